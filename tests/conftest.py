@@ -1,0 +1,76 @@
+"""The fixtures that several test files use, and the rule that CI skips nothing."""
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.jdk import find_jdks  # noqa: E402
+from support.jvm import Jvm  # noqa: E402
+from support.programs import build_programs, compile_c  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--rounds", type=int, default=10,
+                     help="dumps per stress test; raise it for a soak")
+    parser.addoption("--seed", type=int, default=1, help="for the moments at which signals come")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_root") and os.geteuid() != 0:
+        pytest.skip("needs root")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"CI may skip nothing: {report.longrepr}"
+
+
+@pytest.fixture
+def rounds(request):
+    return request.config.getoption("--rounds")
+
+
+@pytest.fixture(scope="session", params=find_jdks(), ids=lambda jdk: f"jdk{jdk.version}")
+def programs(request):
+    # Not under pytest's own directory, which other users cannot enter.
+    with tempfile.TemporaryDirectory(prefix="heapdump-tests-") as directory:
+        os.chmod(directory, 0o755)
+        yield build_programs(request.param, Path(directory))
+
+
+@pytest.fixture(scope="session")
+def confine(tmp_path_factory):
+    return compile_c("confine.c", tmp_path_factory.mktemp("native") / "confine")
+
+
+@pytest.fixture
+def start_jvm(programs, tmp_path_factory):
+    """Starts JVMs that last until the test ends. They keep out of its tmp_path."""
+    with ExitStack() as started:
+        yield lambda *arguments, **options: started.enter_context(
+            Jvm(programs, tmp_path_factory.mktemp("jvm"), *arguments, **options))
+
+
+def shared_jvm(programs, tmp_path_factory, *arguments):
+    with Jvm(programs, tmp_path_factory.mktemp("jvm"), *arguments) as jvm:
+        yield jvm
+        jvm.assert_unharmed()
+
+
+@pytest.fixture(scope="module")
+def sample(programs, tmp_path_factory):
+    """An idle JVM whose dump is a few MiB."""
+    yield from shared_jvm(programs, tmp_path_factory, "Sample")
+
+
+@pytest.fixture(scope="module")
+def ballast(programs, tmp_path_factory):
+    """An idle JVM whose dump fills every queue, and takes seconds at -z 9."""
+    yield from shared_jvm(programs, tmp_path_factory, "Ballast", 128)

@@ -1,0 +1,59 @@
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.lang.management.GarbageCollectorMXBean;
+import java.lang.management.ManagementFactory;
+
+/** What the test programs share. They are Java 8, so that every JDK can run them. */
+final class Fixture {
+    private Fixture() {}
+
+    /** Says "ready", answers each line of standard input with one line, and exits at its end. */
+    static void serve() throws IOException {
+        BufferedReader requests = new BufferedReader(new InputStreamReader(System.in));
+        System.out.println("ready");
+        for (String request; (request = requests.readLine()) != null; ) {
+            System.out.println(answer(request));
+        }
+        System.exit(0);
+    }
+
+    private static String answer(String request) {
+        switch (request) {
+            case "safepoint":
+                Thread.getAllStackTraces();
+                return "ok";
+            case "collections":
+                long count = 0;
+                for (GarbageCollectorMXBean each : ManagementFactory.getGarbageCollectorMXBeans()) {
+                    count += each.getCollectionCount();
+                }
+                return Long.toString(count);
+            default:
+                throw new IllegalArgumentException(request);
+        }
+    }
+
+    interface Task {
+        void run() throws Exception;
+    }
+
+    static Thread start(String name, Task task) {
+        Thread thread = new Thread(() -> {
+            try {
+                task.run();
+            } catch (Exception failure) {
+                throw new IllegalStateException(failure);
+            }
+        }, name);
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
+    }
+
+    static void awaitState(Thread thread, Thread.State state) throws InterruptedException {
+        while (thread.getState() != state) {
+            Thread.sleep(1);
+        }
+    }
+}

@@ -1,0 +1,1 @@
+"""What the tests share: JVMs to dump, the command, and readers that judge its output."""

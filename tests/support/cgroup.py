@@ -1,0 +1,61 @@
+"""A cgroup of our own, below the one that the tests run in."""
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from .waiting import wait_until
+
+MOUNT = Path("/sys/fs/cgroup")
+
+
+class Cgroup:
+    def __init__(self, directory):
+        self.directory = directory
+        self.unified = (directory / "cgroup.controllers").exists()
+        self.launcher = ["sh", "-c", 'echo $$ >"$0" && exec "$@"', directory / "cgroup.procs"]
+
+    def memory_used(self):
+        name = "memory.current" if self.unified else "memory.usage_in_bytes"
+        return int((self.directory / name).read_text())
+
+    def limit_memory(self, size):
+        name = "memory.max" if self.unified else "memory.limit_in_bytes"
+        (self.directory / name).write_text(str(size))
+
+    def limit_cpus(self, count):
+        name = "cpu.max" if self.unified else "cpu.cfs_quota_us"
+        (self.directory / name).write_text(str(count * 100_000))
+
+    def limit_tasks(self, count):
+        (self.directory / "pids.max").write_text(str(count))
+
+    def members(self):
+        return (self.directory / "cgroup.procs").read_text().split()
+
+
+def _current(controller):
+    rows = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
+    for _, controllers, path in rows:
+        if controller in controllers.split(","):
+            return MOUNT / controller / path.lstrip("/")
+    return MOUNT / rows[-1][2].lstrip("/")
+
+
+@contextmanager
+def child_cgroup(controller):
+    directory = _current(controller) / f"heapdump-test-{os.getpid()}"
+    try:
+        directory.mkdir()
+    except OSError as error:
+        pytest.skip(f"cannot create a {controller} cgroup: {error}")
+    cgroup = Cgroup(directory)
+    try:
+        if cgroup.unified and controller not in (
+                directory / "cgroup.controllers").read_text().split():
+            pytest.skip(f"the {controller} controller is not delegated to {directory.parent}")
+        yield cgroup
+    finally:
+        wait_until(lambda: not cgroup.members(), "the cgroup is empty")
+        directory.rmdir()

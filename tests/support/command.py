@@ -1,0 +1,90 @@
+"""Runs heapdump and reads what it says."""
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+
+from . import hprof
+from .paths import BINARY
+from .waiting import PATIENCE_SECONDS
+
+METHODS = ("fork", "freeze")
+FAILED, USAGE, NO_JVM, DENIED, OUTPUT, TIMED_OUT = range(1, 7)
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: bytes
+    stderr: str
+
+    def summary(self):
+        """Insists on success. `warning` is a list, and `file` comes from the first line."""
+        assert self.status == 0, self.stderr
+        first, *rest = self.stderr.splitlines()
+        assert first.startswith("heapdump: wrote "), self.stderr
+        summary = {"file": first.removeprefix("heapdump: wrote "), "warning": []}
+        for line in rest:
+            match = re.fullmatch(r"  (\w+) +(\S.*)", line)
+            assert match, self.stderr
+            if match[1] == "warning":
+                summary["warning"].append(match[2])
+            else:
+                summary[match[1]] = match[2]
+        return summary
+
+    def assert_error(self, status, cause):
+        """One message with a remedy, whose cause matches the regular expression."""
+        assert self.status == status, f"status {self.status}: {self.stderr}"
+        match = re.fullmatch(r"heapdump: (.+)\n  remedy: .+\n", self.stderr)
+        assert match, f"not one cause and one remedy: {self.stderr!r}"
+        assert re.search(cause, match[1], re.IGNORECASE), self.stderr
+
+
+class Running(subprocess.Popen):
+    def __init__(self, *arguments, launcher=(), binary=BINARY, **options):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        super().__init__([*launcher, binary, *map(str, arguments)], bufsize=0, **pipes | options)
+
+    def __exit__(self, *exception):
+        self.kill()
+        super().__exit__(*exception)
+
+    def read_output(self, size):
+        data = bytearray()
+        while len(data) < size:
+            more = self.stdout.read(size - len(data))
+            assert more, f"the output ended early: {self.finish().stderr}"
+            data += more
+        return bytes(data)
+
+    def finish(self):
+        stdout, stderr = self.communicate(timeout=PATIENCE_SECONDS)
+        return Result(self.returncode, stdout or b"", (stderr or b"").decode())
+
+    def finish_unread(self):
+        """Waits for the end while the output stays stalled."""
+        self.wait(PATIENCE_SECONDS)
+        return self.finish()
+
+
+def run(*arguments, **options):
+    with Running(*arguments, **options) as running:
+        return running.finish()
+
+
+def stream(jvm, *arguments, **options):
+    """Starts a plain dump into a pipe. It stays in mid-dump for as long as nobody reads."""
+    return Running("-p", jvm.pid, "-z", 0, "-o", "-", *arguments, **options)
+
+
+def dump(jvm, method, *arguments, **options):
+    """Takes and parses a dump by exactly this method."""
+    result = run("-p", jvm.pid, "-z", 1, "-o", "-", "--method", method, *arguments, **options)
+    assert result.summary()["method"] == method
+    return hprof.parse(result.stdout)
+
+
+def without_leak_check():
+    """An environment for runs that may not clone, which LeakSanitizer does at exit."""
+    return os.environ | {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}

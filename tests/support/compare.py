@@ -1,0 +1,75 @@
+"""Compares a dump with the JDK's own, object by object."""
+from .heap import REFERENCE
+
+
+def _contents(heap, object_id):
+    """Maps each part of an object to (value, is it a reference), whatever the field order."""
+    if object_id in heap.classes:
+        each = heap.classes[object_id]
+        parts = {name: (getattr(each, name), True)
+                 for name in ("super", "loader", "signers", "domain")}
+        parts["shape"] = (each.name, each.instance_size, sorted(each.fields)), False
+        return parts | {(field.name, field.type): (field.value, field.type == REFERENCE)
+                        for field in each.statics if not field.name.startswith("<")}
+    class_id, element_type, data = heap.objects[object_id]
+    parts = {"type": ((class_id, element_type), False)}
+    if class_id is None:
+        return parts | {"elements": (data, False)}
+    values = heap.values(object_id)
+    if element_type == REFERENCE:
+        return parts | {index: (value, True) for index, value in enumerate(values)}
+    return parts | {(holder, field.name, field.type): (value, field.type == REFERENCE)
+                    for (holder, field), value in zip(heap.layout(class_id).fields, values)}
+
+
+def _first_difference(oracle, dump, object_id):
+    expected, actual = _contents(oracle, object_id), _contents(dump, object_id)
+    if expected == actual:
+        return None
+    if expected.keys() != actual.keys():
+        return f"has other parts: {list(expected.keys() ^ actual.keys())[:5]}"
+    for part, (value, is_reference) in expected.items():
+        found = actual[part][0]
+        # The JDK leaves references to unused archived objects dangling. Null will do for those.
+        if found != value and not (is_reference and found == 0 and value not in oracle):
+            return f"{part} is {found!r:.80}, not {value!r:.80}"
+    return None
+
+
+def restless(before, after):
+    """What the JVM's own threads changed between two of the JDK's dumps."""
+    changed = {object_id for object_id in before.reachable & after.reachable
+               if _first_difference(before, after, object_id)}
+    return changed | (before.reachable ^ after.reachable)
+
+
+def differences(oracle, dump, ignored=frozenset()):
+    """`oracle` holds unreachable objects too, so whatever it lacks was invented."""
+    faults = [f"{oracle.describe(object_id)} is missing"
+              for object_id in oracle.reachable - ignored if object_id not in dump]
+    for object_id in {*dump.classes, *dump.objects} - ignored:
+        if object_id in oracle:
+            fault = _first_difference(oracle, dump, object_id)
+        else:
+            # The JDK omits the archived mirrors of classes that are not loaded.
+            fault = None if dump.type_name(object_id) == "java/lang/Class" else "is invented"
+        if fault:
+            faults.append(f"{dump.describe(object_id)} {fault}")
+    return faults
+
+
+def traces(heap):
+    return {thread.id: thread.frames for thread in heap.threads.values()}
+
+
+def local_roots(heap, kind):
+    """The JDK also writes null locals, which are no roots."""
+    return {(heap.thread_name(root.thread), root.depth, heap.describe(root.id))
+            for root in heap.roots if root.kind == kind and root.id}
+
+
+def assert_same_stacks(oracle, dump):
+    ours = traces(dump)
+    assert {thread: ours.get(thread) for thread in traces(oracle)} == traces(oracle)
+    for kind in ("java-frame", "jni-local"):
+        assert local_roots(oracle, kind) - local_roots(dump, kind) == set(), f"{kind} roots lack"

@@ -1,0 +1,98 @@
+"""A running test program. It speaks the line protocol of tests/java/Fixture.java."""
+import os
+import select
+import subprocess
+from collections import namedtuple
+from pathlib import Path
+
+from . import hprof, procfs
+from .waiting import PATIENCE_SECONDS, wait_until
+
+Compilation = namedtuple("Compilation", "id level in_use")
+
+
+class Jvm:
+    def __init__(self, programs, directory, main, *arguments, flags=(), launcher=(), ready=True,
+                 **popen_options):
+        self.jdk, self.directory = programs.jdk, directory
+        # One pipe for both streams: anything that the JVM prints spoils the next answer.
+        self.process = subprocess.Popen(
+            [*launcher, *programs.command(main, *arguments, flags=flags)], cwd=directory, bufsize=0,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+            env={key: value for key, value in os.environ.items() if "JAVA_" not in key},
+            preexec_fn=procfs.let_siblings_trace, **popen_options)
+        self.pid = self.process.pid
+        self.attach_socket = Path(f"/tmp/.java_pid{self.pid}")
+        try:
+            if ready:
+                self.expect("ready")
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def close(self):
+        # An orderly exit removes the JVM's files in /tmp.
+        self.process.stdin.close()
+        try:
+            self.process.wait(5)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+        self.process.stdout.close()
+
+    def read_line(self):
+        assert select.select([self.process.stdout], [], [], PATIENCE_SECONDS)[0], "the JVM hangs"
+        line = self.process.stdout.readline()
+        assert line, f"the JVM ended with status {self.process.wait()}"
+        return line.decode().rstrip("\n")
+
+    def expect(self, expected):
+        line = self.read_line()
+        assert line == expected, f"the JVM printed {line!r}"
+
+    def send(self, request):
+        self.process.stdin.write(f"{request}\n".encode())
+
+    def collections(self):
+        self.send("collections")
+        return int(self.read_line())
+
+    def assert_running(self):
+        """It can still enter and leave a safepoint, and has printed nothing."""
+        self.send("safepoint")
+        self.expect("ok")
+
+    def assert_unharmed(self):
+        self.assert_running()
+        assert not procfs.traced_threads(self.pid)
+        wait_until(lambda: not procfs.children(self.pid), "the JVM has no child or zombie", 10)
+        wait_until(lambda: len(procfs.threads_named(self.pid, "VM Thread")) <= 1,
+                   "the thread that forked has ended", 10)
+        for directory in (Path("/tmp"), self.directory):
+            assert not (directory / f".attach_pid{self.pid}").exists()
+
+    def jcmd(self, *command):
+        return subprocess.run([self.jdk.tool("jcmd"), "-J-XX:TieredStopAtLevel=1", str(self.pid),
+                               *map(str, command)], check=True, capture_output=True, text=True,
+                              timeout=PATIENCE_SECONDS).stdout
+
+    def own_dump(self):
+        """The JDK's dump, with unreachable objects, so that no collection moves anything."""
+        path = self.directory / "own.hprof"
+        self.jcmd("GC.heap_dump", "-all", path)
+        try:
+            return hprof.read(path)
+        finally:
+            path.unlink()
+
+    def compilations(self):
+        """The latest compilation of each method in the code cache, by `Class.method`."""
+        rows = [line.split() for line in self.jcmd("Compiler.codelist").splitlines() if "(" in line]
+        return {method.partition("(")[0]: Compilation(int(number), int(level), state == "0")
+                for number, level, state, method, *_ in sorted(rows, key=lambda row: int(row[0]))}

@@ -1,0 +1,7 @@
+"""Where the sources and the binary under test are."""
+import os
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[2]
+TESTS = PROJECT / "tests"
+BINARY = Path(os.environ.get("HEAPDUMP", PROJECT / "build/heapdump")).resolve()

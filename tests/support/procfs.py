@@ -1,0 +1,64 @@
+"""What /proc says about a process. Threads may end at any time, so absence is no error."""
+import ctypes
+import os
+from pathlib import Path
+
+PR_SET_PTRACER = 0x59616D61
+_libc = ctypes.CDLL(None)
+
+
+def status(pid):
+    try:
+        text = Path(f"/proc/{pid}/status").read_text(errors="replace")
+    except (FileNotFoundError, ProcessLookupError):
+        return {}
+    pairs = (line.partition(":") for line in text.split("\n"))
+    return {key: value.strip() for key, _, value in pairs}
+
+
+def state(pid):
+    return status(pid).get("State", "X")[0]
+
+
+def threads(pid):
+    return [int(name) for name in os.listdir(f"/proc/{pid}/task")]
+
+
+def threads_named(pid, name):
+    return [thread for thread in threads(pid) if status(thread).get("Name") == name]
+
+
+def traced_threads(pid):
+    return [thread for thread in threads(pid) if status(thread).get("TracerPid", "0") != "0"]
+
+
+def children(pid):
+    """Zombies included."""
+    everyone = (int(name) for name in os.listdir("/proc") if name.isdigit())
+    return [other for other in everyone if status(other).get("PPid") == str(pid)]
+
+
+def peak_memory(pid):
+    return int(status(pid).get("VmHWM", "0 kB").split()[0]) * 1024
+
+
+def bytes_in_open_files(pid, directory):
+    """Counts files that have no name yet, too."""
+    total = 0
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        try:
+            if os.readlink(link).startswith(f"{directory}/"):
+                total += link.stat().st_size
+        except FileNotFoundError:
+            pass
+    return total
+
+
+def available_memory():
+    fields = Path("/proc/meminfo").read_text().split()
+    return int(fields[fields.index("MemAvailable:") + 1]) * 1024
+
+
+def let_siblings_trace():
+    """Yama lets only ancestors trace, unless told otherwise. Call between fork and exec."""
+    _libc.prctl(PR_SET_PTRACER, ctypes.c_ulong(os.getppid()), 0, 0, 0)

@@ -1,0 +1,34 @@
+"""Builds the programs in tests/java and tests/native."""
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from .jdk import Jdk
+from .old_class import subroutine_class
+from .paths import TESTS
+
+
+@dataclass(frozen=True)
+class Programs:
+    """The Java programs, as one JDK compiled them."""
+    jdk: Jdk
+    directory: Path
+
+    def command(self, main, *arguments, flags=()):
+        return [self.jdk.tool("java"), "-Xmx256m", f"-Djava.library.path={self.directory}", *flags,
+                "-cp", str(self.directory), main, *map(str, arguments)]
+
+
+def compile_c(source, output, *flags):
+    subprocess.run(["cc", "-std=c11", "-D_GNU_SOURCE", "-O1", "-Wall", "-Wextra", "-Werror", *flags,
+                    TESTS / "native" / source, "-o", output], check=True)
+    return output
+
+
+def build_programs(jdk, directory):
+    jdk.compile(sorted((TESTS / "java").glob("*.java")), directory)
+    (directory / "Subroutine.class").write_bytes(subroutine_class())
+    include = jdk.home / "include"
+    compile_c("jni_roots.c", directory / "libjniroots.so", "-shared", "-fPIC",
+              f"-I{include}", f"-I{include}/linux")
+    return Programs(jdk, directory)

@@ -1,0 +1,11 @@
+"""Waiting for a condition, so that no test depends on the machine's speed."""
+import time
+
+PATIENCE_SECONDS = 60
+
+
+def wait_until(condition, what, seconds=PATIENCE_SECONDS):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.002)
