@@ -1,0 +1,69 @@
+"""A dump of a JVM that never rests shows one instant. tests/java/Busy.java has the rules."""
+import copy
+from collections import Counter
+
+import pytest
+
+from support.command import METHODS, dump
+from support.jdk import COLLECTORS
+
+CELLS, RINGS = 1000, 2
+
+
+def rings(heap):
+    """The ids of each ring's cells, in order."""
+    return [heap.values(heap.fields(ring)["cells"])
+            for ring in heap.values(heap.statics("Busy")["rings"])]
+
+
+def assert_one_instant(heap):
+    for ring in rings(heap):
+        cells = [heap.fields(cell) for cell in ring]
+        # In the order of writing, so the values may drop once, by one.
+        written = [value for cell in cells
+                   for value in (heap.values(cell["stamp"])[0], cell["round"])]
+        in_order = written == sorted(written, reverse=True) and written[0] - written[-1] <= 1
+        assert in_order, f"torn: rounds {sorted(set(written))}"
+        assert sum(not cell["token"] for cell in cells) <= 1, "torn: two tokens are out"
+    tokens = Counter(heap.fields(token)["number"] for token in heap.instances("Busy$Token"))
+    assert tokens == dict.fromkeys(range(CELLS), RINGS), "a token is lost or doubled"
+
+
+def current_rounds(heap):
+    return [heap.fields(ring[0])["round"] for ring in rings(heap)]
+
+
+def latest_compilation(jvm):
+    return max(each.id for name, each in jvm.compilations().items() if name.startswith("Busy."))
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("collector", COLLECTORS)
+def test_every_dump_is_of_one_instant(start_jvm, collector, method, rounds):
+    jvm = start_jvm("Busy", "churn", flags=[COLLECTORS[collector], "-Xmn8m"])
+    collections, compilation = jvm.collections(), latest_compilation(jvm)
+    for _ in range(rounds):
+        heap = dump(jvm, method)
+        heap.assert_closed()
+        assert_one_instant(heap)
+    assert jvm.collections() > collections, "nothing was collected meanwhile"
+    assert latest_compilation(jvm) > compilation, "nothing was recompiled meanwhile"
+    jvm.assert_unharmed()
+
+
+def test_a_torn_image_fails_that_check(start_jvm):
+    # Without allocation nothing moves, so two dumps can be spliced as a slow reader would.
+    jvm = start_jvm("Busy", "in-place", flags=["-Xmn128m"])
+    early = late = dump(jvm, "fork")
+    while current_rounds(late)[0] < current_rounds(early)[0] + 3:
+        late = dump(jvm, "fork")
+    assert rings(early) == rings(late)
+    assert_one_instant(early)
+    assert_one_instant(late)
+
+    middle = sorted(rings(early)[0])[CELLS // 2]
+    torn = copy.copy(early)
+    torn.objects = {address: late.objects.get(address, each) if address >= middle else each
+                    for address, each in early.objects.items()}
+    with pytest.raises(AssertionError, match="torn: rounds"):
+        assert_one_instant(torn)

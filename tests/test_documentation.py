@@ -1,0 +1,102 @@
+"""--help, the man page and the completions name the same options, and all are installed."""
+import re
+import subprocess
+
+import pytest
+
+from support.command import run
+from support.paths import BINARY, PROJECT
+
+MAN_PAGE = PROJECT / "man/heapdump.1"
+BASH, ZSH, FISH = (PROJECT / "completions" / name
+                   for name in ("heapdump.bash", "_heapdump", "heapdump.fish"))
+METHOD_NAMES = {"auto", "fork", "freeze"}
+
+
+def options_in(text):
+    return set(re.findall(r"(?<![\w-])(?:--[a-z][a-z-]+|-[a-zA-Z])(?![\w-])", text))
+
+
+def listed_options(text):
+    """Those that begin a line, as in `  -p, --pid PID  ...`."""
+    entries = re.findall(r"^ +((?:-\w(?: \S+)?, )?--[a-z-]+)", text, re.MULTILINE)
+    return options_in(" ".join(entries))
+
+
+def output_of(*command):
+    ended = subprocess.run(command, capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (0, "")
+    return ended.stdout
+
+
+def bash_offers(*words):
+    script = """
+        source "$0"
+        COMP_WORDS=(heapdump "$@") COMP_CWORD=$# COMP_LINE="heapdump $*"
+        COMP_POINT=${#COMP_LINE}
+        [[ $(complete -p heapdump) =~ -F\\ ([^ ]+) ]]
+        "${BASH_REMATCH[1]}" heapdump "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        echo "${COMPREPLY[@]}"
+    """
+    return set(output_of("bash", "-c", script, BASH, *words).split())
+
+
+def fish_offers(line):
+    script = "source $argv[1]; complete -C $argv[2]"
+    offers = output_of("fish", "--no-config", "-c", script, FISH, line)
+    return {offer.split("\t")[0] for offer in offers.splitlines()}
+
+
+@pytest.fixture(scope="module")
+def options():
+    found = listed_options(run("--help").stdout.decode())
+    assert {"-p", "--pid", "--method"} <= found
+    return found
+
+
+def test_help_lists_exactly_the_options_that_are_parsed(options):
+    sources = "".join(path.read_text() for path in (PROJECT / "src/cli").glob("*.c"))
+    parsed = re.findall(r'\{ *"([a-z-]+)", *(?:no|required|optional)_argument', sources)
+    assert {f"--{name}" for name in parsed} == {each for each in options if each.startswith("--")}
+
+
+def test_the_man_page_renders_cleanly_and_lists_them(options):
+    page = output_of("groff", "-man", "-t", "-ww", "-Tascii", "-P-cbou", MAN_PAGE)
+    section = re.search(r"^OPTIONS\n(.*?)^\S", page, re.MULTILINE | re.DOTALL)[1]
+    assert listed_options(section) == options
+
+
+def test_bash_completes_them(options):
+    offered = bash_offers("-")
+    assert {each for each in options if each.startswith("--")} <= offered <= options
+    assert bash_offers("--method", "") == METHOD_NAMES
+
+
+def test_fish_completes_them(options):
+    assert fish_offers("heapdump -") == options
+    assert fish_offers("heapdump --method ") == METHOD_NAMES
+
+
+def test_zsh_completes_them(options):
+    # The real _arguments works only inside the line editor, so this one prints its specifications.
+    script = '_arguments() { print -rl -- "$@" }; compdef() { }; source $0'
+    specifications = output_of("zsh", "-fc", script, ZSH)
+    described = re.findall(r"^(?:\(.*?\))?\*?(-[\w-]+?)[+=-]*\[", specifications, re.MULTILINE)
+    assert set(described) == options
+    assert all(name in specifications for name in METHOD_NAMES)
+
+
+def test_meson_installs_the_command_and_its_documentation(tmp_path):
+    subprocess.run(["meson", "install", "-C", BINARY.parent, "--no-rebuild", "--quiet",
+                    "--destdir", tmp_path], check=True)
+    [command] = tmp_path.glob("**/bin/heapdump")
+    assert run("-V", binary=command).stdout == run("-V").stdout
+    share = command.parents[1] / "share"
+    expected = {
+        share / "man/man1/heapdump.1": MAN_PAGE,
+        share / "bash-completion/completions/heapdump": BASH,
+        share / "zsh/site-functions/_heapdump": ZSH,
+        share / "fish/vendor_completions.d/heapdump.fish": FISH,
+    }
+    assert {path for path in tmp_path.rglob("*") if path.is_file()} == {command, *expected}
+    assert all(path.read_bytes() == source.read_bytes() for path, source in expected.items())
