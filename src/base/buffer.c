@@ -1,0 +1,57 @@
+#include "base/buffer.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/vector.h"
+
+bool buffer_grow(struct buffer *buffer, size_t extra)
+{
+	// One spare byte is always kept, for buffer_text's NUL.
+	if (extra < SIZE_MAX - buffer->size &&
+	    vector_grow(&buffer->bytes, &buffer->capacity, buffer->size + extra + 1, 1))
+		return true;
+	buffer->failed = true;
+	return false;
+}
+
+void buffer_append(struct buffer *buffer, const void *bytes, size_t size)
+{
+	uint8_t *to = buffer_extend(buffer, size);
+	if (to && size)
+		memcpy(to, bytes, size);
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	char *text;
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (length < 0) {
+		buffer->failed = true;
+		return;
+	}
+	buffer_append(buffer, text, (size_t)length);
+	free(text);
+}
+
+const char *buffer_text(struct buffer *buffer)
+{
+	if (!buffer->bytes)
+		return "";
+	buffer->bytes[buffer->size] = 0;
+	return (const char *)buffer->bytes;
+}
+
+struct error *buffer_check(const struct buffer *buffer)
+{
+	return buffer->failed ? error_out_of_memory() : NULL;
+}
+
+void buffer_deinit(struct buffer *buffer)
+{
+	free(buffer->bytes);
+	*buffer = (struct buffer){ 0 };
+}

@@ -1,0 +1,53 @@
+// Errors are values: NULL means success, and the caller owns any other result.
+#pragma once
+
+#include <stdarg.h>
+
+#define MUST_CHECK __attribute__((warn_unused_result))
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+// Returns from the calling function when `call` fails.
+#define TRY(call) \
+	do { \
+		struct error *try_error = (call); \
+		if (try_error) \
+			return try_error; \
+	} while (0)
+
+enum exit_status {
+	EXIT_DONE = 0,
+	EXIT_FAILED = 1,
+	EXIT_USAGE = 2,
+	EXIT_NO_JVM = 3,
+	EXIT_DENIED = 4,
+	EXIT_OUTPUT = 5,
+	EXIT_TIMEOUT = 6,
+};
+
+struct error {
+	enum exit_status status;
+	char *cause;
+	char *remedy; // may be NULL
+};
+
+MUST_CHECK NEVER_NULL struct error *error_create(enum exit_status status, const char *remedy,
+						 const char *format, ...) PRINTF_LIKE(3, 4);
+MUST_CHECK NEVER_NULL struct error *error_create_v(enum exit_status status, const char *remedy,
+						   const char *format, va_list arguments)
+	PRINTF_LIKE(3, 0);
+
+// The cause ends with the text of `errnum`.
+MUST_CHECK NEVER_NULL struct error *error_from_errno(enum exit_status status, int errnum,
+						     const char *format, ...) PRINTF_LIKE(3, 4);
+MUST_CHECK NEVER_NULL struct error *error_out_of_memory(void);
+
+// Both change `error` and return it.
+MUST_CHECK NEVER_NULL struct error *error_with_remedy(struct error *error, const char *format, ...)
+	PRINTF_LIKE(2, 3);
+MUST_CHECK NEVER_NULL struct error *error_with_context(struct error *error, const char *format, ...)
+	PRINTF_LIKE(2, 3);
+
+// Keeps the first failure of two and frees the other.
+MUST_CHECK struct error *error_first(struct error *first, struct error *second);
+void error_free(struct error *error);

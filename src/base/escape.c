@@ -1,0 +1,45 @@
+#include "base/escape.h"
+
+#include "base/text.h"
+
+unsigned utf8_decode(const char *text, uint32_t *ret)
+{
+	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const uint8_t *bytes = (const uint8_t *)text;
+	*ret = bytes[0];
+	if (bytes[0] < 0x80)
+		return 1;
+	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+		return 0;
+	unsigned length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+	*ret &= 0x7fU >> length;
+	for (unsigned i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		*ret = *ret << 6 | (bytes[i] & 0x3f);
+	}
+	bool surrogate = *ret >= 0xd800 && *ret <= 0xdfff;
+	return *ret >= least[length] && *ret <= 0x10ffff && !surrogate ? length : 0;
+}
+
+static bool is_control(uint32_t character)
+{
+	return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+	       (character >= 0x2028 && character <= 0x202e) || // line breaks and text direction
+	       (character >= 0x2066 && character <= 0x2069);
+}
+
+void escape_for_terminal(struct buffer *to, const char *text)
+{
+	while (*text) {
+		uint32_t character;
+		unsigned length = utf8_decode(text, &character);
+		if (length && !is_control(character) && !text_starts_with(text, "##[") &&
+		    !text_starts_with(text, "##vso[") && !text_starts_with(text, "##teamcity[")) {
+			buffer_append(to, text, length);
+			text += length;
+		} else {
+			buffer_printf(to, "\\x%02x", (uint8_t)*text++);
+		}
+	}
+}

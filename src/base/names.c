@@ -1,0 +1,41 @@
+#include "base/names.h"
+
+#include <string.h>
+
+static uint64_t fnv1a(const uint8_t *bytes, size_t length)
+{
+	uint64_t hash = 0xcbf29ce484222325ULL;
+	for (size_t i = 0; i < length; i++)
+		hash = (hash ^ bytes[i]) * 0x100000001b3ULL;
+	return hash;
+}
+
+struct error *names_intern(struct names *names, const void *text, size_t length, uint32_t *ret)
+{
+	// Texts with one hash take the odd keys that follow it.
+	uint64_t key = fnv1a(text, length) | 1;
+	for (; index_map_get(&names->by_hash, key, ret); key += 2) {
+		const struct name *name = &names->all.items[*ret - 1];
+		if (name->length == length && memcmp(name->text, text, length) == 0)
+			return NULL;
+	}
+	*ret = 0;
+	if (!VECTOR_RESERVE(&names->all, names->all.count + 1))
+		return error_out_of_memory();
+	char *copy = malloc(length + 1);
+	if (!copy)
+		return error_out_of_memory();
+	memcpy(copy, text, length);
+	copy[length] = 0;
+	names->all.items[names->all.count++] = (struct name){ copy, (uint32_t)length };
+	*ret = (uint32_t)names->all.count;
+	return index_map_put(&names->by_hash, key, *ret);
+}
+
+void names_deinit(struct names *names)
+{
+	VECTOR_FOR_EACH (name, &names->all)
+		free(name->text);
+	VECTOR_FREE(&names->all);
+	index_map_deinit(&names->by_hash);
+}

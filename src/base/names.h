@@ -1,0 +1,26 @@
+// Stores each distinct text once and numbers it from 1. A zeroed table is empty.
+#pragma once
+
+#include "base/index_map.h"
+#include "base/vector.h"
+
+struct name {
+	char *text; // ends in NUL, and stays where it is
+	uint32_t length;
+};
+
+struct names {
+	VECTOR(struct name) all;
+	struct index_map by_hash;
+};
+
+MUST_CHECK struct error *names_intern(struct names *names, const void *text, size_t length,
+				      uint32_t *ret);
+
+// Number 0 is the empty text.
+static inline const char *names_text(const struct names *names, uint32_t number)
+{
+	return number ? names->all.items[number - 1].text : "";
+}
+
+void names_deinit(struct names *names);

@@ -1,0 +1,31 @@
+// Reading and searching small texts, such as the files of /proc.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/buffer.h"
+
+// Replaces the contents of `ret`. Returns 0 or an errno: EFBIG past 64 MiB.
+MUST_CHECK int text_read_file(int directory, const char *path, struct buffer *ret);
+
+// What follows `key` and blanks on the first line that starts with that word, or NULL.
+const char *text_value(const char *text, const char *key);
+
+// The decimal number after `key`.
+bool text_number(const char *text, const char *key, uint64_t *ret);
+
+// The start of the next line, or the final NUL.
+const char *text_next_line(const char *line);
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool text_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}

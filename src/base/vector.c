@@ -1,0 +1,18 @@
+#include "base/vector.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+
+bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+	size_t new_capacity = max_u64(max_u64(wanted, 4), *capacity + *capacity / 2);
+	void *old_items;
+	memcpy(&old_items, items, sizeof(old_items));
+	void *new_items = reallocarray(old_items, new_capacity, item_size);
+	if (!new_items)
+		return false;
+	memcpy(items, &new_items, sizeof(new_items));
+	*capacity = new_capacity;
+	return true;
+}

@@ -1,0 +1,63 @@
+#include "target/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "target/access.h"
+
+// Not process_vm_readv: that pins pages, which un-shares every page of a forked copy.
+static ssize_t read_process(const struct memory *memory, uint64_t address, void *to, size_t size)
+{
+	size_t done = 0;
+	while (done < size && address + done <= INT64_MAX) {
+		ssize_t count = pread(memory->file, (char *)to + done, size - done,
+				      (off_t)(address + done));
+		if (count == 0)
+			return -1;
+		if (count > 0)
+			done += (size_t)count;
+		else if (errno != EINTR)
+			break;
+	}
+	return (ssize_t)done;
+}
+
+struct error *memory_open(const struct process *process, bool writable, struct memory *ret)
+{
+	int file = openat(process->directory, "mem", (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+	if (file < 0)
+		return access_explain(process, errno, "read the memory of");
+	*ret = (struct memory){ read_process, file, process->pid };
+	return NULL;
+}
+
+void memory_close(struct memory *memory)
+{
+	if (memory->read)
+		close(memory->file);
+	memory->read = NULL;
+}
+
+struct error *memory_read(const struct memory *memory, uint64_t address, void *to, size_t size)
+{
+	ssize_t count = memory->read(memory, address, to, size);
+	if (count < 0)
+		return access_exited(memory->pid);
+	if ((size_t)count < size)
+		return error_create(EXIT_FAILED, NULL,
+				    "the JVM's memory at 0x%" PRIx64 " cannot be read",
+				    address + (uint64_t)count);
+	return NULL;
+}
+
+struct error *memory_write(const struct memory *memory, uint64_t address, const void *from,
+			   size_t size)
+{
+	errno = EIO;
+	if (pwrite(memory->file, from, size, (off_t)address) == (ssize_t)size)
+		return NULL;
+	return error_from_errno(EXIT_FAILED, errno, "cannot write to the memory of process %d",
+				memory->pid);
+}

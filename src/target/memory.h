@@ -1,0 +1,22 @@
+// The one interface to the target's memory. Reads are safe from any thread.
+#pragma once
+
+#include "target/process.h"
+
+struct memory {
+	// Reads until `size` or the first unreadable byte. Returns the count, or -1 once the
+	// target is gone.
+	ssize_t (*read)(const struct memory *memory, uint64_t address, void *to, size_t size);
+	int file;
+	pid_t pid; // for messages
+};
+
+MUST_CHECK struct error *memory_open(const struct process *process, bool writable,
+				     struct memory *ret);
+void memory_close(struct memory *memory);
+
+// All or nothing.
+MUST_CHECK struct error *memory_read(const struct memory *memory, uint64_t address, void *to,
+				     size_t size);
+MUST_CHECK struct error *memory_write(const struct memory *memory, uint64_t address,
+				      const void *from, size_t size);

@@ -1,0 +1,252 @@
+#include "target/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "target/access.h"
+
+static const char FIND_THE_PID[] = "pass the pid of a running JVM; `pgrep -a java` lists them";
+
+// The last of at most `limit` numbers on the line of `key`.
+static uint64_t last_number(const char *status, const char *key, unsigned limit, uint64_t absent)
+{
+	uint64_t number = absent;
+	const char *at = text_value(status, key);
+	for (char *end; at && limit > 0 && *at != '\n' && *at; at = end, limit--)
+		number = strtoull(at, &end, 10);
+	return number;
+}
+
+static struct error *parse_status(struct process *process, const char *status)
+{
+	pid_t leader = (pid_t)last_number(status, "Tgid:", 1, 0);
+	if (leader != process->pid)
+		return error_with_remedy(error_create(EXIT_NO_JVM, NULL,
+						      "%d is a thread of process %d, not a process",
+						      process->pid, leader),
+					 "use -p %d", leader);
+	const char *name = text_value(status, "Name:");
+	if (name)
+		snprintf(process->name, sizeof(process->name), "%.*s", (int)strcspn(name, "\n"),
+			 name);
+	process->inner_pid = (pid_t)last_number(status, "NStgid:", 64, (uint64_t)process->pid);
+	process->uid = (uid_t)last_number(status, "Uid:", 2, 0);
+	process->gid = (gid_t)last_number(status, "Gid:", 2, 0);
+	if (process_has_exited(process))
+		return error_create(EXIT_NO_JVM, FIND_THE_PID, "process %d has exited",
+				    process->pid);
+	return NULL;
+}
+
+struct error *process_open(pid_t pid, struct process *ret)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/%d", pid);
+	*ret = (struct process){ .pid = pid,
+				 .directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) };
+	if (ret->directory < 0) {
+		// With hidepid, /proc denies that another user's process exists.
+		if (kill(pid, 0) != 0 && errno == ESRCH)
+			return error_create(EXIT_NO_JVM, FIND_THE_PID, "there is no process %d",
+					    pid);
+		return error_create(EXIT_DENIED, "run as the JVM's user, with /proc mounted",
+				    "process %d is not visible in /proc", pid);
+	}
+	struct buffer status = { 0 };
+	struct error *error = process_read(ret, "status", &status);
+	if (!error)
+		error = parse_status(ret, buffer_text(&status));
+	buffer_deinit(&status);
+	if (error)
+		process_close(ret);
+	return error;
+}
+
+void process_close(struct process *process)
+{
+	if (process->directory >= 0)
+		close(process->directory);
+	process->directory = -1;
+}
+
+struct error *process_read(const struct process *process, const char *name, struct buffer *ret)
+{
+	int errnum = text_read_file(process->directory, name, ret);
+	return errnum ? access_explain(process, errnum, "inspect") : NULL;
+}
+
+struct error *process_read_thread(const struct process *process, pid_t thread, const char *name,
+				  struct buffer *ret)
+{
+	char path[64];
+	snprintf(path, sizeof(path), "task/%d/%s", thread, name);
+	int errnum = text_read_file(process->directory, path, ret);
+	if (errnum)
+		return error_from_errno(EXIT_FAILED, errnum, "cannot read /proc/%d/%s",
+					process->pid, path);
+	return NULL;
+}
+
+uint64_t process_thread_status(const struct process *process, pid_t thread, const char *key)
+{
+	struct buffer status = { 0 };
+	uint64_t number = 0;
+	error_free(process_read_thread(process, thread, "status", &status));
+	text_number(buffer_text(&status), key, &number);
+	buffer_deinit(&status);
+	return number;
+}
+
+// The value of `key` in the process's status, or NULL. It points into `status`.
+static const char *status_value(const struct process *process, const char *key,
+				struct buffer *status)
+{
+	if (text_read_file(process->directory, "status", status))
+		return NULL;
+	return text_value(buffer_text(status), key);
+}
+
+char process_state(const struct process *process)
+{
+	struct buffer status = { 0 };
+	const char *value = status_value(process, "State:", &status);
+	char state = (value ? value : "X")[0];
+	buffer_deinit(&status);
+	return state;
+}
+
+bool process_has_exited(const struct process *process)
+{
+	char state = process_state(process);
+	return state == 'X' || state == 'Z';
+}
+
+bool process_catches_signal(const struct process *process, int signal)
+{
+	struct buffer status = { 0 };
+	const char *value = status_value(process, "SigCgt:", &status);
+	bool caught = value && strtoull(value, NULL, 16) >> (signal - 1) & 1;
+	buffer_deinit(&status);
+	return caught;
+}
+
+struct error *process_signal(const struct process *process, int signal)
+{
+	if (syscall(SYS_pidfd_send_signal, process->directory, signal, NULL, 0) == 0)
+		return NULL;
+	// Before Linux 5.1, and under seccomp profiles of that age, there is only kill.
+	if (errno != ESRCH && !process_has_exited(process) && kill(process->pid, signal) == 0)
+		return NULL;
+	return access_explain(process, errno, "signal");
+}
+
+struct error *process_threads(const struct process *process, pid_vector *ret)
+{
+	ret->count = 0;
+	int directory = openat(process->directory, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (directory < 0)
+		return access_explain(process, errno, "list the threads of");
+	DIR *listing = fdopendir(directory);
+	if (!listing) {
+		close(directory);
+		return error_out_of_memory();
+	}
+	struct error *error = NULL;
+	for (const struct dirent *entry; !error && (entry = readdir(listing));)
+		if (entry->d_name[0] != '.')
+			error = VECTOR_PUSH(ret, (pid_t)strtol(entry->d_name, NULL, 10));
+	closedir(listing);
+	return error;
+}
+
+pid_t process_find_thread(const struct process *process, const char *name)
+{
+	pid_vector threads = { 0 };
+	struct buffer comm = { 0 };
+	pid_t found = 0;
+	error_free(process_threads(process, &threads));
+	for (size_t i = 0; i < threads.count && !found; i++) {
+		error_free(process_read_thread(process, threads.items[i], "comm", &comm));
+		if (comm.size == strlen(name) + 1 && text_starts_with(buffer_text(&comm), name))
+			found = threads.items[i];
+	}
+	buffer_deinit(&comm);
+	VECTOR_FREE(&threads);
+	return found;
+}
+
+bool process_shares_namespace(const struct process *process, const char *kind)
+{
+	char path[64];
+	struct stat ours, theirs;
+	snprintf(path, sizeof(path), "/proc/self/ns/%s", kind);
+	return stat(path, &ours) == 0 &&
+	       fstatat(process->directory, path + strlen("/proc/self/"), &theirs, 0) == 0 &&
+	       ours.st_ino == theirs.st_ino;
+}
+
+// For kernels without openat2: walks the path and follows no symlink at all.
+static int open_without_symlinks(int root, const char *path)
+{
+	char components[PATH_MAX], *rest;
+	snprintf(components, sizeof(components), "%s", path);
+	int at = fcntl(root, F_DUPFD_CLOEXEC, 0);
+	for (const char *name = strtok_r(components, "/", &rest); name && at >= 0;
+	     name = strtok_r(NULL, "/", &rest)) {
+		int next =
+			openat(at, strcmp(name, "..") ? name : "", O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		close(at);
+		at = next;
+	}
+	return at;
+}
+
+int process_open_path(const struct process *process, const char *path)
+{
+	int root = openat(process->directory, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (root < 0)
+		return -1;
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	int file = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+	if (file < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN))
+		file = open_without_symlinks(root, path);
+	close(root);
+	return file;
+}
+
+int reopen_regular_file(int path_descriptor)
+{
+	if (path_descriptor < 0)
+		return -1;
+	char path[32];
+	struct stat status;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", path_descriptor);
+	errno = EINVAL;
+	int file = fstat(path_descriptor, &status) == 0 && S_ISREG(status.st_mode)
+			   ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+			   : -1;
+	close(path_descriptor);
+	return file;
+}
+
+bool process_offer_to_oom_killer(pid_t pid)
+{
+	char path[48];
+	snprintf(path, sizeof(path), "/proc/%d/oom_score_adj", pid);
+	int file = open(path, O_WRONLY | O_CLOEXEC);
+	if (file < 0)
+		return false;
+	bool written = write(file, "1000", 4) == 4;
+	close(file);
+	return written;
+}

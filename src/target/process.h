@@ -1,0 +1,56 @@
+// A process, as /proc shows it.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/vector.h"
+
+struct process {
+	pid_t pid;
+	pid_t inner_pid; // in its own pid namespace
+	uid_t uid;	 // effective, in our user namespace
+	gid_t gid;
+	int directory; // /proc/PID; it cannot come to mean a later process with this pid
+	char name[32];
+};
+
+typedef VECTOR(pid_t) pid_vector;
+
+// Fails for a missing or dead process, and for a thread id.
+MUST_CHECK struct error *process_open(pid_t pid, struct process *ret);
+void process_close(struct process *process);
+
+// Reads /proc/PID/`name`.
+MUST_CHECK struct error *process_read(const struct process *process, const char *name,
+				      struct buffer *ret);
+MUST_CHECK struct error *process_read_thread(const struct process *process, pid_t thread,
+					     const char *name, struct buffer *ret);
+
+// A number from a thread's status file, such as "TracerPid:"; 0 where it is absent.
+uint64_t process_thread_status(const struct process *process, pid_t thread, const char *key);
+
+// The letter that ps shows; 'X' when the process is gone.
+char process_state(const struct process *process);
+bool process_has_exited(const struct process *process);
+bool process_catches_signal(const struct process *process, int signal);
+MUST_CHECK struct error *process_signal(const struct process *process, int signal);
+
+// Replaces the contents of `ret`.
+MUST_CHECK struct error *process_threads(const struct process *process, pid_vector *ret);
+
+// The first thread with this name, or 0.
+pid_t process_find_thread(const struct process *process, const char *name);
+
+// Whether we are in the same namespace of this kind, such as "mnt".
+bool process_shares_namespace(const struct process *process, const char *kind);
+
+// Opens `path` as the process sees it; no symlink can lead out of its root. The result is an
+// O_PATH descriptor, so that a device or FIFO is not opened by accident; -1 and errno on failure.
+int process_open_path(const struct process *process, const char *path);
+
+// Opens an O_PATH descriptor for reading if it is a regular file, and closes it either way.
+int reopen_regular_file(int path_descriptor);
+
+// Makes the kernel's OOM killer take this process before any other.
+bool process_offer_to_oom_killer(pid_t pid);
