@@ -1,0 +1,125 @@
+#include "gzip/writer.h"
+
+#include <stdlib.h>
+
+#include "base/workers.h"
+#include "gzip/member.h"
+
+struct slot {
+	struct buffer bytes;
+	bool complete;
+};
+
+struct writer {
+	const struct gzip_source *source;
+	struct gzip_options options;
+	struct output *output;
+	struct gzip_progress *progress;
+	pthread_mutex_t lock;
+	pthread_cond_t slot_freed;
+	struct slot *slots;
+	unsigned slot_count;
+	uint64_t next_job;
+	bool writing; // stays set after a failed write, so that nothing follows a gap
+};
+
+static struct slot *slot_of(const struct writer *writer, uint64_t job)
+{
+	return &writer->slots[job % writer->slot_count];
+}
+
+// Sets `*ret` to the job count when none is left.
+static struct error *claim_job(struct writer *writer, const struct watch *watch, uint64_t *ret)
+{
+	for (bool claimed = false; !claimed;) {
+		TRY(watch_poll(watch));
+		pthread_mutex_lock(&writer->lock);
+		*ret = writer->next_job;
+		claimed = *ret == writer->source->job_count ||
+			  *ret < writer->progress->jobs_written + writer->slot_count;
+		if (!claimed)
+			workers_wait_briefly(&writer->slot_freed, &writer->lock);
+		else if (*ret < writer->source->job_count)
+			writer->next_job++;
+		pthread_mutex_unlock(&writer->lock);
+	}
+	return NULL;
+}
+
+static struct error *complete_job(struct writer *writer, uint64_t job, const struct watch *watch)
+{
+	pthread_mutex_lock(&writer->lock);
+	slot_of(writer, job)->complete = true;
+	for (struct slot *oldest;
+	     !writer->writing &&
+	     (oldest = slot_of(writer, writer->progress->jobs_written))->complete;) {
+		writer->writing = true;
+		pthread_mutex_unlock(&writer->lock);
+		TRY(output_write(writer->output, oldest->bytes.bytes, oldest->bytes.size, watch));
+		pthread_mutex_lock(&writer->lock);
+		writer->writing = oldest->complete = false;
+		writer->progress->jobs_written++;
+		pthread_cond_broadcast(&writer->slot_freed);
+	}
+	pthread_mutex_unlock(&writer->lock);
+	return NULL;
+}
+
+static struct error *do_jobs(struct writer *writer, unsigned worker, struct compressor *compressor,
+			     struct buffer *scratch, const struct watch *watch)
+{
+	for (;;) {
+		uint64_t job;
+		TRY(claim_job(writer, watch, &job));
+		if (job == writer->source->job_count)
+			return NULL;
+		struct buffer *result = &slot_of(writer, job)->bytes;
+		struct buffer *plain = compressor ? scratch : result;
+		plain->size = result->size = 0;
+		TRY(writer->source->produce(writer->source->context, worker, job, plain));
+		TRY(buffer_check(plain));
+		writer->progress->plain_size += plain->size;
+		if (compressor)
+			TRY(gzip_append_members(compressor, plain->bytes, plain->size, job == 0,
+						result));
+		TRY(complete_job(writer, job, watch));
+	}
+}
+
+static struct error *work(void *context, unsigned worker, const struct watch *watch)
+{
+	struct writer *writer = context;
+	struct compressor *compressor = NULL;
+	if (writer->options.level) {
+		compressor = compressor_create(writer->options.level);
+		if (!compressor)
+			return error_out_of_memory();
+	}
+	struct buffer scratch = { 0 };
+	struct error *error = do_jobs(writer, worker, compressor, &scratch, watch);
+	buffer_deinit(&scratch);
+	compressor_free(compressor);
+	return error;
+}
+
+struct error *gzip_write(const struct gzip_source *source, struct gzip_options options,
+			 struct output *output, struct gzip_progress *progress,
+			 const struct watch *watch)
+{
+	struct writer writer = { .source = source,
+				 .options = options,
+				 .output = output,
+				 .progress = progress,
+				 .lock = PTHREAD_MUTEX_INITIALIZER,
+				 .slot_freed = PTHREAD_COND_INITIALIZER,
+				 .slot_count = 2 * options.workers + 2 };
+	progress->jobs_written = progress->plain_size = 0;
+	writer.slots = calloc(writer.slot_count, sizeof(*writer.slots));
+	if (!writer.slots)
+		return error_out_of_memory();
+	struct error *error = workers_run(options.workers, work, &writer, watch);
+	for (unsigned i = 0; i < writer.slot_count; i++)
+		buffer_deinit(&writer.slots[i].bytes);
+	free(writer.slots);
+	return error;
+}

@@ -1,0 +1,256 @@
+#include "output/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/numbers.h"
+
+#define FLUSH_STEP (8 * MIB)
+#define POLL_MILLISECONDS 25
+
+static struct error *explain(const struct output *output, int errnum)
+{
+	if (errnum == EEXIST)
+		return error_create(EXIT_OUTPUT, "pass -f to replace it, or choose another name",
+				    "%s exists", output->path);
+	if (errnum == EPIPE || errnum == ECONNRESET)
+		return error_create(EXIT_OUTPUT, "let the reader take the whole dump",
+				    "cannot write %s: the pipe was closed", output->path);
+	struct error *error =
+		error_from_errno(EXIT_OUTPUT, errnum, "cannot write %s", output->path);
+	if (errnum == ENOSPC || errnum == EDQUOT)
+		return error_with_remedy(error, "free some space, or write elsewhere with -o");
+	if (errnum == EFBIG)
+		return error_with_remedy(error, "raise `ulimit -f`, or write elsewhere with -o");
+	return error_with_remedy(error, "name a file in a directory that you can write, with -o");
+}
+
+static struct error *adopt_stream(struct output *output, int file)
+{
+	output->file = file;
+	if (file < 0)
+		return explain(output, errno);
+	if (isatty(file))
+		return error_create(EXIT_OUTPUT, "redirect it, or name a file with -o",
+				    "%s is a terminal, and a dump is binary", output->path);
+	return NULL;
+}
+
+static struct error *open_standard_output(struct output *output)
+{
+	struct stat status;
+	if (fstat(STDOUT_FILENO, &status) != 0)
+		return explain(output, errno);
+	// O_NONBLOCK on the inherited descriptor would change it for everyone who shares it.
+	int file = S_ISFIFO(status.st_mode)
+			   ? open("/proc/self/fd/1", O_WRONLY | O_NONBLOCK | O_CLOEXEC)
+			   : -1;
+	if (file < 0) {
+		file = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+		if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
+			output->largest_write = PIPE_BUF;
+	}
+	return adopt_stream(output, file);
+}
+
+static struct error *open_device_or_fifo(struct output *output, bool is_fifo,
+					 const struct watch *watch)
+{
+	for (;;) {
+		int file = open(output->path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+		if (file >= 0 || !is_fifo || errno != ENXIO)
+			return adopt_stream(output, file);
+		TRY(watch_poll(watch));
+		clock_sleep(POLL_MILLISECONDS * MILLISECOND);
+	}
+}
+
+static void choose_temporary_name(struct output *output)
+{
+	snprintf(output->temporary, sizeof(output->temporary), ".heapdump-%d-%llx.part", getpid(),
+		 (unsigned long long)clock_now());
+}
+
+static struct error *open_file(struct output *output, const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	char *directory = slash ? strndup(path, (size_t)(slash - path) + 1) : strdup(".");
+	output->name = strdup(slash ? slash + 1 : path);
+	if (directory)
+		output->directory = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	free(directory);
+	if (output->directory < 0 || !output->name)
+		return explain(output, errno);
+	output->file = openat(output->directory, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	if (output->file < 0 && (errno == EOPNOTSUPP || errno == EISDIR)) {
+		choose_temporary_name(output);
+		output->file = openat(output->directory, output->temporary,
+				      O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+	}
+	if (output->file < 0) {
+		output->temporary[0] = 0;
+		return explain(output, errno);
+	}
+	(void)fchmod(output->file, 0600); // whatever the umask; some file systems have no modes
+	return NULL;
+}
+
+static bool is_link_to_standard_output(const char *path, const struct stat *target)
+{
+	struct stat link, standard;
+	return lstat(path, &link) == 0 && S_ISLNK(link.st_mode) &&
+	       fstat(STDOUT_FILENO, &standard) == 0 && standard.st_dev == target->st_dev &&
+	       standard.st_ino == target->st_ino;
+}
+
+static struct error *open_path(struct output *output, const struct watch *watch)
+{
+	struct stat status;
+	if (stat(output->path, &status) != 0) {
+		if (errno != ENOENT)
+			return explain(output, errno);
+		if (!output->replace && lstat(output->path, &status) == 0)
+			return explain(output, EEXIST);
+		return open_file(output, output->path);
+	}
+	if (is_link_to_standard_output(output->path, &status))
+		return open_standard_output(output);
+	if (S_ISDIR(status.st_mode))
+		return explain(output, EISDIR);
+	if (S_ISBLK(status.st_mode))
+		return explain(output, ENOTSUP);
+	if (!S_ISREG(status.st_mode))
+		return open_device_or_fifo(output, S_ISFIFO(status.st_mode), watch);
+	if (!output->replace)
+		return explain(output, EEXIST);
+	// Like a shell's `>`, replace the file that a symlink names, not the link.
+	char *real = realpath(output->path, NULL);
+	struct error *error = real ? open_file(output, real) : explain(output, errno);
+	free(real);
+	return error;
+}
+
+struct error *output_open(const char *path, bool replace, const struct watch *watch,
+			  struct output *ret)
+{
+	bool standard = strcmp(path, "-") == 0;
+	*ret = (struct output){ .file = -1,
+				.directory = -1,
+				.path = strdup(standard ? "standard output" : path),
+				.replace = replace,
+				.largest_write = SIZE_MAX };
+	if (!ret->path)
+		return error_out_of_memory();
+	struct error *error = standard ? open_standard_output(ret) : open_path(ret, watch);
+	if (error)
+		output_close(ret);
+	return error;
+}
+
+static struct error *write_all(struct output *output, const uint8_t *bytes, size_t size,
+			       const struct watch *watch)
+{
+	while (size > 0) {
+		struct pollfd ready = { .fd = output->file, .events = POLLOUT };
+		if (poll(&ready, 1, POLL_MILLISECONDS) <= 0) {
+			TRY(watch_poll(watch));
+			continue;
+		}
+		ssize_t count = write(output->file, bytes, min_u64(size, output->largest_write));
+		if (count < 0 && (errno == EINTR || errno == EAGAIN))
+			continue;
+		if (count <= 0)
+			return explain(output, count ? errno : EIO);
+		bytes += count;
+		size -= (size_t)count;
+		output->size += (uint64_t)count;
+		output->waiting_since = clock_now();
+	}
+	return NULL;
+}
+
+struct error *output_write(struct output *output, const void *bytes, size_t size,
+			   const struct watch *watch)
+{
+	output->waiting_since = clock_now();
+	struct error *error = write_all(output, bytes, size, watch);
+	// Dirty pages count against a memory limit that we may share with the JVM, and would
+	// all have to be written at the commit.
+	if (output->directory >= 0 && output->size - output->flushed >= FLUSH_STEP) {
+		sync_file_range(output->file, (off_t)output->flushed, 0, SYNC_FILE_RANGE_WRITE);
+		output->flushed = output->size;
+	}
+	output->waiting_since = 0;
+	return error;
+}
+
+uint64_t output_stall_time(const struct output *output)
+{
+	uint64_t since = output->waiting_since;
+	return since ? subtract_or_zero(clock_now(), since) : 0;
+}
+
+static int link_unnamed(const struct output *output, const char *name)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", output->file);
+	return linkat(AT_FDCWD, path, output->directory, name, AT_SYMLINK_FOLLOW);
+}
+
+static int rename_temporary(const struct output *output)
+{
+	int directory = output->directory;
+	if (output->replace)
+		return renameat(directory, output->temporary, directory, output->name);
+	if (renameat2(directory, output->temporary, directory, output->name, RENAME_NOREPLACE) == 0)
+		return 0;
+	if (errno == EEXIST)
+		return -1;
+	// NFS has links but no RENAME_NOREPLACE; some FUSE file systems have neither.
+	if (linkat(directory, output->temporary, directory, output->name, 0) == 0)
+		return 0;
+	if (faccessat(directory, output->name, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
+		errno = EEXIST;
+		return -1;
+	}
+	return renameat(directory, output->temporary, directory, output->name);
+}
+
+struct error *output_commit(struct output *output)
+{
+	// Network file systems report a full disk only now. Pipes cannot be synced.
+	if (fdatasync(output->file) != 0 && errno != EINVAL && errno != EROFS && errno != ENOTSUP)
+		return explain(output, errno);
+	if (output->directory < 0)
+		return NULL;
+	if (!output->temporary[0]) {
+		if (link_unnamed(output, output->name) == 0)
+			return NULL;
+		if (errno != EEXIST || !output->replace)
+			return explain(output, errno);
+		choose_temporary_name(output);
+		if (link_unnamed(output, output->temporary) != 0)
+			return explain(output, errno);
+	}
+	return rename_temporary(output) == 0 ? NULL : explain(output, errno);
+}
+
+void output_close(struct output *output)
+{
+	if (output->file >= 0)
+		close(output->file);
+	if (output->temporary[0])
+		unlinkat(output->directory, output->temporary, 0);
+	if (output->directory >= 0)
+		close(output->directory);
+	free(output->path);
+	free(output->name);
+	*output = (struct output){ .file = -1, .directory = -1 };
+}

@@ -1,0 +1,38 @@
+// Where a dump goes: a file that appears only when it is whole, or a stream.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/watch.h"
+
+struct output {
+	int file;
+	int directory;	    // -1 for a stream
+	char *path;	    // for messages
+	char *name;	    // in `directory`
+	char temporary[48]; // empty while the file has no name
+	bool replace;
+	size_t largest_write; // that cannot block
+	uint64_t flushed;
+	_Atomic uint64_t size;
+	_Atomic uint64_t waiting_since; // the last progress of a write under way, or 0
+};
+
+// "-" is standard output. A FIFO is opened once it has a reader.
+MUST_CHECK struct error *output_open(const char *path, bool replace, const struct watch *watch,
+				     struct output *ret);
+
+// One thread at a time.
+MUST_CHECK struct error *output_write(struct output *output, const void *bytes, size_t size,
+				      const struct watch *watch);
+
+// How long the write under way has made no progress. Any thread may ask.
+uint64_t output_stall_time(const struct output *output);
+
+// Gives the file its name.
+MUST_CHECK struct error *output_commit(struct output *output);
+
+// Without a commit, nothing is left behind.
+void output_close(struct output *output);
