@@ -1,0 +1,99 @@
+#include "hotspot/handles.h"
+
+#define MAX_SLOTS_IN_A_ROW (16 * MIB)
+
+void slots_visit(struct reader *reader, uint64_t first, uint64_t count, struct slot_visitor visitor)
+{
+	reader_expect(reader, count <= MAX_SLOTS_IN_A_ROW, "block of handles");
+	for (uint64_t i = 0; i < count && !reader->error; i++) {
+		uint64_t slot = first + i * WORD, object = read_pointer(reader, slot);
+		// A set low bit marks a link in a free list.
+		if (object && !(object & 1))
+			visitor.visit(visitor.context, object, slot);
+	}
+}
+
+void jni_blocks_visit(struct reader *reader, uint64_t block, struct slot_visitor visitor)
+{
+	// `_next` is followed by `_last` and `_pop_frame_link`.
+	uint64_t pop_frame_link = vm_value(reader, VM_JNI_BLOCK_NEXT) + 2 * WORD;
+	uint64_t capacity = vm_value(reader, VM_JNI_BLOCK_CAPACITY), chain = block;
+	for (uint64_t steps = 0; block; steps++) {
+		uint64_t top = read_field(reader, block, VM_JNI_BLOCK_TOP);
+		if (!reader_expect(reader, top <= capacity && steps < MAX_HANDLE_BLOCKS,
+				   "chain of JNI handles"))
+			return;
+		slots_visit(reader, block + vm_value(reader, VM_JNI_BLOCK_SLOTS), top, visitor);
+		// What follows a block that is not full is stale.
+		block = top == capacity ? read_field(reader, block, VM_JNI_BLOCK_NEXT) : 0;
+		if (!block)
+			block = chain = read_pointer(reader, chain + pop_frame_link);
+	}
+}
+
+// An arena is a list of chunks, used up to `top` in the current one.
+struct arena {
+	uint64_t first, current, top, limit;
+};
+
+enum {
+	CHUNK_NEXT = 0,
+	CHUNK_LENGTH = 8,
+	CHUNK_DATA = 16
+};
+
+// What precedes the four pointers differs between versions.
+static bool find_arena(struct reader *reader, uint64_t area, struct arena *ret)
+{
+	enum {
+		LAST_START = 3
+	};
+	for (uint64_t word = 0; word <= LAST_START; word++) {
+		const uint8_t *bytes = read_bytes(reader, area + word * WORD, sizeof(*ret));
+		if (!bytes)
+			return false;
+		memcpy(ret, bytes, sizeof(*ret));
+		uint64_t data = ret->current + CHUNK_DATA;
+		if (ret->current && data <= ret->top && ret->top <= ret->limit &&
+		    ret->limit - data <= MAX_SLOTS_IN_A_ROW * WORD && ret->first > 64 * KIB &&
+		    read_pointer(reader, ret->current + CHUNK_LENGTH) == ret->limit - data)
+			return true;
+	}
+	return false;
+}
+
+void handle_area_visit(struct reader *reader, uint64_t thread, struct slot_visitor visitor)
+{
+	// `_handle_area` follows `_resource_area`.
+	uint64_t area =
+		read_pointer(reader, thread + vm_value(reader, VM_THREAD_RESOURCE_AREA) + WORD);
+	struct arena arena;
+	if (!reader_expect(reader, find_arena(reader, area, &arena), "handle area"))
+		return;
+	uint64_t chunk = arena.first;
+	for (uint64_t steps = 0; chunk != arena.current; steps++) {
+		if (!reader_expect(reader, chunk && steps < MAX_HANDLE_BLOCKS, "handle area"))
+			return;
+		slots_visit(reader, chunk + CHUNK_DATA,
+			    read_pointer(reader, chunk + CHUNK_LENGTH) / WORD, visitor);
+		chunk = read_pointer(reader, chunk + CHUNK_NEXT);
+	}
+	slots_visit(reader, chunk + CHUNK_DATA, (arena.top - chunk - CHUNK_DATA) / WORD, visitor);
+}
+
+void loader_handles_visit(struct reader *reader, uint64_t loader_data, struct slot_visitor visitor)
+{
+	enum {
+		FIRST_CHUNK = 48,
+		CAPACITY = 32,
+		COUNT = 256,
+		NEXT = 264
+	};
+	uint64_t chunk = read_pointer(reader, loader_data + FIRST_CHUNK);
+	for (uint64_t steps = 0; chunk; steps++, chunk = read_pointer(reader, chunk + NEXT)) {
+		uint64_t count = read_unsigned(reader, chunk + COUNT, 4);
+		if (reader_expect(reader, count <= CAPACITY && steps < MAX_HANDLE_BLOCKS,
+				  "list of loader handles"))
+			slots_visit(reader, chunk, count, visitor);
+	}
+}

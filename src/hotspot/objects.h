@@ -1,0 +1,49 @@
+// One object in the heap: its class and its extent.
+#pragma once
+
+#include "hotspot/classes.h"
+
+struct object {
+	const struct java_class *class; // NULL for a dormant object
+	uint64_t size;
+	uint32_t length; // of an array
+};
+
+MUST_CHECK NEVER_NULL struct error *object_reject(uint64_t address);
+
+// A dormant object came from the class data archive, and its class has not been loaded.
+MUST_CHECK static inline struct error *object_read(const struct heap *heap,
+						   const struct class_table *classes,
+						   struct cache *cache, uint64_t address,
+						   struct object *ret)
+{
+	const uint8_t *header = cache_view(cache, address, heap->length_offset);
+	if (!header)
+		return cache_take_error(cache);
+	uint64_t klass = heap_load_klass(heap, header);
+	*ret = (struct object){ .class = class_by_klass(classes, klass) };
+	if (!ret->class)
+		return klass >= heap->archive_start && klass < heap->archive_end
+			       ? NULL
+			       : object_reject(address);
+	ret->size = ret->class->size;
+	if (ret->class->kind == KIND_ARRAY) {
+		header = cache_view(cache, address + heap->length_offset, sizeof(uint32_t));
+		if (!header)
+			return cache_take_error(cache);
+		ret->length = load_u32(header);
+		ret->size += (uint64_t)ret->length << ret->class->element_shift;
+	}
+	if (ret->length > INT32_MAX || ret->size > heap->start + heap->size - address)
+		return object_reject(address);
+	return NULL;
+}
+
+// The class that this object is the mirror of, or NULL. The mirror of a primitive type, or of
+// an archived class that is not loaded, is an ordinary instance.
+static inline const struct java_class *object_mirrored_class(const struct class_table *classes,
+							     const struct object *object,
+							     uint64_t address)
+{
+	return object->class->kind == KIND_MIRROR ? class_by_mirror(classes, address) : NULL;
+}

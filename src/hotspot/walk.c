@@ -1,0 +1,95 @@
+#include "hotspot/walk.h"
+
+static bool is_first_report(struct walk *walk, struct index_map *reported, uint64_t object)
+{
+	if (!object || walk->reader->error || index_map_has(reported, object))
+		return false;
+	reader_fail(walk->reader, index_map_put(reported, object, 0));
+	return !walk->reader->error;
+}
+
+void walk_report_internal(struct walk *walk, uint64_t object)
+{
+	if (is_first_report(walk, &walk->reported_internal, object))
+		reader_fail(walk->reader,
+			    walk->visitor->vm_internal(walk->context, (struct oop){ object }));
+}
+
+void walk_report_monitor(struct walk *walk, uint64_t object, uint32_t thread_serial)
+{
+	if (is_first_report(walk, &walk->reported_monitors, object))
+		reader_fail(walk->reader,
+			    walk->visitor->monitor(walk->context, (struct oop){ object },
+						   thread_serial));
+}
+
+void walk_report_local(struct walk *walk, uint64_t object, int32_t depth)
+{
+	struct frame_ref frame = { walk->thread.serial, depth };
+	if (!frame.thread_serial)
+		walk_report_internal(walk, object);
+	else if (object && !walk->reader->error)
+		reader_fail(walk->reader, walk->visitor->java_local(walk->context,
+								    (struct oop){ object }, frame));
+}
+
+void walk_report_lock(struct walk *walk, uint64_t object)
+{
+	walk_report_local(walk, object, walk->thread.depth);
+	if (object != walk->thread.awaited[0] && object != walk->thread.awaited[1])
+		walk_report_monitor(walk, object, walk->thread.serial);
+}
+
+static void report_internal_slot(void *context, uint64_t object, uint64_t slot)
+{
+	(void)slot;
+	walk_report_internal(context, object);
+}
+
+struct slot_visitor walk_internal_slots(struct walk *walk)
+{
+	return (struct slot_visitor){ report_internal_slot, walk };
+}
+
+struct jni_frame {
+	struct walk *walk;
+	struct frame_ref frame;
+};
+
+static void report_jni_local(void *context, uint64_t object, uint64_t slot)
+{
+	(void)slot;
+	const struct jni_frame *jni = context;
+	struct walk *walk = jni->walk;
+	reader_fail(walk->reader,
+		    walk->visitor->jni_local(walk->context, (struct oop){ object }, jni->frame));
+}
+
+void walk_report_jni_handles(struct walk *walk, int32_t depth)
+{
+	struct jni_frame jni = { walk, { walk->thread.serial, depth } };
+	jni_blocks_visit(walk->reader, walk->thread.jni_handles,
+			 walk->thread.serial ? (struct slot_visitor){ report_jni_local, &jni }
+					     : walk_internal_slots(walk));
+	walk->thread.jni_handles = 0;
+}
+
+void walk_report_frame(struct walk *walk, const struct method *method, int32_t bci)
+{
+	struct reader *reader = walk->reader;
+	const struct java_class *holder = class_by_klass(walk->classes, method->holder);
+	if (!reader_expect(reader, holder && walk->frame_count++ < MAX_FRAMES, "stack frame"))
+		return;
+	struct stack_frame frame = { { holder->mirror },
+				     method->name,
+				     method->signature,
+				     method->source_file,
+				     method_line(reader, method, bci) };
+	walk->thread.depth++;
+	if (walk->thread.serial && !reader->error)
+		reader_fail(reader, walk->visitor->frame(walk->context, &frame));
+	// A class cannot be unloaded while its code runs.
+	if (!holder->sticky)
+		walk_report_internal(walk, holder->mirror);
+	walk_report_jni_handles(walk, walk->thread.depth);
+}

@@ -1,0 +1,58 @@
+// The state of one walk over the roots, and the reporting that its parts share.
+#pragma once
+
+#include "hotspot/arch/frames.h"
+#include "hotspot/classes.h"
+#include "hotspot/code.h"
+#include "hotspot/handles.h"
+#include "hotspot/methods.h"
+#include "model/roots.h"
+
+#define MAX_THREADS MIB
+#define MAX_FRAMES (64 * MIB) // in all threads together
+
+struct thread_walk {
+	uint64_t address;
+	uint32_t serial;      // 0 without a Thread object: then its roots are the VM's
+	int32_t depth;	      // of the last Java frame reported
+	uint64_t jni_handles; // belong to the next Java frame
+	uint64_t awaited[2];  // objects that it is blocked on or waits on, and so does not hold
+	bool owns_arguments;  // no callee has taken over the next frame's outgoing arguments
+	uint64_t stack_start, stack_end;
+};
+
+struct walk {
+	struct reader *reader;
+	const struct vm *vm;
+	struct class_table *classes;
+	const struct root_visitor *visitor;
+	void *context;
+	struct code_cache code;
+	struct thread_walk thread;
+	uint64_t saved_registers[MAX_REGISTERS]; // where callees have put them
+	uint64_t frame_count;
+	struct index_map reported_internal, reported_monitors, serial_by_thread;
+	struct index_map slot_map_by_bytecode;
+	VECTOR(struct slot_map) slot_maps;
+};
+
+// These pass over a null object, and do nothing after an error.
+void walk_report_frame(struct walk *walk, const struct method *method, int32_t bci);
+void walk_report_local(struct walk *walk, uint64_t object, int32_t depth);
+void walk_report_internal(struct walk *walk, uint64_t object);
+void walk_report_monitor(struct walk *walk, uint64_t object, uint32_t thread_serial);
+
+// An object that the last frame has locked, or is trying to.
+void walk_report_lock(struct walk *walk, uint64_t object);
+void walk_report_jni_handles(struct walk *walk, int32_t depth);
+
+// Reports every slot as the VM's own.
+struct slot_visitor walk_internal_slots(struct walk *walk);
+
+// Each reports the frame's roots, and gives its caller.
+struct frame walk_interpreted_frame(struct walk *walk, const struct frame *frame);
+struct frame walk_compiled_frame(struct walk *walk, const struct frame *frame,
+				 const struct blob *blob);
+
+// Reports the frames of the current thread.
+void walk_stack(struct walk *walk);

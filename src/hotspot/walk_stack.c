@@ -1,0 +1,83 @@
+// Steps through one thread's stack. Runs of Java frames are separated by native code, which we
+// cross by the anchors that the VM saves at each call into Java.
+#include "hotspot/walk.h"
+
+// JavaCallWrapper starts with the thread, the caller's JNI handles, the method and the receiver.
+enum {
+	WRAPPER_HANDLES = 8,
+	WRAPPER_RECEIVER = 24
+};
+
+// An upcall stub's frame data starts with an anchor, the thread and the caller's JNI handles.
+enum {
+	UPCALL_DATA_OFFSET = 16,
+	UPCALL_THREAD = 24,
+	UPCALL_HANDLES = 32
+};
+
+// The result's sp is 0 when no Java frame follows.
+static struct frame frame_at_anchor(struct walk *walk, uint64_t anchor, uint64_t jni_handles)
+{
+	struct reader *reader = walk->reader;
+	walk_report_jni_handles(walk, walk->thread.depth);
+	walk->thread.jni_handles = jni_handles;
+	walk->thread.owns_arguments = true;
+	memset(walk->saved_registers, 0, sizeof(walk->saved_registers));
+	uint64_t sp = read_field(reader, anchor, VM_ANCHOR_SP);
+	if (!sp)
+		return (struct frame){ 0 };
+	return arch_anchored_frame(reader, sp, read_field(reader, anchor, VM_ANCHOR_FP),
+				   read_field(reader, anchor, VM_ANCHOR_PC));
+}
+
+static struct frame cross_call_stub(struct walk *walk, const struct frame *frame)
+{
+	struct reader *reader = walk->reader;
+	uint64_t wrapper =
+		read_pointer(reader, frame->fp + vm_value(reader, VM_CALL_WRAPPER_SLOT) * WORD);
+	reader_expect(reader, read_pointer(reader, wrapper) == walk->thread.address, "entry frame");
+	walk_report_internal(walk, read_pointer(reader, wrapper + WRAPPER_RECEIVER));
+	return frame_at_anchor(walk, wrapper + vm_value(reader, VM_CALL_WRAPPER_ANCHOR),
+			       read_pointer(reader, wrapper + WRAPPER_HANDLES));
+}
+
+static struct frame cross_upcall(struct walk *walk, const struct frame *frame,
+				 const struct blob *blob)
+{
+	struct reader *reader = walk->reader;
+	uint64_t offset_field = vm_value(reader, VM_BLOB_HEADER_SIZE) + UPCALL_DATA_OFFSET;
+	uint64_t data = frame->base + read_unsigned(reader, blob->address + offset_field, 4);
+	reader_expect(reader, read_pointer(reader, data + UPCALL_THREAD) == walk->thread.address,
+		      "upcall frame");
+	return frame_at_anchor(walk, data, read_pointer(reader, data + UPCALL_HANDLES));
+}
+
+static struct frame visit_frame(struct walk *walk, const struct frame *frame)
+{
+	const struct code_cache *code = &walk->code;
+	if (frame->pc == code->call_stub_return)
+		return cross_call_stub(walk, frame);
+	if (frame->pc >= code->interpreter_start && frame->pc < code->interpreter_end)
+		return walk_interpreted_frame(walk, frame);
+	struct blob blob;
+	if (!reader_expect(walk->reader, code_find_blob(walk->reader, code, frame->pc, &blob),
+			   "return address"))
+		return (struct frame){ 0 };
+	return blob.kind == BLOB_UPCALL ? cross_upcall(walk, frame, &blob)
+					: walk_compiled_frame(walk, frame, &blob);
+}
+
+void walk_stack(struct walk *walk)
+{
+	struct reader *reader = walk->reader;
+	const struct thread_walk *thread = &walk->thread;
+	struct frame frame =
+		frame_at_anchor(walk, thread->address + vm_value(reader, VM_THREAD_ANCHOR),
+				read_field(reader, thread->address, VM_THREAD_JNI_HANDLES));
+	for (uint64_t floor = thread->stack_start;
+	     frame.sp &&
+	     reader_expect(reader, frame.sp > floor && frame.sp < thread->stack_end, "stack");
+	     frame = visit_frame(walk, &frame))
+		floor = frame.sp;
+	walk_report_jni_handles(walk, NO_FRAME);
+}
