@@ -1,0 +1,11 @@
+complete -c heapdump -f
+complete -c heapdump -s p -l pid -x -a '(pgrep -x java)' -d 'The JVM to dump'
+complete -c heapdump -s o -l output -r -F -d 'Where to write'
+complete -c heapdump -s z -l level -x -a '0 1 2 3 4 5 6 7 8 9' -d 'Gzip level'
+complete -c heapdump -s f -l force -d 'Replace the file if it exists'
+complete -c heapdump -s j -l jobs -x -d 'Worker threads'
+complete -c heapdump -l method -x -a 'auto fork freeze' -d 'How to hold the JVM still'
+complete -c heapdump -l timeout -x -d 'Give up after this time'
+complete -c heapdump -s q -l quiet -d 'Print only warnings and errors'
+complete -c heapdump -s h -l help -d 'Print help'
+complete -c heapdump -s V -l version -d 'Print the version'

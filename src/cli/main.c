@@ -1,0 +1,45 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/command_dump.h"
+#include "cli/messages.h"
+#include "cli/signals.h"
+#include "gzip/deflate.h"
+
+// Were standard error closed, the JVM's memory could take its number and get our messages.
+static void occupy_standard_descriptors(void)
+{
+	for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
+		if (fcntl(file, F_GETFD) < 0 && open("/", O_RDONLY) != file)
+			_exit(EXIT_FAILED);
+}
+
+static struct error *run(int count, char **arguments)
+{
+	struct options options;
+	TRY(options_parse(count, arguments, &options));
+	if (options.command == COMMAND_HELP)
+		options_print_help();
+	else if (options.command == COMMAND_VERSION)
+		printf("heapdump %s (%s)\n", HEAPDUMP_VERSION, DEFLATE_LIBRARY);
+	else
+		TRY(command_dump(&options));
+	if (fflush(stdout) != 0)
+		return error_from_errno(EXIT_OUTPUT, errno, "cannot write standard output");
+	return NULL;
+}
+
+int main(int count, char **arguments)
+{
+	occupy_standard_descriptors();
+	struct error *error = run(count, arguments);
+	if (!error)
+		return EXIT_DONE;
+	message_error(error);
+	enum exit_status status = error->status;
+	error_free(error);
+	signals_deliver();
+	return (int)status;
+}

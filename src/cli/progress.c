@@ -1,0 +1,51 @@
+#include "cli/progress.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/messages.h"
+
+#define REDRAW_INTERVAL (100 * MILLISECOND)
+#define ERASE_TO_END "\033[K"
+
+struct progress_line progress_start(bool quiet)
+{
+	const char *terminal = getenv("TERM");
+	bool dumb = terminal && strcmp(terminal, "dumb") == 0;
+	return (struct progress_line){ .enabled = !quiet && !dumb && isatty(STDERR_FILENO) };
+}
+
+// After Ctrl-S a write would block, perhaps while the JVM is frozen.
+static bool terminal_is_ready(void)
+{
+	struct pollfd terminal = { .fd = STDERR_FILENO, .events = POLLOUT };
+	return poll(&terminal, 1, 0) == 1;
+}
+
+void progress_show(struct progress_line *line, const struct dump_progress *progress)
+{
+	if (!line->enabled || (clock_now() < line->next_time && progress->stage == line->stage) ||
+	    !terminal_is_ready())
+		return;
+	line->next_time = clock_now() + REDRAW_INTERVAL;
+	line->stage = progress->stage;
+	line->shown = true;
+	if (progress->stage == STAGE_STARTING)
+		fputs("\rheapdump: starting" ERASE_TO_END, stderr);
+	else if (progress->stage == STAGE_MARKING)
+		fprintf(stderr, "\rheapdump: marking, %s objects" ERASE_TO_END,
+			phrase_count(progress->objects).text);
+	else
+		fprintf(stderr, "\rheapdump: writing, %u%%, %s" ERASE_TO_END,
+			(unsigned)(100 * progress->jobs_done / max_u64(progress->job_count, 1)),
+			phrase_size(progress->file_size).text);
+}
+
+void progress_erase(struct progress_line *line)
+{
+	if (line->shown)
+		fputs("\r" ERASE_TO_END, stderr);
+	line->shown = false;
+}

@@ -1,0 +1,48 @@
+#include "cli/signals.h"
+
+#include <signal.h>
+
+#include "base/numbers.h"
+
+static volatile sig_atomic_t received;
+
+static void note_signal(int number)
+{
+	received = number;
+}
+
+static void set_handler(int number, void (*handler)(int))
+{
+	struct sigaction action = { .sa_handler = handler };
+	sigaction(number, &action, NULL);
+}
+
+void signals_install(void)
+{
+	static const int endings[] = { SIGINT, SIGTERM, SIGHUP };
+	for (size_t i = 0; i < COUNT_OF(endings); i++) {
+		struct sigaction inherited;
+		// Ignored ones stay so, as nohup asks.
+		if (sigaction(endings[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+			set_handler(endings[i], note_signal);
+	}
+	set_handler(SIGPIPE, SIG_IGN);
+	set_handler(SIGXFSZ, SIG_IGN);
+	set_handler(SIGCHLD, SIG_DFL); // if it is ignored, we are not told of a tracee's stops
+}
+
+struct error *signals_check(void)
+{
+	if (!received)
+		return NULL;
+	return error_create(EXIT_FAILED, "run it again and let it finish",
+			    "interrupted (%s): there is no dump", strsignal(received));
+}
+
+void signals_deliver(void)
+{
+	if (!received)
+		return;
+	set_handler(received, SIG_DFL);
+	raise(received);
+}

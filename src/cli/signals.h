@@ -1,0 +1,12 @@
+// Turns Ctrl-C and its like into an error, so that we can let go of the JVM and clean up first.
+#pragma once
+
+#include "base/error.h"
+
+void signals_install(void);
+
+// Fails once such a signal has come.
+MUST_CHECK struct error *signals_check(void);
+
+// Dies of that signal, if there was one, so that a calling shell stops its loop.
+void signals_deliver(void);

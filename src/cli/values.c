@@ -1,0 +1,71 @@
+#include "cli/values.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/numbers.h"
+
+#define DIGITS "0123456789"
+
+struct unit {
+	const char *suffix;
+	uint64_t factor;
+};
+
+static struct error *reject(const char *option, const char *text)
+{
+	return error_create(EXIT_USAGE, NULL, "bad value for %s: '%s'", option, text);
+}
+
+struct error *parse_number(const char *option, const char *text, uint64_t least, uint64_t most,
+			   uint64_t *ret)
+{
+	*ret = strtoull(text, NULL, 10);
+	if (*text && !text[strspn(text, DIGITS)] && *ret >= least && *ret <= most)
+		return NULL;
+	return error_with_remedy(reject(option, text),
+				 "give a whole number from %" PRIu64 " to %" PRIu64, least, most);
+}
+
+// A positive decimal number, perhaps with a fraction, and one of the units.
+static bool parse_quantity(const char *text, const struct unit *units, uint64_t *ret)
+{
+	const char *suffix = text + strspn(text, DIGITS);
+	if (*suffix == '.')
+		suffix += 1 + strspn(suffix + 1, DIGITS);
+	for (; suffix > text && units->suffix; units++) {
+		double value = strtod(text, NULL) * (double)units->factor;
+		if (strcmp(suffix, units->suffix) == 0 && value >= 1 && value < 0x1p62) {
+			*ret = (uint64_t)value;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct error *parse_duration(const char *option, const char *text, uint64_t *ret)
+{
+	static const struct unit units[] = {
+		{ "", SECOND }, { "ms", MILLISECOND }, { "s", SECOND }, { "m", 60 * SECOND }, { 0 },
+	};
+	if (parse_quantity(text, units, ret))
+		return NULL;
+	return error_with_remedy(reject(option, text), "give a time such as 500ms, 30s or 2m");
+}
+
+struct error *parse_word(const char *option, const char *text, const char *const *words,
+			 unsigned *ret)
+{
+	for (*ret = 0; words[*ret]; ++*ret)
+		if (strcmp(text, words[*ret]) == 0)
+			return NULL;
+	struct buffer list = { 0 };
+	for (unsigned i = 0; words[i]; i++)
+		buffer_printf(&list, "%s%s", i ? ", " : "", words[i]);
+	struct error *error =
+		error_with_remedy(reject(option, text), "give one of %s", buffer_text(&list));
+	buffer_deinit(&list);
+	return error;
+}

@@ -1,0 +1,16 @@
+// The values of options. `option` is its name, for the message.
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+MUST_CHECK struct error *parse_number(const char *option, const char *text, uint64_t least,
+				      uint64_t most, uint64_t *ret);
+
+// Takes ms, s and m; bare is seconds. Gives nanoseconds.
+MUST_CHECK struct error *parse_duration(const char *option, const char *text, uint64_t *ret);
+
+// `words` ends with NULL. Gives the index.
+MUST_CHECK struct error *parse_word(const char *option, const char *text, const char *const *words,
+				    unsigned *ret);

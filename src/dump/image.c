@@ -1,0 +1,23 @@
+#include "dump/image.h"
+
+struct error *image_open(const struct vm *vm, const struct memory *memory,
+			 const struct watch *watch, struct image *ret)
+{
+	*ret = (struct image){ .vm = vm, .heap = &vm->heap, .memory = memory };
+	reader_init(&ret->reader, memory, &vm->entries, watch);
+	classes_read(&ret->reader, ret->heap, &ret->classes);
+	return image_check(ret);
+}
+
+void image_close(struct image *image)
+{
+	classes_deinit(&image->classes);
+	error_free(reader_finish(&image->reader));
+}
+
+struct error *image_check(struct image *image)
+{
+	struct error *error = image->reader.error;
+	image->reader.error = NULL;
+	return error;
+}

@@ -1,0 +1,36 @@
+// The CPU's part of making another process fork.
+//
+// The stub needs no tracer to finish, so the JVM runs on whenever we die:
+//   the hijacked thread blocks signals, starts a helper thread, restores itself, and makes the
+//     system call that it was about to make;
+//   the helper, which has no stack, forks, reaps the child and ends;
+//   the child drops the JVM's files and exits, unless a tracer holds it at that call.
+#pragma once
+
+#include <linux/seccomp.h>
+#include <sys/user.h>
+
+#include "target/memory.h"
+
+extern const uint8_t fork_stub[], fork_stub_end[];
+
+struct system_call {
+	long number;
+	uint64_t arguments[6];
+	int64_t result;
+	bool entering;
+};
+
+// Of a thread in a system-call stop.
+MUST_CHECK struct error *inject_read_call(pid_t thread, struct system_call *ret);
+MUST_CHECK struct error *inject_replace_call(pid_t thread, long number, uint64_t first,
+					     uint64_t second);
+
+// Sends a thread that is entering a system call through the stub first.
+MUST_CHECK struct error *inject_hijack(pid_t thread, const struct memory *memory, uint64_t stub);
+
+// Runs the stub in this thread.
+void inject_rehearse(void);
+
+// The calls of the stub, and those that we make its child perform, as a seccomp filter sees them.
+size_t inject_list_calls(const struct seccomp_data **ret);

@@ -1,0 +1,11 @@
+// Holds every thread of a process, since a collector's threads run through safepoints.
+#pragma once
+
+#include "snapshot/tracee.h"
+
+typedef VECTOR(struct tracee) tracee_vector;
+
+// Adds the threads that are not yet in `threads`. Call freeze_release even after a failure.
+MUST_CHECK struct error *freeze_threads(const struct process *process, tracee_vector *threads,
+					uint64_t deadline, const struct watch *watch);
+void freeze_release(tracee_vector *threads);

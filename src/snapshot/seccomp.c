@@ -1,0 +1,111 @@
+#include "snapshot/seccomp.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "snapshot/arch/inject.h"
+#include "snapshot/bpf.h"
+
+#define MAX_FILTERS 4096
+#define MAX_ANCESTORS 256
+
+enum verdict {
+	ALLOWED,
+	FORBIDDEN,
+	UNKNOWN
+};
+
+static bool is_harmless(const struct seccomp_data *call, uint32_t result)
+{
+	uint32_t action = result & SECCOMP_RET_ACTION_FULL;
+	// Older profiles refuse close_range with an error, and the stub does without it. An error
+	// of 0 would pass for success.
+	if (action == SECCOMP_RET_ERRNO)
+		return call->nr == SYS_close_range && result & SECCOMP_RET_DATA;
+	return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
+}
+
+// The kernel shows filters only to a tracer with CAP_SYS_ADMIN and no filter of its own.
+static enum verdict evaluate_filters(pid_t thread)
+{
+	struct sock_filter program[BPF_MAXINSNS];
+	const struct seccomp_data *calls;
+	size_t call_count = inject_list_calls(&calls);
+	for (unsigned long index = 0; index < MAX_FILTERS; index++) {
+		long length = ptrace(PTRACE_SECCOMP_GET_FILTER, thread, index, program);
+		if (length < 0)
+			return errno == ENOENT && index > 0 ? ALLOWED : UNKNOWN;
+		for (size_t i = 0; i < call_count; i++)
+			if (!is_harmless(&calls[i],
+					 bpf_evaluate(program, (size_t)length, &calls[i])))
+				return FORBIDDEN;
+	}
+	return UNKNOWN;
+}
+
+// The oldest ancestor that has as many filters, and so the same ones: filters are inherited and
+// only ever added. 0 when that one was put into its pid namespace from outside.
+static pid_t origin_of_filters(pid_t pid, uint64_t count)
+{
+	pid_t origin = -1;
+	for (int i = 0; i < MAX_ANCESTORS && pid > 0; i++) {
+		struct process process;
+		struct error *error = process_open(pid, &process);
+		bool same =
+			!error && process_thread_status(&process, pid, "Seccomp_filters:") == count;
+		error_free(error);
+		if (same) {
+			origin = pid;
+			pid = (pid_t)process_thread_status(&process, pid, "PPid:");
+		}
+		process_close(&process);
+		if (!same)
+			return origin;
+	}
+	return pid ? -1 : 0;
+}
+
+static bool has_our_filters(const struct process *process, pid_t thread)
+{
+	uint64_t count = process_thread_status(process, thread, "Seccomp_filters:");
+	pid_t origin = count ? origin_of_filters(getpid(), count) : -1;
+	if (origin < 0 || origin != origin_of_filters(process->pid, count))
+		return false;
+	// A runtime gives `docker exec` the profile of the container that it enters.
+	return origin > 0 || process_shares_namespace(process, "mnt");
+}
+
+static enum verdict rehearse(void)
+{
+	pid_t child = fork();
+	if (child == 0) {
+		prctl(PR_SET_DUMPABLE, 0);
+		syscall(SYS_getpid);
+		inject_rehearse();
+		// Ends this thread only: the process lasts as long as the stub's helper.
+		syscall(SYS_exit, 0);
+	}
+	int status = -1;
+	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
+		continue;
+	return status == 0 ? ALLOWED : FORBIDDEN;
+}
+
+struct error *seccomp_check_stub(const struct process *process, pid_t thread)
+{
+	if (!process_thread_status(process, thread, "Seccomp:"))
+		return NULL;
+	enum verdict verdict = evaluate_filters(thread);
+	if (verdict == UNKNOWN && has_our_filters(process, thread))
+		verdict = rehearse();
+	if (verdict == ALLOWED)
+		return NULL;
+	return error_create(EXIT_FAILED, NULL,
+			    verdict == FORBIDDEN
+				    ? "the JVM's seccomp filter forbids a fork"
+				    : "the JVM has a seccomp filter that we cannot read");
+}

@@ -1,0 +1,8 @@
+// Whether a thread's seccomp filters let the fork stub through. A filter may kill the JVM for a
+// call that it dislikes, so anything that we cannot know counts as no.
+#pragma once
+
+#include "target/process.h"
+
+// `thread` is stopped under our trace. The error says why not.
+MUST_CHECK struct error *seccomp_check_stub(const struct process *process, pid_t thread);
