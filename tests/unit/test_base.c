@@ -1,0 +1,84 @@
+#include "unit.h"
+
+#include <stdio.h>
+
+#include "base/escape.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "output/name.h"
+
+TEST(index_map_keeps_every_key_as_it_grows)
+{
+	struct index_map map = { 0 };
+	for (uint32_t i = 1; i <= 10000; i++)
+		assert_succeeds(index_map_put(&map, (uint64_t)i << 12, i));
+	for (uint32_t i = 1, found = 0; i <= 10000; i++) {
+		assert_true(index_map_get(&map, (uint64_t)i << 12, &found));
+		assert_int_equal(found, i);
+		assert_false(index_map_has(&map, ((uint64_t)i << 12) + 1));
+	}
+	assert_false(index_map_has(&map, 0));
+	index_map_deinit(&map);
+}
+
+TEST(names_are_stored_once)
+{
+	struct names names = { 0 };
+	for (int round = 0; round < 2; round++) {
+		for (uint32_t i = 1, number; i <= 1000; i++) {
+			char text[16];
+			int length = snprintf(text, sizeof(text), "name%u", i);
+			assert_succeeds(names_intern(&names, text, (size_t)length, &number));
+			assert_int_equal(number, i);
+			assert_string_equal(names_text(&names, number), text);
+		}
+	}
+	names_deinit(&names);
+}
+
+TEST(keys_match_whole_words_at_the_start_of_a_line)
+{
+	const char *text = "inactive_file 1\nactive_file_x 2\nactive_file \t3\nlimit max\n";
+	uint64_t number = 0;
+	assert_true(text_number(text, "active_file", &number));
+	assert_int_equal(number, 3);
+	assert_false(text_number(text, "limit", &number));
+	assert_null(text_value(text, "file"));
+}
+
+TEST(only_harmless_text_reaches_the_terminal)
+{
+	static const char *const cases[][2] = {
+		{ "plain é 日本 😀", "plain é 日本 😀" },
+		{ "a\nb\033[2J", "a\\x0ab\\x1b[2J" },
+		{ "\xc2\x9b", "\\xc2\\x9b" },
+		{ "\xc0\x80\xff\xe2", "\\xc0\\x80\\xff\\xe2" },
+		{ "x##[error]", "x\\x23#[error]" },
+	};
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct buffer escaped = { 0 };
+		escape_for_terminal(&escaped, cases[i][0]);
+		assert_string_equal(buffer_text(&escaped), cases[i][1]);
+		buffer_deinit(&escaped);
+	}
+}
+
+TEST(file_names_expand_the_pid_and_time_only)
+{
+	char *name = NULL;
+	assert_succeeds(output_name_expand("a%2Fb/%p-%t-%%p%", 42, 86399, &name));
+	assert_string_equal(name, "a%2Fb/42-19700101T235959Z-%p%");
+	free(name);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(index_map_keeps_every_key_as_it_grows),
+		cmocka_unit_test(names_are_stored_once),
+		cmocka_unit_test(keys_match_whole_words_at_the_start_of_a_line),
+		cmocka_unit_test(only_harmless_text_reaches_the_terminal),
+		cmocka_unit_test(file_names_expand_the_pid_and_time_only),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
