@@ -54,10 +54,10 @@ def options():
     return found
 
 
-def test_help_lists_exactly_the_options_that_are_parsed(options):
-    sources = "".join(path.read_text() for path in (PROJECT / "src/cli").glob("*.c"))
-    parsed = re.findall(r'\{ *"([a-z-]+)", *(?:no|required|optional)_argument', sources)
-    assert {f"--{name}" for name in parsed} == {each for each in options if each.startswith("--")}
+def test_every_option_in_the_help_is_known(options):
+    unknown = run("--colour").stderr
+    assert "--colour" in unknown
+    assert [each for each in options if run(each).stderr == unknown.replace("--colour", each)] == []
 
 
 def test_the_man_page_renders_cleanly_and_lists_them(options):

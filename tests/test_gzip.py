@@ -43,9 +43,10 @@ def test_members_follow_the_rules_of_chunked_readers(sample, level):
     assert len(hprof.parse(b"".join(contents)).instances("Sample$Link")) == 20000
 
 
-def test_higher_levels_give_smaller_files(sample):
+def test_every_level_compresses_and_the_highest_most(sample):
     plain, fast, usual, best = (len(compressed(sample, "-z", level)) for level in (0, 1, 6, 9))
-    assert plain > fast > usual >= best
+    # Low levels may share a setting, and neighbouring settings are not ordered on all data.
+    assert plain > fast > best and plain > usual > best
 
 
 def test_the_file_is_no_larger_than_the_jdks(start_jvm, tmp_path):

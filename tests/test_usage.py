@@ -41,8 +41,8 @@ def test_a_bad_value_is_named(sample, tmp_path, option, value):
 
 
 @pytest.mark.parametrize("arguments, cause", [
-    ([], "pid|-p"),
-    (["-z", "6"], "pid|-p"),
+    ([], "no JVM"),
+    (["-z", "6"], "no JVM"),
     (["-p"], "pid|-p"),
     (["--colour"], "--colour"),
     (["-Y"], "-Y"),
