@@ -149,6 +149,8 @@ static struct error *scan_object(struct marker *marker, uint64_t address)
 	follow(marker, object.class->mirror);
 	const struct java_class *mirrored = object_mirrored_class(classes, &object, address);
 	if (mirrored) {
+		// It gets no record of its own, but the encoder reads its header to learn that.
+		marker->block_size += (uint32_t)object.size;
 		scan_class(marker, mirrored);
 		return NULL;
 	}

@@ -130,6 +130,17 @@ static void read_loader(struct edges *edges, const struct loader *loader)
 	index_map_deinit(&edges->covered);
 }
 
+// As in Java, an array class has the signers and protection domain of its elements.
+static void inherit_protection(struct edges *edges, struct java_class *array)
+{
+	const struct java_class *element = class_by_klass(
+		edges->table, read_field(edges->reader, array->klass, VM_KLASS_INNERMOST_ELEMENT));
+	if (element) {
+		array->signers = element->signers;
+		array->protection_domain = element->protection_domain;
+	}
+}
+
 void class_edges_read(struct reader *reader, const struct heap *heap, const loader_vector *loaders,
 		      struct class_table *table)
 {
@@ -140,4 +151,7 @@ void class_edges_read(struct reader *reader, const struct heap *heap, const load
 	VECTOR_FOR_EACH (loader, loaders)
 		if (reader_expect(reader, edges.mirror_class, "list of classes"))
 			read_loader(&edges, loader);
+	VECTOR_FOR_EACH (class, &table->all)
+		if (class->kind == KIND_ARRAY && class->element_type == TYPE_REFERENCE)
+			inherit_protection(&edges, class);
 }

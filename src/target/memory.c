@@ -46,7 +46,7 @@ struct error *memory_read(const struct memory *memory, uint64_t address, void *t
 	if (count < 0)
 		return access_exited(memory->pid);
 	if ((size_t)count < size)
-		return error_create(EXIT_FAILED, NULL,
+		return error_create(EXIT_FAILED, "try again; if it repeats, report it",
 				    "the JVM's memory at 0x%" PRIx64 " cannot be read",
 				    address + (uint64_t)count);
 	return NULL;
