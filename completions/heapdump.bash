@@ -1,13 +1,19 @@
 # shellcheck shell=bash
 _heapdump() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words
+    # What follows -- is another command's.
+    [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " != *" -- "* ]] || return 0
     case $previous in
     -p | --pid) words=$(pgrep -x java) ;;
     -z | --level) words='0 1 2 3 4 5 6 7 8 9' ;;
-    --method) words='auto fork freeze' ;;
-    -o | --output | -j | --jobs | --timeout) return ;;
-    *) words='-p --pid -o --output -z --level -f --force -j --jobs --method --timeout
-              -q --quiet -h --help -V --version' ;;
+    --method) words='auto fork freeze jvm' ;;
+    --on) words='heap metaspace direct threads' ;;
+    -o | --output | -j | --jobs | --timeout | --max-size | --max-dumps | --json) return ;;
+    *)
+        words='-p --pid -o --output -z --level -f --force -j --jobs --redact --method --timeout
+               --max-size --json --on --max-dumps -q --quiet -h --help -V --version'
+        ((COMP_CWORD > 1)) || words+=' run check'
+        ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 }

@@ -51,6 +51,11 @@ struct error *error_create(enum exit_status status, const char *remedy, const ch
 	return error;
 }
 
+struct error *error_copy(const struct error *error)
+{
+	return error_create(error->status, error->remedy, "%s", error->cause);
+}
+
 struct error *error_from_errno(enum exit_status status, int errnum, const char *format, ...)
 {
 	va_list arguments;

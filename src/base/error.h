@@ -41,6 +41,7 @@ MUST_CHECK NEVER_NULL struct error *error_create_v(enum exit_status status, cons
 MUST_CHECK NEVER_NULL struct error *error_from_errno(enum exit_status status, int errnum,
 						     const char *format, ...) PRINTF_LIKE(3, 4);
 MUST_CHECK NEVER_NULL struct error *error_out_of_memory(void);
+MUST_CHECK NEVER_NULL struct error *error_copy(const struct error *error);
 
 // Both change `error` and return it.
 MUST_CHECK NEVER_NULL struct error *error_with_remedy(struct error *error, const char *format, ...)

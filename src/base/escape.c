@@ -22,11 +22,14 @@ unsigned utf8_decode(const char *text, uint32_t *ret)
 	return *ret >= least[length] && *ret <= 0x10ffff && !surrogate ? length : 0;
 }
 
-static bool is_control(uint32_t character)
+bool escape_is_needed(const char *text, uint32_t character)
 {
-	return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
-	       (character >= 0x2028 && character <= 0x202e) || // line breaks and text direction
-	       (character >= 0x2066 && character <= 0x2069);
+	bool is_control =
+		character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+		(character >= 0x2028 && character <= 0x202e) || // line breaks and text direction
+		(character >= 0x2066 && character <= 0x2069);
+	return is_control || text_starts_with(text, "##[") || text_starts_with(text, "##vso[") ||
+	       text_starts_with(text, "##teamcity[");
 }
 
 void escape_for_terminal(struct buffer *to, const char *text)
@@ -34,8 +37,7 @@ void escape_for_terminal(struct buffer *to, const char *text)
 	while (*text) {
 		uint32_t character;
 		unsigned length = utf8_decode(text, &character);
-		if (length && !is_control(character) && !text_starts_with(text, "##[") &&
-		    !text_starts_with(text, "##vso[") && !text_starts_with(text, "##teamcity[")) {
+		if (length && !escape_is_needed(text, character)) {
 			buffer_append(to, text, length);
 			text += length;
 		} else {

@@ -6,6 +6,9 @@
 // The length of the well-formed UTF-8 character at `text`, or 0.
 unsigned utf8_decode(const char *text, uint32_t *ret);
 
-// Appends `text` with control characters and broken UTF-8 spelled as \xNN. So is the start of
-// "##[", which CI runners obey anywhere in a line.
+// For the `character` that `text` starts with: whether it is a control character, or begins a
+// command that CI runners obey anywhere in a line.
+bool escape_is_needed(const char *text, uint32_t character);
+
+// Appends `text` with such characters and broken UTF-8 spelled as \xNN.
 void escape_for_terminal(struct buffer *to, const char *text);

@@ -24,6 +24,8 @@ struct error *index_map_put(struct index_map *map, uint64_t key, uint32_t index)
 		return NULL;
 	if (!map->slots || map->count * 2 > map->mask)
 		TRY(grow(map));
+	if (!map->slots)
+		return error_out_of_memory();
 	struct index_slot *slot = index_map_slot(map, key);
 	map->count += !slot->key;
 	*slot = (struct index_slot){ key, index };

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static uint64_t fnv1a(const uint8_t *bytes, size_t length)
+uint64_t hash_bytes(const uint8_t *bytes, size_t length)
 {
 	uint64_t hash = 0xcbf29ce484222325ULL;
 	for (size_t i = 0; i < length; i++)
@@ -13,7 +13,7 @@ static uint64_t fnv1a(const uint8_t *bytes, size_t length)
 struct error *names_intern(struct names *names, const void *text, size_t length, uint32_t *ret)
 {
 	// Texts with one hash take the odd keys that follow it.
-	uint64_t key = fnv1a(text, length) | 1;
+	uint64_t key = hash_bytes(text, length) | 1;
 	for (; index_map_get(&names->by_hash, key, ret); key += 2) {
 		const struct name *name = &names->all.items[*ret - 1];
 		if (name->length == length && memcmp(name->text, text, length) == 0)

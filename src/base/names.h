@@ -14,6 +14,9 @@ struct names {
 	struct index_map by_hash;
 };
 
+// FNV-1a.
+uint64_t hash_bytes(const uint8_t *bytes, size_t length);
+
 MUST_CHECK struct error *names_intern(struct names *names, const void *text, size_t length,
 				      uint32_t *ret);
 

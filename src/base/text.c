@@ -61,3 +61,10 @@ bool text_number(const char *text, const char *key, uint64_t *ret)
 	*ret = strtoull(value, NULL, 10);
 	return true;
 }
+
+void text_copy(char *to, size_t size, const char *text)
+{
+	size_t length = strnlen(text, size - 1);
+	memmove(to, text, length);
+	to[length] = 0;
+}

@@ -29,3 +29,7 @@ static inline bool text_ends_with(const char *text, const char *suffix)
 	size_t length = strlen(text), suffix_length = strlen(suffix);
 	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
+
+// Copies into a char array, cutting what does not fit.
+#define TEXT_COPY(array, text) text_copy(array, sizeof(array), text)
+void text_copy(char *to, size_t size, const char *text);

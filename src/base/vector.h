@@ -25,9 +25,11 @@
 		 ? ((vector)->items[(vector)->count++] = (__VA_ARGS__), (struct error *)NULL) \
 		 : error_out_of_memory())
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name being declared.
 #define VECTOR_FOR_EACH(item, vector) \
 	for (__typeof__(*(vector)->items) *item = (vector)->items; \
 	     item && item < (vector)->items + (vector)->count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define VECTOR_SORT(vector, compare) \
 	((vector)->count \

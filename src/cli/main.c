@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/command_dump.h"
+#include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/signals.h"
 #include "gzip/deflate.h"
@@ -12,11 +12,11 @@
 static void occupy_standard_descriptors(void)
 {
 	for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
-		if (fcntl(file, F_GETFD) < 0 && open("/", O_RDONLY) != file)
+		if (fcntl(file, F_GETFD) < 0 && open("/", O_RDONLY | O_CLOEXEC) != file)
 			_exit(EXIT_FAILED);
 }
 
-static struct error *run(int count, char **arguments)
+static struct error *run(int count, char **arguments, int *exit_status)
 {
 	struct options options;
 	TRY(options_parse(count, arguments, &options));
@@ -24,6 +24,10 @@ static struct error *run(int count, char **arguments)
 		options_print_help();
 	else if (options.command == COMMAND_VERSION)
 		printf("heapdump %s (%s)\n", HEAPDUMP_VERSION, DEFLATE_LIBRARY);
+	else if (options.command == COMMAND_RUN)
+		return command_run(&options, exit_status);
+	else if (options.command == COMMAND_CHECK)
+		TRY(command_check(&options, exit_status));
 	else
 		TRY(command_dump(&options));
 	if (fflush(stdout) != 0)
@@ -34,9 +38,10 @@ static struct error *run(int count, char **arguments)
 int main(int count, char **arguments)
 {
 	occupy_standard_descriptors();
-	struct error *error = run(count, arguments);
+	int exit_status = EXIT_DONE;
+	struct error *error = run(count, arguments, &exit_status);
 	if (!error)
-		return EXIT_DONE;
+		return exit_status;
 	message_error(error);
 	enum exit_status status = error->status;
 	error_free(error);

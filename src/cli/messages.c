@@ -8,21 +8,34 @@
 #include "base/escape.h"
 #include "base/numbers.h"
 
+static PRINTF_LIKE(2, 0) void print_line(FILE *stream, const char *format, va_list arguments)
+{
+	char *text;
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	struct buffer line = { 0 };
+	escape_for_terminal(&line, text ? text : "");
+	// One write, so that the lines of dumps that run side by side do not mix.
+	fprintf(stream, "%s\n",
+		text && !line.failed ? buffer_text(&line) : "heapdump: out of memory");
+	buffer_deinit(&line);
+	free(text);
+}
+
 void message_line(const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	char *text;
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
+	print_line(stderr, format, arguments);
 	va_end(arguments);
-	struct buffer line = { 0 };
-	escape_for_terminal(&line, text ? text : "");
-	// One write, so that the lines of dumps that run side by side do not mix.
-	fprintf(stderr, "%s\n",
-		text && !line.failed ? buffer_text(&line) : "heapdump: out of memory");
-	buffer_deinit(&line);
-	free(text);
+}
+
+void output_line(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	print_line(stdout, format, arguments);
+	va_end(arguments);
 }
 
 void message_error(const struct error *error)

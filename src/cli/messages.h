@@ -1,12 +1,14 @@
-// What we say on standard error.
+// What we say to people.
 #pragma once
 
 #include <stdint.h>
 
 #include "base/error.h"
 
-// One line. Control characters are escaped, since names come from files and from the target.
+// One line, on standard error or standard output. Control characters are escaped, since names
+// come from files and from the target.
 void message_line(const char *format, ...) PRINTF_LIKE(1, 2);
+void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
 void message_error(const struct error *error);
 
 // Short texts by value, for use as arguments.

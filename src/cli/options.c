@@ -10,33 +10,56 @@
 
 #define DEFAULT_LEVEL 6
 #define DEFAULT_PATH "heapdump-%p-%t.hprof"
+#define DEFAULT_MAX_DUMPS 10
 
 enum {
 	OPTION_METHOD = UCHAR_MAX + 1,
-	OPTION_TIMEOUT
+	OPTION_TIMEOUT,
+	OPTION_REDACT,
+	OPTION_MAX_SIZE,
+	OPTION_JSON,
+	OPTION_ON,
+	OPTION_MAX_DUMPS
+};
+enum {
+	DUMP = 1 << COMMAND_DUMP,
+	RUN = 1 << COMMAND_RUN,
+	CHECK = 1 << COMMAND_CHECK,
+	ANY = DUMP | RUN | CHECK
 };
 
 static const struct option_rule {
 	int key;
+	unsigned commands;
 	const char *name, *value, *help;
 } rules[] = {
-	{ 'p', "pid", "PID", "the JVM to dump" },
-	{ 'o', "output", "FILE",
+	{ 'p', DUMP | CHECK, "pid", "PID", "the JVM to dump or to check" },
+	{ 'o', DUMP | RUN, "output", "FILE",
 	  "- is standard output; %p is the pid and %t the time\n"
 	  "(default: " DEFAULT_PATH ".gz)" },
-	{ 'z', "level", "0-9",
+	{ 'z', DUMP | RUN, "level", "0-9",
 	  "gzip level; 0 is plain HPROF\n"
 	  "(default: 6, or 0 for a name that ends in .hprof)" },
-	{ 'f', "force", NULL, "replace FILE if it exists" },
-	{ 'j', "jobs", "N", "worker threads (default: the CPUs that we may use)" },
-	{ OPTION_METHOD, "method", "NAME", "auto, fork or freeze (default: auto)" },
-	{ OPTION_TIMEOUT, "timeout", "TIME", "give up after TIME, such as 500ms, 30s or 2m" },
-	{ 'q', "quiet", NULL, "print only warnings and errors" },
-	{ 'h', "help", NULL, "print this help" },
-	{ 'V', "version", NULL, "print the version" },
+	{ 'f', DUMP | RUN, "force", NULL, "replace FILE if it exists" },
+	{ 'j', ANY, "jobs", "N", "worker threads (default: the CPUs that we may use)" },
+	{ OPTION_REDACT, ANY, "redact", NULL, "zero strings, arrays and numbers; keep the graph" },
+	{ OPTION_METHOD, ANY, "method", "NAME", "auto, fork, freeze or jvm (default: auto)" },
+	{ OPTION_TIMEOUT, DUMP | RUN, "timeout", "TIME",
+	  "give up a dump after TIME, such as 500ms, 30s or 2m" },
+	{ OPTION_MAX_SIZE, DUMP | RUN, "max-size", "SIZE",
+	  "give up a dump larger than SIZE, such as 500M or 2G" },
+	{ OPTION_JSON, ANY, "json", "FILE", "write the summary as JSON too" },
+	{ OPTION_ON, RUN, "on", "KINDS",
+	  "run: any of heap,metaspace,direct,threads\n(default: all four)" },
+	{ OPTION_MAX_DUMPS, RUN, "max-dumps", "N", "run: dump at most N JVMs (default: 10)" },
+	{ 'q', DUMP | RUN, "quiet", NULL, "print only warnings and errors" },
+	{ 'h', ANY, "help", NULL, "print this help" },
+	{ 'V', ANY, "version", NULL, "print the version" },
 };
 
-const char *const METHOD_NAMES[] = { "auto", "fork", "freeze", NULL };
+const char *const COMMAND_NAMES[] = { "dump", "run", "check", NULL };
+const char *const METHOD_NAMES[] = { "auto", "fork", "freeze", "jvm", NULL };
+const char *const KIND_NAMES[] = { "heap", "metaspace", "direct", "threads", NULL };
 
 static const char SEE_HELP[] = "see `heapdump --help`";
 
@@ -53,8 +76,12 @@ static void print_rule(const struct option_rule *rule)
 
 void options_print_help(void)
 {
-	puts("Usage: heapdump -p PID [-z 0-9] [-o FILE] [OPTIONS]\n\n"
-	     "Write a heap dump of a running HotSpot JVM, stopping it for milliseconds.\n\n"
+	puts("Usage: heapdump -p PID [-z 0-9] [-o FILE] [OPTIONS]\n"
+	     "       heapdump run [OPTIONS] -- COMMAND...\n"
+	     "       heapdump check [-p PID]\n\n"
+	     "Write a heap dump of a running HotSpot JVM, stopping it for milliseconds.\n"
+	     "`run` dumps each JVM under COMMAND that runs out of memory, and exits as\n"
+	     "COMMAND did. `check` says how each JVM would be dumped, and touches none.\n\n"
 	     "Options:");
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		print_rule(&rules[i]);
@@ -73,11 +100,7 @@ static struct error *apply(int key, const char *value, struct options *options)
 		dump->pid = (pid_t)number;
 		break;
 	case 'o':
-		if (!*value)
-			return error_create(EXIT_USAGE, "name a file, or - for standard output",
-					    "bad value for -o: it is empty");
-		dump->path = value;
-		break;
+		return parse_path("-o", value, &dump->path);
 	case 'z':
 		TRY(parse_number("-z", value, 0, 9, &number));
 		dump->level = (int)number;
@@ -92,6 +115,17 @@ static struct error *apply(int key, const char *value, struct options *options)
 		break;
 	case OPTION_TIMEOUT:
 		return parse_duration("--timeout", value, &dump->timeout);
+	case OPTION_MAX_SIZE:
+		return parse_size("--max-size", value, &dump->max_size);
+	case OPTION_MAX_DUMPS:
+		return parse_number("--max-dumps", value, 0, 10000, &options->max_dumps);
+	case OPTION_ON:
+		return parse_word_set("--on", value, KIND_NAMES, &options->kinds);
+	case OPTION_JSON:
+		return parse_path("--json", value, &options->json);
+	case OPTION_REDACT:
+		dump->redact = true;
+		break;
 	case 'f':
 		dump->replace = true;
 		break;
@@ -112,10 +146,21 @@ static struct error *reject_option(int key, const char *argument)
 			    key == ':' ? "option %s needs a value" : "unknown option %s", name);
 }
 
+static struct error *require_fitting(int key, enum command command)
+{
+	for (const struct option_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
+		if (rule->key == key && !(rule->commands >> command & 1))
+			return error_create(
+				EXIT_USAGE, SEE_HELP, "--%s does not go with %s", rule->name,
+				command == COMMAND_DUMP ? "a single dump" : COMMAND_NAMES[command]);
+	return NULL;
+}
+
 static struct error *read_options(int count, char **arguments, struct options *options)
 {
 	struct option long_options[COUNT_OF(rules) + 1] = { 0 };
-	char letters[2 * COUNT_OF(rules) + 2] = ":", *next = letters + 1;
+	// With "+" the options end at the first other word, which begins the command of `run`.
+	char letters[2 * COUNT_OF(rules) + 3] = "+:", *next = letters + 2;
 	for (size_t i = 0; i < COUNT_OF(rules); i++) {
 		long_options[i] = (struct option){ rules[i].name, rules[i].value != NULL, NULL,
 						   rules[i].key };
@@ -125,9 +170,11 @@ static struct error *read_options(int count, char **arguments, struct options *o
 		if (rules[i].value)
 			*next++ = ':';
 	}
+	enum command command = options->command;
 	for (int key; (key = getopt_long(count, arguments, letters, long_options, NULL)) != -1;) {
 		if (key == '?' || key == ':')
 			return reject_option(key, arguments[optind - 1]);
+		TRY(require_fitting(key, command));
 		TRY(apply(key, optarg, options));
 	}
 	return NULL;
@@ -144,18 +191,44 @@ static void choose_defaults(struct dump_options *dump)
 		dump->workers = (unsigned)min_u64(cgroup_own_cpus(), MAX_WORKERS);
 }
 
+static struct error *check_whole(const struct options *options)
+{
+	bool streams = strcmp(options->dump.path, "-") == 0;
+	const char *word = options->command_line[0];
+	if (options->command == COMMAND_RUN) {
+		if (streams)
+			return error_create(
+				EXIT_USAGE, "name a file",
+				"-o - does not go with run: standard output is the command's");
+		return word ? NULL
+			    : error_create(EXIT_USAGE, "give one, as in `heapdump run -- mvn test`",
+					   "there is no command to run");
+	}
+	if (word)
+		return error_create(EXIT_USAGE, "name the JVM with -p and the file with -o",
+				    "unexpected argument '%s'", word);
+	if (options->command == COMMAND_DUMP && !options->dump.pid)
+		return error_create(EXIT_USAGE, "name one with -p PID; `heapdump check` lists them",
+				    "no JVM was named");
+	if (options->json && strcmp(options->json, options->dump.path) == 0)
+		return error_create(EXIT_USAGE, "give --json a file of its own",
+				    "--json and -o name the same place");
+	return NULL;
+}
+
 struct error *options_parse(int count, char **arguments, struct options *ret)
 {
-	*ret = (struct options){ .dump.level = -1 };
+	*ret = (struct options){ .dump.level = -1,
+				 .kinds = (1U << OOM_KIND_COUNT) - 1,
+				 .max_dumps = DEFAULT_MAX_DUMPS };
+	for (enum command command = COMMAND_RUN; count > 1 && COMMAND_NAMES[command]; command++)
+		if (strcmp(arguments[1], COMMAND_NAMES[command]) == 0)
+			ret->command = command;
+	optind = ret->command == COMMAND_DUMP ? 1 : 2;
 	TRY(read_options(count, arguments, ret));
-	if (ret->command != COMMAND_DUMP)
+	if (ret->command == COMMAND_HELP || ret->command == COMMAND_VERSION)
 		return NULL;
-	if (optind < count)
-		return error_create(EXIT_USAGE, "name the JVM with -p and the file with -o",
-				    "unexpected argument '%s'", arguments[optind]);
-	if (!ret->dump.pid)
-		return error_create(EXIT_USAGE, "name one with -p PID; see `heapdump --help`",
-				    "no JVM was named");
+	ret->command_line = arguments + (count ? optind : 0);
 	choose_defaults(&ret->dump);
-	return NULL;
+	return check_whole(ret);
 }

@@ -5,6 +5,8 @@
 
 enum command {
 	COMMAND_DUMP,
+	COMMAND_RUN,
+	COMMAND_CHECK,
 	COMMAND_HELP,
 	COMMAND_VERSION
 };
@@ -13,9 +15,14 @@ struct options {
 	enum command command;
 	struct dump_options dump; // its path is still a pattern
 	bool quiet;
+	const char *json;
+	char **command_line; // of `run`
+	unsigned kinds;
+	uint64_t max_dumps;
 };
 
-extern const char *const METHOD_NAMES[];
+// By the enums' values; each ends with NULL.
+extern const char *const COMMAND_NAMES[], *const METHOD_NAMES[], *const KIND_NAMES[];
 
 MUST_CHECK struct error *options_parse(int count, char **arguments, struct options *ret);
 void options_print_help(void);

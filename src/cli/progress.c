@@ -34,6 +34,8 @@ void progress_show(struct progress_line *line, const struct dump_progress *progr
 	line->shown = true;
 	if (progress->stage == STAGE_STARTING)
 		fputs("\rheapdump: starting" ERASE_TO_END, stderr);
+	else if (progress->stage == STAGE_JVM_DUMPING)
+		fputs("\rheapdump: the JVM is dumping itself" ERASE_TO_END, stderr);
 	else if (progress->stage == STAGE_MARKING)
 		fprintf(stderr, "\rheapdump: marking, %s objects" ERASE_TO_END,
 			phrase_count(progress->objects).text);

@@ -1,6 +1,7 @@
 #include "cli/signals.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 
 #include "base/numbers.h"
 
@@ -39,10 +40,19 @@ struct error *signals_check(void)
 			    "interrupted (%s): there is no dump", strsignal(received));
 }
 
+void signals_die_of(int number)
+{
+	sigset_t only;
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	prctl(PR_SET_DUMPABLE, 0); // our core would replace the command's
+	set_handler(number, SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(number);
+}
+
 void signals_deliver(void)
 {
-	if (!received)
-		return;
-	set_handler(received, SIG_DFL);
-	raise(received);
+	if (received)
+		signals_die_of(received);
 }

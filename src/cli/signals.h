@@ -10,3 +10,4 @@ MUST_CHECK struct error *signals_check(void);
 
 // Dies of that signal, if there was one, so that a calling shell stops its loop.
 void signals_deliver(void);
+void signals_die_of(int number);

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "base/text.h"
 
 #define DIGITS "0123456789"
 
@@ -68,4 +69,37 @@ struct error *parse_word(const char *option, const char *text, const char *const
 		error_with_remedy(reject(option, text), "give one of %s", buffer_text(&list));
 	buffer_deinit(&list);
 	return error;
+}
+
+struct error *parse_word_set(const char *option, const char *text, const char *const *words,
+			     unsigned *ret)
+{
+	*ret = 0;
+	do {
+		char word[64];
+		unsigned index;
+		size_t length = strcspn(text, ",");
+		text_copy(word, min_u64(length + 1, sizeof(word)), text);
+		TRY(parse_word(option, word, words, &index));
+		*ret |= 1U << index;
+		text += length;
+	} while (*text++);
+	return NULL;
+}
+
+struct error *parse_size(const char *option, const char *text, uint64_t *ret)
+{
+	static const struct unit units[] = { { "", 1 },	   { "k", KIB }, { "K", KIB }, { "m", MIB },
+					     { "M", MIB }, { "g", GIB }, { "G", GIB }, { 0 } };
+	if (parse_quantity(text, units, ret))
+		return NULL;
+	return error_with_remedy(reject(option, text), "give a size such as 800k, 500M or 2G");
+}
+
+struct error *parse_path(const char *option, const char *text, const char **ret)
+{
+	*ret = text;
+	return *text ? NULL
+		     : error_with_remedy(reject(option, text),
+					 "name a file, or - for standard output");
 }

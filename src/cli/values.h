@@ -14,3 +14,11 @@ MUST_CHECK struct error *parse_duration(const char *option, const char *text, ui
 // `words` ends with NULL. Gives the index.
 MUST_CHECK struct error *parse_word(const char *option, const char *text, const char *const *words,
 				    unsigned *ret);
+
+// A list with commas. Gives a bit for each index.
+MUST_CHECK struct error *parse_word_set(const char *option, const char *text,
+					const char *const *words, unsigned *ret);
+
+// Takes k, M and G, which are powers of 1024; bare is bytes.
+MUST_CHECK struct error *parse_size(const char *option, const char *text, uint64_t *ret);
+MUST_CHECK struct error *parse_path(const char *option, const char *text, const char **ret);

@@ -1,151 +1,151 @@
 #include "dump/dump.h"
 
-#include <unistd.h>
-
 #include "base/clock.h"
-#include "dump/records.h"
+#include "base/text.h"
+#include "dump/admission.h"
+#include "dump/from_jvm.h"
+#include "dump/from_outside.h"
+#include "dump/route.h"
+#include "snapshot/seccomp.h"
 
-#define HALT_PATIENCE (30 * SECOND)
-#define FROZEN_STALL_LIMIT (10 * SECOND)
-#define GIVE_BACK_STEP (32 * MIB)
+static const char ADMITTED[] = "admitted by the JVM through attach, since Yama forbids tracing";
 
-struct dump {
-	const struct dump_options *options;
-	struct dump_summary *summary;
-	struct watch watch;
-	uint64_t started;
-	enum dump_stage stage;
-	struct output output;
-	struct snapshot snapshot;
-	struct marks marks;
-	struct records records;
-	struct gzip_progress written;
-	uint64_t given_back; // the heap below this address
-};
-
-static void give_back_written(struct dump *dump)
+static void add_reason(struct strategy *strategy, const char *reason)
 {
-	const struct plan *plan = &dump->records.plan;
-	uint64_t next = dump->written.jobs_written;
-	if (next >= plan->jobs.count)
-		return;
-	uint64_t end = align_down(plan->jobs.items[next].needed_from, BLOCK_SIZE);
-	if (end < dump->given_back + GIVE_BACK_STEP)
-		return;
-	snapshot_give_back(&dump->snapshot, dump->given_back, end);
-	dump->given_back = end;
+	struct buffer text = { 0 };
+	buffer_printf(&text, "%s%s%s", reason, *strategy->reason ? "; " : "", strategy->reason);
+	TEXT_COPY(strategy->reason, buffer_text(&text));
+	buffer_deinit(&text);
 }
 
-static struct error *check_limits(const struct dump *dump)
+static struct error *choose(struct task *task, const struct vm *vm, bool may_ask_admission,
+			    struct route *ret)
 {
-	uint64_t timeout = dump->options->timeout;
-	if (timeout && clock_now() - dump->started > timeout)
-		return error_create(EXIT_TIMEOUT, "allow more time with --timeout",
-				    "timed out after %g s", (double)timeout / SECOND);
-	if (dump->snapshot.frozen.count && output_stall_time(&dump->output) > FROZEN_STALL_LIMIT)
-		return error_create(EXIT_TIMEOUT, "write to a local file, or to a faster reader",
-				    "the output stalled for %d s while the JVM was frozen",
-				    (int)(FROZEN_STALL_LIMIT / SECOND));
-	return NULL;
-}
-
-static struct error *keep_watch(void *context)
-{
-	struct dump *dump = context;
-	struct dump_progress progress = { dump->stage, dump->marks.object_count,
-					  dump->written.jobs_written, dump->records.plan.jobs.count,
-					  dump->output.size };
-	struct error *error = check_limits(dump);
-	if (!error)
-		error = dump->options->on_progress(dump->options->context, &progress);
-	// At once: a worker that is stuck in a write may take long to notice.
-	if (error && dump->stage == STAGE_WRITING)
-		snapshot_thaw(&dump->snapshot);
-	if (!error && dump->stage == STAGE_WRITING)
-		give_back_written(dump);
+	struct dump_summary *summary = task->summary;
+	summary->jvm = vm->identity;
+	if (!summary->event.happened)
+		summary->event = vm_read_hook(vm);
+	struct error *error =
+		route_choose(vm, task->options, &summary->event, may_ask_admission, ret);
+	summary->strategy = error ? (struct strategy){ 0 } : ret->strategy;
 	return error;
 }
 
-static struct error *write_image(struct dump *dump, struct image *image)
+static struct error *write_by_method(struct task *task, const struct vm *vm)
 {
-	const struct dump_options *options = dump->options;
-	struct records *records = &dump->records;
-	uint64_t time = clock_read(CLOCK_REALTIME) / MILLISECOND;
-	TRY(mark_reachable(image, options->workers, &dump->watch, &dump->marks));
-	TRY(records_init(records, image, &dump->marks, options->workers, time));
-	VECTOR_FOR_EACH (range, &records->plan.unused)
-		snapshot_give_back(&dump->snapshot, range->start, range->end);
-
-	dump->given_back = image->heap->start;
-	dump->stage = STAGE_WRITING;
-	struct gzip_source source = records_source(records);
-	TRY(gzip_write(&source, (struct gzip_options){ options->level, options->workers },
-		       &dump->output, &dump->written, &dump->watch));
-	*dump->summary = (struct dump_summary){ .objects = dump->marks.object_count,
-						.classes = records->prelude.class_count,
-						.threads = records->prelude.thread_count,
-						.cut_arrays = records->plan.cut_arrays,
-						.plain_size = dump->written.plain_size,
-						.file_size = dump->output.size };
-	return records_verify(records, &dump->marks);
+	if (task->summary->strategy.method == METHOD_JVM)
+		return dump_from_jvm(task, vm);
+	return dump_from_outside(task, vm);
 }
 
-// Our bound on ourselves: buffers and class tables, and two bitmaps of 1/64 of the used heap.
-static uint64_t own_memory(const struct vm *vm, unsigned workers)
+static struct error *write_after_admission(struct task *task, const struct process *process)
 {
-	uint64_t resident = process_thread_status(vm->process, vm->vm_thread, "VmRSS:") * KIB;
-	return 56 * MIB + 4 * MIB * workers + min_u64(vm->heap.size, resident) / 25;
-}
-
-static struct error *dump_vm(struct dump *dump, const struct vm *vm)
-{
-	struct snapshot *snapshot = &dump->snapshot;
-	struct snapshot_options options = { dump->options->method,
-					    own_memory(vm, dump->options->workers), HALT_PATIENCE };
-	// If memory runs out after all, the kernel should take us and not the JVM.
-	process_offer_to_oom_killer(getpid());
-	TRY(snapshot_take(vm, &options, &dump->watch, snapshot));
-
-	dump->stage = STAGE_MARKING;
-	struct image image;
-	struct error *error = image_open(vm, &snapshot->memory, &dump->watch, &image);
-	if (!error)
-		error = write_image(dump, &image);
-	error = snapshot_explain(snapshot, error);
-	snapshot_close(snapshot);
-	records_deinit(&dump->records);
-	marks_deinit(&dump->marks);
-	image_close(&image);
-
-	dump->summary->method = snapshot->method;
-	dump->summary->pause = snapshot->pause;
-	memcpy(dump->summary->reason, snapshot->reason, sizeof(snapshot->reason));
-	return error ? error : output_commit(&dump->output);
-}
-
-static struct error *dump_process(struct dump *dump, const struct process *process)
-{
-	const struct dump_options *options = dump->options;
+	// If this fails we are kept out as before, and the JVM may still dump itself.
+	error_free(admission_request(task, process));
+	TRY(task_poll(task));
 	struct vm vm;
+	struct route route;
 	TRY(vm_open(process, &vm));
-	struct error *error =
-		output_open(options->path, options->replace, &dump->watch, &dump->output);
-	if (!error) {
-		error = dump_vm(dump, &vm);
-		output_close(&dump->output);
-	}
+	struct error *error = choose(task, &vm, false, &route);
+	if (!error)
+		error = write_by_method(task, &vm);
+	if (!vm.unreadable)
+		add_reason(&task->summary->strategy, ADMITTED);
 	vm_close(&vm);
+	admission_return(process);
+	return error;
+}
+
+static struct error *dump_vm(struct task *task, const struct vm *vm)
+{
+	const struct dump_options *options = task->options;
+	struct route route = { .strategy.method = METHOD_JVM };
+	struct error *error = NULL;
+	if (options->written_by_jvm) {
+		task->summary->jvm = vm->identity;
+		TEXT_COPY(route.strategy.reason, vm->unreadable ? vm->unreadable->cause : "");
+		task->summary->strategy = route.strategy;
+	} else {
+		error = choose(task, vm, true, &route);
+	}
+	if (error)
+		return task->summary->event.happened && route_only_yama_objects(vm)
+			       ? admission_advise(vm->process, error)
+			       : error;
+
+	TRY(output_open(options->path, options->replace, &task->watch, &task->output));
+	task->output.max_size = options->max_size;
+	if (options->written_by_jvm)
+		error = dump_from_jvm_file(task, vm->process, options->written_by_jvm);
+	else if (route.needs_admission)
+		error = write_after_admission(task, vm->process);
+	else
+		error = write_by_method(task, vm);
+	if (!error)
+		error = output_commit(&task->output);
+	output_close(&task->output);
+	return error;
+}
+
+static struct error *foresee_vm(struct task *task, const struct vm *vm)
+{
+	struct route route;
+	struct strategy *strategy = &task->summary->strategy;
+	TRY(choose(task, vm, true, &route));
+	if (route.needs_admission)
+		add_reason(strategy, ADMITTED);
+	if (strategy->method != METHOD_FORK)
+		return NULL;
+	bool unsure;
+	struct error *obstacle = seccomp_foresee(vm->process, vm->vm_thread, &unsure);
+	if (unsure)
+		add_reason(strategy, "or freeze, if its seccomp filter forbids a fork");
+	return strategy_avoid_fork(strategy, task->options->method, obstacle);
+}
+
+static struct error *with_vm(struct task *task,
+			     struct error *(*action)(struct task *task, const struct vm *vm))
+{
+	struct process process;
+	struct vm vm;
+	TRY(process_open(task->options->pid, &process));
+	struct error *error = vm_open(&process, &vm);
+	if (!error) {
+		error = action(task, &vm);
+		vm_close(&vm);
+	}
+	process_close(&process);
 	return error;
 }
 
 struct error *dump_run(const struct dump_options *options, struct dump_summary *ret)
 {
-	*ret = (struct dump_summary){ 0 };
-	struct dump dump = { options, ret, { keep_watch, &dump }, clock_now() };
-	struct process process;
-	TRY(process_open(options->pid, &process));
-	struct error *error = dump_process(&dump, &process);
-	process_close(&process);
-	ret->duration = clock_now() - dump.started;
+	struct task task;
+	task_init(&task, options, ret);
+	struct error *error = with_vm(&task, dump_vm);
+	TEXT_COPY(ret->file, options->path);
+	ret->compressed = options->level > 0;
+	ret->redacted = options->redact;
+	ret->duration = clock_now() - task.started;
+	ret->done = !error;
+	dump_summary_set_error(ret, error);
 	return error;
+}
+
+struct error *dump_foresee(const struct dump_options *options, struct dump_summary *ret)
+{
+	struct task task;
+	task_init(&task, options, ret);
+	struct error *error = with_vm(&task, foresee_vm);
+	if (error)
+		ret->strategy = (struct strategy){ 0 };
+	dump_summary_set_error(ret, error);
+	return error;
+}
+
+void dump_summary_set_error(struct dump_summary *summary, const struct error *error)
+{
+	summary->status = error ? error->status : EXIT_DONE;
+	TEXT_COPY(summary->cause, error ? error->cause : "");
+	TEXT_COPY(summary->remedy, error && error->remedy ? error->remedy : "");
 }

@@ -1,12 +1,15 @@
 // One dump, from start to end.
 #pragma once
 
-#include "snapshot/snapshot.h"
+#include <limits.h>
+
+#include "snapshot/strategy.h"
 
 #define MAX_WORKERS 256
 
 enum dump_stage {
 	STAGE_STARTING,
+	STAGE_JVM_DUMPING,
 	STAGE_MARKING,
 	STAGE_WRITING
 };
@@ -21,24 +24,41 @@ struct dump_progress {
 struct dump_options {
 	pid_t pid;
 	const char *path;
-	bool replace;
+	bool replace, redact;
 	int level;
 	unsigned workers;
 	enum method_choice method;
-	uint64_t timeout; // for the whole dump; 0 for none
+	uint64_t timeout;  // for the whole dump; 0 for none
+	uint64_t max_size; // of the file; 0 for none
+	struct oom_event event;
+	const char *written_by_jvm; // a dump that it has made already, by its own path; or NULL
 	// Called many times a second on the calling thread; it must not block. An error ends the
-	// dump.
+	// dump. It may be NULL.
 	struct error *(*on_progress)(void *context, const struct dump_progress *progress);
 	void *context;
 };
 
+// What became of one JVM. It holds no pointers, so that it can pass between processes.
 struct dump_summary {
+	struct vm_identity jvm;
+	struct oom_event event;
+	struct strategy strategy; // its method is METHOD_AUTO until one is chosen
+
+	bool done;
+	char file[PATH_MAX];
+	bool compressed, redacted;
 	uint64_t objects, classes, threads;
-	uint64_t cut_arrays;
+	uint64_t approximate_threads, cut_arrays;
 	uint64_t plain_size, file_size;
-	enum method_choice method;
-	char reason[256];
 	uint64_t pause, duration;
+
+	enum exit_status status;
+	char cause[PATH_MAX], remedy[512];
 };
 
+// These fill `ret` as far as they get. dump_foresee only chooses the method, and touches nothing.
 MUST_CHECK struct error *dump_run(const struct dump_options *options, struct dump_summary *ret);
+MUST_CHECK struct error *dump_foresee(const struct dump_options *options, struct dump_summary *ret);
+
+// Records `error`, which may be NULL.
+void dump_summary_set_error(struct dump_summary *summary, const struct error *error);

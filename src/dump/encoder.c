@@ -45,20 +45,25 @@ static void store_fields(const struct marks *marks, uint8_t *to, const struct ja
 		if (field->type == TYPE_REFERENCE)
 			to = store_reference(marks, to, slot);
 		else
-			to = hprof_store_value(to, field->type,
-					       load_unsigned(slot, field_type_size(field->type)));
+			to = hprof_store_value(
+				to, field->type,
+				field->redacted
+					? 0
+					: load_unsigned(slot, field_type_size(field->type)));
 	}
 }
 
-static void store_elements(const struct marks *marks, uint8_t *to, enum field_type type,
-			   const uint8_t *from, size_t count)
+static void store_elements(const struct encoder *encoder, uint64_t array, uint8_t *to,
+			   enum field_type type, const uint8_t *from, size_t count)
 {
-	if (type != TYPE_REFERENCE) {
+	const struct marks *marks = encoder->marks;
+	if (type == TYPE_REFERENCE)
+		for (size_t i = 0; i < count; i++)
+			to = store_reference(marks, to, from + i * marks->heap->reference_size);
+	else if (encoder->image->redacted && !index_map_has(&encoder->image->kept_arrays, array))
+		memset(to, 0, count * field_type_size(type));
+	else
 		hprof_store_values(to, type, from, count);
-		return;
-	}
-	for (size_t i = 0; i < count; i++)
-		to = store_reference(marks, to, from + i * marks->heap->reference_size);
 }
 
 static uint64_t array_record_size(enum field_type type, uint64_t length)
@@ -69,7 +74,7 @@ static uint64_t array_record_size(enum field_type type, uint64_t length)
 static struct error *encode_object(struct encoder *encoder, uint64_t address)
 {
 	const struct class_table *classes = &encoder->image->classes;
-	struct object object;
+	struct object object = { 0 };
 	TRY(object_read(encoder->image->heap, classes, &encoder->cache, address, &object));
 	const struct java_class *class = object.class;
 	if (!class || (class->kind == KIND_ARRAY && object.size >= LARGE_ARRAY_SIZE))
@@ -91,7 +96,7 @@ static struct error *encode_object(struct encoder *encoder, uint64_t address)
 	if (class->kind == KIND_ARRAY) {
 		to = hprof_store_array_header(to, address, class->mirror, class->element_type,
 					      object.length);
-		store_elements(encoder->marks, to, class->element_type, bytes + class->size,
+		store_elements(encoder, address, to, class->element_type, bytes + class->size,
 			       object.length);
 	} else {
 		to = hprof_store_instance_header(to, address, class->mirror, class->values_size);
@@ -169,6 +174,6 @@ struct error *encode_array_piece(struct encoder *encoder, const struct job *job,
 	TRY(memory_read(encoder->image->memory,
 			array->address + class->size + (job->start << class->element_shift), from,
 			encoder->scratch.size));
-	store_elements(encoder->marks, elements, type, from, count);
+	store_elements(encoder, array->address, elements, type, from, count);
 	return NULL;
 }

@@ -1,9 +1,9 @@
 #include "dump/image.h"
 
 struct error *image_open(const struct vm *vm, const struct memory *memory,
-			 const struct watch *watch, struct image *ret)
+			 const struct moment *moment, const struct watch *watch, struct image *ret)
 {
-	*ret = (struct image){ .vm = vm, .heap = &vm->heap, .memory = memory };
+	*ret = (struct image){ .vm = vm, .heap = &vm->heap, .memory = memory, .moment = moment };
 	reader_init(&ret->reader, memory, &vm->entries, watch);
 	classes_read(&ret->reader, ret->heap, &ret->classes);
 	return image_check(ret);
@@ -12,6 +12,7 @@ struct error *image_open(const struct vm *vm, const struct memory *memory,
 void image_close(struct image *image)
 {
 	classes_deinit(&image->classes);
+	index_map_deinit(&image->kept_arrays);
 	error_free(reader_finish(&image->reader));
 }
 

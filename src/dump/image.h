@@ -2,18 +2,23 @@
 #pragma once
 
 #include "hotspot/classes.h"
+#include "hotspot/moment.h"
 
 struct image {
 	const struct vm *vm;
 	const struct heap *heap;
 	const struct memory *memory;
+	const struct moment *moment;
 	struct class_table classes;
-	struct reader reader; // for the calling thread only
+	bool redacted;
+	struct index_map kept_arrays; // which redaction spares
+	struct reader reader;	      // for the calling thread only
 };
 
 // Call image_close even after a failure.
 MUST_CHECK struct error *image_open(const struct vm *vm, const struct memory *memory,
-				    const struct watch *watch, struct image *ret);
+				    const struct moment *moment, const struct watch *watch,
+				    struct image *ret);
 void image_close(struct image *image);
 
 // Hands over the reader's error.

@@ -4,6 +4,7 @@
 #include "dump/marks.h"
 
 #include "base/workers.h"
+#include "dump/verify.h"
 #include "hotspot/objects.h"
 #include "hotspot/roots.h"
 
@@ -21,7 +22,7 @@ struct marking {
 	uint32_t *queue; // a ring with room for every block
 	uint64_t queue_head, queue_length;
 	unsigned busy_workers;
-	u64_vector dormant, hidden;
+	u64_vector dormant, hidden, unverified;
 };
 
 struct marker {
@@ -92,6 +93,8 @@ static void scan_class(struct marker *marker, const struct java_class *class)
 static struct error *scan_instance(struct marker *marker, uint64_t address,
 				   const struct java_class *class)
 {
+	if (class->listed)
+		TRY(remember(marker->marking, &marker->marks->listed, address));
 	const uint8_t *bytes = cache_view(&marker->cache, address, class->size);
 	if (!bytes)
 		return cache_take_error(&marker->cache);
@@ -142,7 +145,7 @@ static struct error *count_object(struct marker *marker, uint64_t address,
 static struct error *scan_object(struct marker *marker, uint64_t address)
 {
 	const struct class_table *classes = &marker->marking->image->classes;
-	struct object object;
+	struct object object = { 0 };
 	TRY(object_read(&marker->heap, classes, &marker->cache, address, &object));
 	if (!object.class)
 		return remember(marker->marking, &marker->marking->dormant, address);
@@ -242,6 +245,8 @@ static struct error *drain_queue(void *context, unsigned worker, const struct wa
 static struct error *mark_root(void *context, struct oop object)
 {
 	struct marker *marker = context;
+	if (object.unverified)
+		return VECTOR_PUSH(&marker->marking->unverified, object.address);
 	follow(marker, object.address);
 	return marker->bad_reference ? object_reject(marker->bad_reference) : NULL;
 }
@@ -294,6 +299,36 @@ static struct error *mark_hidden(struct marker *marker)
 	return NULL;
 }
 
+static struct error *mark_queued(struct marker *marker, unsigned workers, const struct watch *watch)
+{
+	while (marker->marking->queue_length) {
+		TRY(workers_run(workers, drain_queue, marker->marking, watch));
+		TRY(mark_hidden(marker));
+	}
+	return NULL;
+}
+
+// In address order, so that an array is known before a pointer into it is judged.
+static struct error *mark_verified(struct marker *marker, unsigned workers,
+				   const struct watch *watch)
+{
+	struct marking *marking = marker->marking;
+	struct verifier verifier;
+	VECTOR_SORT(&marking->unverified, compare_u64);
+	struct error *error = verifier_init(&verifier, marking->image, marking->marks);
+	VECTOR_FOR_EACH (address, &marking->unverified) {
+		bool sound = false;
+		if (!error && !marks_has(marking->marks, *address))
+			error = verify_object(&verifier, *address, &sound);
+		if (!error && sound) {
+			follow(marker, *address);
+			error = mark_queued(marker, workers, watch);
+		}
+	}
+	verifier_deinit(&verifier);
+	return error;
+}
+
 static void unmark_dormant(struct marking *marking)
 {
 	struct marks *marks = marking->marks;
@@ -315,12 +350,12 @@ static struct error *mark_all(struct marker *marker, unsigned workers, const str
 	TRY(bitmap_init(&marking->pending, bit_count));
 	TRY(bitmap_init(&marking->queued, marks->block_count));
 
-	roots_visit(&image->reader, image->vm, &image->classes, &root_marker, marker);
+	marks->running_threads = roots_visit(&image->reader, image->vm, &image->classes,
+					     image->moment, &root_marker, marker);
 	TRY(image_check(image));
-	while (marking->queue_length) {
-		TRY(workers_run(workers, drain_queue, marking, watch));
-		TRY(mark_hidden(marker));
-	}
+	TRY(mark_queued(marker, workers, watch));
+	if (marking->unverified.count)
+		TRY(mark_verified(marker, workers, watch));
 	unmark_dormant(marking);
 	VECTOR_SORT(&marks->large_arrays, compare_u64);
 	return NULL;
@@ -348,6 +383,7 @@ struct error *mark_reachable(struct image *image, unsigned workers, const struct
 	bitmap_deinit(&marking.queued);
 	VECTOR_FREE(&marking.dormant);
 	VECTOR_FREE(&marking.hidden);
+	VECTOR_FREE(&marking.unverified);
 	return error;
 }
 
@@ -357,4 +393,5 @@ void marks_deinit(struct marks *marks)
 	free(marks->blocks);
 	VECTOR_FREE(&marks->large_arrays);
 	VECTOR_FREE(&marks->hidden_roots);
+	VECTOR_FREE(&marks->listed);
 }

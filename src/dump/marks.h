@@ -25,7 +25,9 @@ struct marks {
 	struct block_totals *blocks;
 	uint64_t block_count;
 	VECTOR(struct large_array) large_arrays; // in address order
-	u64_vector hidden_roots; // objects that only the VM's injected fields lead to
+	u64_vector hidden_roots;  // objects that only the VM's injected fields lead to
+	u64_vector listed;	  // the instances of classes that ask for it
+	uint32_t running_threads; // whose roots had to be verified
 	uint64_t dormant_start, dormant_end;
 	_Atomic uint64_t object_count; // any thread may read it during the marking
 };

@@ -1,6 +1,7 @@
 // Cuts the file into jobs of about one gzip block each, in address order.
 #pragma once
 
+#include "base/range.h"
 #include "dump/marks.h"
 
 enum job_kind {
@@ -17,14 +18,10 @@ struct job {
 	uint64_t needed_from; // no later job reads the heap below this address
 };
 
-struct address_range {
-	uint64_t start, end;
-};
-
 struct plan {
 	VECTOR(struct job) jobs;
-	VECTOR(struct address_range) unused; // long runs of the heap that no job reads
-	uint64_t cut_arrays;		     // too long for the format
+	range_vector unused; // long runs of the heap that no job reads
+	uint64_t cut_arrays; // too long for the format
 };
 
 // Call plan_deinit even after a failure.

@@ -158,7 +158,8 @@ static struct error *build(struct builder *builder, uint64_t time)
 	struct image *image = builder->image;
 	struct buffer *to = &builder->prelude->bytes;
 	// Roots first, since their frames add names.
-	roots_visit(&image->reader, image->vm, &image->classes, &root_writer, builder);
+	roots_visit(&image->reader, image->vm, &image->classes, image->moment, &root_writer,
+		    builder);
 	TRY(image_check(image));
 	end_trace(builder);
 	VECTOR_FOR_EACH (address, &builder->marks->hidden_roots)

@@ -33,6 +33,7 @@ struct java_class {
 	uint32_t own_field_count;
 	uint32_t values_size; // of those fields, with references as whole addresses
 	uint32_t name;
+	bool listed; // the marking is to list its instances
 	bool sticky; // the boot loader's, so never unloaded
 	uint64_t klass;
 	const struct java_class *super;

@@ -57,6 +57,11 @@ struct oop_map {
 
 void code_cache_read(struct reader *reader, struct code_cache *ret);
 
+static inline bool code_is_interpreter(const struct code_cache *code, uint64_t pc)
+{
+	return pc >= code->interpreter_start && pc < code->interpreter_end;
+}
+
 // False when `pc` is in no code.
 bool code_find_blob(struct reader *reader, const struct code_cache *code, uint64_t pc,
 		    struct blob *ret);

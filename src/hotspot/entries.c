@@ -218,9 +218,10 @@ struct error *entries_require_all(const struct vm_entries *entries)
 				      rules[entry].spellings[0]);
 	if (missing > MOST_LISTED)
 		buffer_printf(&list, " and %u more", missing - MOST_LISTED);
-	struct error *error = missing ? error_create(EXIT_NO_JVM, "use the JDK's jcmd",
-						     "it does not describe %s", buffer_text(&list))
-				      : NULL;
+	struct error *error =
+		missing ? error_create(EXIT_NO_JVM, "use --method jvm",
+				       "the JVM does not describe %s", buffer_text(&list))
+			: NULL;
 	buffer_deinit(&list);
 	return error;
 }

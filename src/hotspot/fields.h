@@ -10,6 +10,7 @@ struct field {
 	enum field_type type : 8;
 	bool is_static;
 	bool injected; // added by the VM, and unknown to Java
+	bool redacted; // to be written as zero
 };
 
 typedef VECTOR(struct field) field_vector;

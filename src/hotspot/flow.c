@@ -295,7 +295,7 @@ static struct error *find_blocks(struct flow *flow, uint32_t wanted)
 
 static struct error *reject(void)
 {
-	return error_create(EXIT_FAILED, "use the JDK's jcmd, and report this",
+	return error_create(EXIT_FAILED, "use --method jvm, and report this",
 			    "its bytecode is malformed or beyond our limits");
 }
 

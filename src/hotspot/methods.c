@@ -57,6 +57,23 @@ struct method method_read(struct reader *reader, struct names *names, uint64_t a
 	};
 }
 
+uint64_t method_find(struct reader *reader, struct names *names, uint64_t klass, const char *name,
+		     const char *signature)
+{
+	uint64_t methods = read_field(reader, klass, VM_KLASS_METHODS);
+	for (uint64_t left = (uint16_t)read_field(reader, methods, VM_ARRAY_LENGTH); left > 0;
+	     left--) {
+		uint64_t address =
+			read_pointer(reader, methods + vm_value(reader, VM_POINTER_ARRAY_DATA) +
+						     (left - 1) * WORD);
+		struct method method = method_read(reader, names, address);
+		if (strcmp(names_text(names, method.name), name) == 0 &&
+		    strcmp(names_text(names, method.signature), signature) == 0)
+			return address;
+	}
+	return 0;
+}
+
 static bool body_has(struct reader *reader, const struct method *method, enum vm_entry flag)
 {
 	return read_field(reader, method->body, VM_BODY_FLAGS) & vm_value(reader, flag);
@@ -71,7 +88,7 @@ int32_t method_line(struct reader *reader, const struct method *method, int32_t 
 	};
 	if (method->is_native)
 		return LINE_NATIVE;
-	if (!body_has(reader, method, VM_HAS_LINES))
+	if (bci == BCI_UNKNOWN || !body_has(reader, method, VM_HAS_LINES))
 		return LINE_UNKNOWN;
 	int64_t wanted = bci < 0 ? 0 : bci; // -1 is the entry to a synchronized method
 	int64_t start = 0, line = 0, best_start = 0, best_line = LINE_UNKNOWN;

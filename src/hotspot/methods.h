@@ -15,6 +15,12 @@ struct method {
 
 struct method method_read(struct reader *reader, struct names *names, uint64_t address);
 
+// The address of the Method with this name and signature in `klass`, or 0.
+uint64_t method_find(struct reader *reader, struct names *names, uint64_t klass, const char *name,
+		     const char *signature);
+
+#define BCI_UNKNOWN INT32_MIN
+
 // The source line, or LINE_NATIVE or LINE_UNKNOWN.
 int32_t method_line(struct reader *reader, const struct method *method, int32_t bci);
 

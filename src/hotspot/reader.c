@@ -25,7 +25,7 @@ void reader_reject(struct reader *reader, const char *what)
 {
 	if (!reader->error)
 		reader->error =
-			error_create(EXIT_FAILED, "use the JDK's jcmd, and report this",
+			error_create(EXIT_FAILED, "use --method jvm, and report this",
 				     "the JVM's %s is malformed or beyond our limits", what);
 }
 

@@ -1,6 +1,7 @@
 #include "hotspot/roots.h"
 
 #include "hotspot/storages.h"
+#include "hotspot/threads.h"
 #include "hotspot/walk.h"
 
 #define MAX_MONITORS (256 * MIB)
@@ -8,6 +9,25 @@
 static uint64_t monitor_object(struct reader *reader, uint64_t monitor)
 {
 	return monitor ? read_handle_field(reader, monitor, VM_MONITOR_OBJECT) : 0;
+}
+
+// The JDK marks the thread that ran out of memory with this frame, and analysers look for it.
+static void report_failure_frame(struct walk *walk)
+{
+	struct names *names = &walk->classes->names;
+	const struct java_class *class = class_by_name(walk->classes, "java/lang/OutOfMemoryError");
+	uint64_t constructor =
+		class ? method_find(walk->reader, names, class->klass, "<init>", "()V") : 0;
+	if (constructor) {
+		struct method method = method_read(walk->reader, names, constructor);
+		walk_report_frame(walk, &method, 0);
+	}
+}
+
+static void visit_handle_area(struct walk *walk, void *context)
+{
+	(void)context;
+	handle_area_visit(walk->reader, walk->thread.address, walk_internal_slots(walk));
 }
 
 static void visit_thread(struct walk *walk, uint64_t thread, uint32_t *last_serial)
@@ -35,22 +55,32 @@ static void visit_thread(struct walk *walk, uint64_t thread, uint32_t *last_seri
 		reader_fail(reader, walk->visitor->thread(walk->context, (struct oop){ object },
 							  walk->thread.serial));
 	reader_fail(reader, index_map_put(&walk->serial_by_thread, thread, walk->thread.serial));
-	walk_stack(walk);
+	if (walk->moment->failed_stack_address > walk->thread.stack_start &&
+	    walk->moment->failed_stack_address < stack_end)
+		report_failure_frame(walk);
+	if (walk->moment->outside_safepoint)
+		walk_halted_stack(walk);
+	else
+		walk_stack(walk);
 	for (size_t i = 0; i < COUNT_OF(references); i++)
 		walk_report_internal(walk, read_field(reader, thread, references[i]));
-	handle_area_visit(reader, thread, walk_internal_slots(walk));
+	if (!walk->thread.unverified || walk_rehearse(walk, visit_handle_area, NULL))
+		visit_handle_area(walk, NULL);
 }
 
-static void visit_threads(struct walk *walk)
+// Gives the number of threads that were running.
+static uint32_t visit_threads(struct walk *walk)
 {
-	struct reader *reader = walk->reader;
-	uint64_t list = read_static(reader, VM_THREAD_LIST);
-	uint64_t count = read_field(reader, list, VM_THREAD_LIST_LENGTH);
-	uint64_t threads = read_field(reader, list, VM_THREAD_LIST_DATA);
-	uint32_t last_serial = 0;
-	for (uint64_t i = 0;
-	     reader_expect(reader, count <= MAX_THREADS, "thread list") && i < count; i++)
-		visit_thread(walk, read_pointer(reader, threads + i * WORD), &last_serial);
+	u64_vector threads = { 0 };
+	uint32_t last_serial = 0, running = 0;
+	threads_list(walk->reader, &threads);
+	VECTOR_FOR_EACH (thread, &threads) {
+		visit_thread(walk, *thread, &last_serial);
+		running += walk->thread.unverified;
+	}
+	VECTOR_FREE(&threads);
+	walk->thread = (struct thread_walk){ 0 };
+	return running;
 }
 
 // Frames show the locks of `synchronized`. Those taken through JNI are only here.
@@ -97,12 +127,12 @@ static void visit_classes(struct walk *walk)
 		walk_report_internal(walk, *object);
 }
 
-void roots_visit(struct reader *reader, const struct vm *vm, struct class_table *classes,
-		 const struct root_visitor *visitor, void *context)
+uint32_t roots_visit(struct reader *reader, const struct vm *vm, struct class_table *classes,
+		     const struct moment *moment, const struct root_visitor *visitor, void *context)
 {
-	struct walk walk = { reader, vm, classes, visitor, context };
+	struct walk walk = { reader, vm, classes, moment, visitor, context };
 	code_cache_read(reader, &walk.code);
-	visit_threads(&walk);
+	uint32_t running = visit_threads(&walk);
 	visit_monitors(&walk);
 	visit_globals(&walk);
 	visit_classes(&walk);
@@ -114,4 +144,5 @@ void roots_visit(struct reader *reader, const struct vm *vm, struct class_table 
 	VECTOR_FOR_EACH (map, &walk.slot_maps)
 		free(map->is_reference);
 	VECTOR_FREE(&walk.slot_maps);
+	return running;
 }

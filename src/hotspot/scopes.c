@@ -63,6 +63,7 @@ static void queue_fields(struct scope_reader *scopes, uint64_t key, enum use use
 	reader_fail(scopes->reader, VECTOR_PUSH(&scopes->pending_fields, fields));
 }
 
+// NOLINTBEGIN(misc-no-recursion): objects nest, up to MAX_NESTING.
 static void read_value(struct scope_reader *scopes, uint64_t *at, enum use use, unsigned nesting);
 
 static void read_values(struct scope_reader *scopes, uint64_t *at, enum use use, unsigned nesting)
@@ -115,6 +116,8 @@ static void read_value(struct scope_reader *scopes, uint64_t *at, enum use use, 
 		reader_reject(reader, "debug information");
 	}
 }
+
+// NOLINTEND(misc-no-recursion)
 
 static void read_values_at(struct scope_reader *scopes, uint32_t offset, enum use use)
 {

@@ -1,21 +1,25 @@
 #include "hotspot/vm.h"
 
 #include "base/text.h"
+#include "hotspot/perf_data.h"
+#include "target/access.h"
 
 #define SUPPORTED_VERSION 17
 
 static const struct collector {
 	enum vm_entry flag;
-	const char *name;
 	bool readable; // the others repair stacks lazily, so roots cannot be read exactly
+	const char *name;
 } collectors[] = {
-	{ VM_USE_G1, "G1", true },
-	{ VM_USE_PARALLEL, "Parallel", true },
-	{ VM_USE_SERIAL, "Serial", true },
-	{ VM_USE_EPSILON, "Epsilon", true },
-	{ VM_USE_SHENANDOAH, "Shenandoah", false },
-	{ VM_USE_Z, "ZGC", false },
+	{ VM_USE_G1, true, "G1" },
+	{ VM_USE_PARALLEL, true, "Parallel" },
+	{ VM_USE_SERIAL, true, "Serial" },
+	{ VM_USE_EPSILON, true, "Epsilon" },
+	{ VM_USE_SHENANDOAH, false, "Shenandoah" },
+	{ VM_USE_Z, false, "ZGC" },
 };
+
+static const char USE_METHOD_JVM[] = "use --method jvm";
 
 static struct error *still_starting(const struct vm *vm)
 {
@@ -30,8 +34,66 @@ static struct error *not_a_jvm(const struct process *process)
 				    "process %d (java) is still starting: it has loaded no JVM",
 				    process->pid);
 	return error_create(EXIT_NO_JVM,
-			    "pass the pid of the JVM itself; `pgrep -a java` lists them",
+			    "pass the pid of the JVM itself; `heapdump check` lists them",
 			    "process %d (%s) is not a JVM", process->pid, process->name);
+}
+
+void vm_identity_set_command(struct vm_identity *identity, const char *command)
+{
+	TEXT_COPY(identity->main_class, command);
+	identity->main_class[strcspn(identity->main_class, " ")] = 0;
+}
+
+// What can be learnt without reading its memory.
+static void describe_from_files(struct vm *vm, const struct maps *maps)
+{
+	static const char disabled[] = "+DisableAttachMechanism";
+	struct buffer counters = { 0 };
+	perf_data_read_file(vm->process, maps, &counters);
+	vm_identity_set_command(&vm->identity, perf_data_text(&counters, "sun.rt.javaCommand"));
+	TEXT_COPY(vm->identity.release, perf_data_text(&counters, "java.property.java.vm.version"));
+	char can_attach = perf_data_text(&counters, "sun.rt.jvmCapabilities")[0];
+	vm->attach_enabled =
+		can_attach ? can_attach == '1'
+			   : !process_file_mentions(vm->process, "cmdline", disabled) &&
+				     !process_file_mentions(vm->process, "environ", disabled);
+	buffer_deinit(&counters);
+}
+
+static struct error *describe_from_memory(struct reader *reader, struct vm *vm)
+{
+	struct vm_identity *identity = &vm->identity;
+	vm->version = (unsigned)read_static(reader, VM_MAJOR_VERSION);
+	read_text(reader, read_static(reader, VM_RELEASE), identity->release,
+		  sizeof(identity->release));
+	read_text(reader, read_static(reader, VM_COMMAND), identity->main_class,
+		  sizeof(identity->main_class));
+	vm_identity_set_command(identity, identity->main_class);
+	vm->attach_enabled = !read_static(reader, VM_ATTACH_DISABLED);
+	for (size_t i = 0; i < COUNT_OF(collectors); i++) {
+		if (!read_static(reader, collectors[i].flag))
+			continue;
+		TEXT_COPY(identity->collector, collectors[i].name);
+		if (!collectors[i].readable)
+			return error_create(EXIT_NO_JVM, USE_METHOD_JVM,
+					    "%s cannot be read from outside", collectors[i].name);
+	}
+	if (vm->version != SUPPORTED_VERSION)
+		return error_create(EXIT_NO_JVM, USE_METHOD_JVM,
+				    "JDK %s cannot be read from outside", identity->release);
+	return entries_require_all(&vm->entries);
+}
+
+static struct error *read_description(struct vm *vm, const struct mapping *libjvm)
+{
+	TRY(memory_open(vm->process, false, &vm->memory));
+	TRY(library_open(vm->process, &vm->memory, libjvm, &vm->libjvm));
+	TRY(entries_resolve(&vm->libjvm, &vm->memory, &vm->entries));
+	struct reader reader;
+	reader_init(&reader, &vm->memory, &vm->entries, NULL);
+	reader_fail(&reader, describe_from_memory(&reader, vm));
+	TRY(reader_finish(&reader));
+	return access_require_ptrace();
 }
 
 // A fork does not copy shared memory, and takes huge pages from a pool that the JVM may need.
@@ -44,77 +106,58 @@ static bool is_forkable(const struct maps *maps, const struct heap *heap)
 	return true;
 }
 
-static struct error *find_collector(struct reader *reader, struct vm *vm)
+static struct error *describe_started(struct vm *vm, const struct maps *maps)
 {
-	for (const struct collector *it = collectors; it < collectors + COUNT_OF(collectors);
-	     it++) {
-		if (!read_static(reader, it->flag))
-			continue;
-		vm->collector = it->name;
-		if (it->readable)
-			return NULL;
-	}
-	return error_create(EXIT_NO_JVM, "use the JDK's jcmd", "%s cannot be read from outside",
-			    vm->collector ? vm->collector : "its collector");
-}
-
-static struct error *require_readable(struct reader *reader, struct vm *vm)
-{
-	if (vm->version != SUPPORTED_VERSION)
-		return error_create(EXIT_NO_JVM, "use the JDK's jcmd", "only JDK %d is supported",
-				    SUPPORTED_VERSION);
-	TRY(entries_require_all(&vm->entries));
-	return find_collector(reader, vm);
-}
-
-static struct error *describe(struct reader *reader, struct vm *vm)
-{
-	vm->version = (unsigned)read_static(reader, VM_MAJOR_VERSION);
-	read_text(reader, read_static(reader, VM_RELEASE), vm->release, sizeof(vm->release));
-	if (!read_static(reader, VM_HEAP))
-		return still_starting(vm);
-	struct error *error = require_readable(reader, vm);
-	if (error)
-		return error_with_context(error, "cannot read JVM %d (%s)", vm->process->pid,
-					  vm->release);
 	// The service thread starts after the signal handlers and the attach mechanism are set up.
 	vm->vm_thread = process_find_thread(vm->process, "VM Thread");
 	if (!vm->vm_thread || !process_find_thread(vm->process, "Service Thread"))
 		return still_starting(vm);
-	vm->attach_enabled = !read_static(reader, VM_ATTACH_DISABLED);
-	heap_describe(reader, &vm->heap);
+	if (vm->unreadable)
+		return NULL;
+	struct reader reader;
+	reader_init(&reader, &vm->memory, &vm->entries, NULL);
+	heap_describe(&reader, &vm->heap);
+	vm->heap_forkable = is_forkable(maps, &vm->heap);
+	vm->unreadable = reader_finish(&reader);
 	return NULL;
 }
 
-static struct error *identify(struct vm *vm, const struct maps *maps)
+static struct error *identify(struct vm *vm, const struct maps *maps, bool started)
 {
 	const struct mapping *libjvm = maps_find_library(maps, "libjvm.so");
 	if (!libjvm)
 		return not_a_jvm(vm->process);
-	TRY(memory_open(vm->process, false, &vm->memory));
-	TRY(library_open(vm->process, &vm->memory, libjvm, &vm->libjvm));
-	TRY(entries_resolve(&vm->libjvm, &vm->memory, &vm->entries));
-	struct reader reader;
-	reader_init(&reader, &vm->memory, &vm->entries, NULL);
-	reader_fail(&reader, describe(&reader, vm));
-	vm->heap_forkable = is_forkable(maps, &vm->heap);
-	return reader_finish(&reader);
+	describe_from_files(vm, maps);
+	vm->unreadable = read_description(vm, libjvm);
+	return started ? describe_started(vm, maps) : NULL;
 }
 
-struct error *vm_open(const struct process *process, struct vm *ret)
+static struct error *open_vm(const struct process *process, bool started, struct vm *ret)
 {
-	*ret = (struct vm){ .process = process, .libjvm.file = -1 };
+	*ret = (struct vm){ .process = process, .identity.pid = process->pid, .libjvm.file = -1 };
 	struct maps maps;
 	TRY(maps_read(process, &maps));
-	struct error *error = identify(ret, &maps);
+	struct error *error = identify(ret, &maps, started);
 	maps_deinit(&maps);
 	if (error)
 		vm_close(ret);
 	return error;
 }
 
+struct error *vm_open(const struct process *process, struct vm *ret)
+{
+	return open_vm(process, true, ret);
+}
+
+struct error *vm_open_early(const struct process *process, struct vm *ret)
+{
+	return open_vm(process, false, ret);
+}
+
 void vm_close(struct vm *vm)
 {
+	error_free(vm->unreadable);
+	vm->unreadable = NULL;
 	library_close(&vm->libjvm);
 	memory_close(&vm->memory);
 }

@@ -1,10 +1,21 @@
 #include "hotspot/walk.h"
 
+static bool is_reporting(const struct walk *walk)
+{
+	return !walk->rehearsing && !walk->reader->error;
+}
+
+static struct oop oop_of(const struct walk *walk, uint64_t object)
+{
+	return (struct oop){ object, walk->thread.unverified };
+}
+
 static bool is_first_report(struct walk *walk, struct index_map *reported, uint64_t object)
 {
-	if (!object || walk->reader->error || index_map_has(reported, object))
+	if (!object || !is_reporting(walk) || index_map_has(reported, object))
 		return false;
-	reader_fail(walk->reader, index_map_put(reported, object, 0));
+	if (!walk->thread.unverified)
+		reader_fail(walk->reader, index_map_put(reported, object, 0));
 	return !walk->reader->error;
 }
 
@@ -12,15 +23,15 @@ void walk_report_internal(struct walk *walk, uint64_t object)
 {
 	if (is_first_report(walk, &walk->reported_internal, object))
 		reader_fail(walk->reader,
-			    walk->visitor->vm_internal(walk->context, (struct oop){ object }));
+			    walk->visitor->vm_internal(walk->context, oop_of(walk, object)));
 }
 
 void walk_report_monitor(struct walk *walk, uint64_t object, uint32_t thread_serial)
 {
 	if (is_first_report(walk, &walk->reported_monitors, object))
-		reader_fail(walk->reader,
-			    walk->visitor->monitor(walk->context, (struct oop){ object },
-						   thread_serial));
+		reader_fail(
+			walk->reader,
+			walk->visitor->monitor(walk->context, oop_of(walk, object), thread_serial));
 }
 
 void walk_report_local(struct walk *walk, uint64_t object, int32_t depth)
@@ -28,9 +39,9 @@ void walk_report_local(struct walk *walk, uint64_t object, int32_t depth)
 	struct frame_ref frame = { walk->thread.serial, depth };
 	if (!frame.thread_serial)
 		walk_report_internal(walk, object);
-	else if (object && !walk->reader->error)
-		reader_fail(walk->reader, walk->visitor->java_local(walk->context,
-								    (struct oop){ object }, frame));
+	else if (object && is_reporting(walk))
+		reader_fail(walk->reader,
+			    walk->visitor->java_local(walk->context, oop_of(walk, object), frame));
 }
 
 void walk_report_lock(struct walk *walk, uint64_t object)
@@ -61,8 +72,9 @@ static void report_jni_local(void *context, uint64_t object, uint64_t slot)
 	(void)slot;
 	const struct jni_frame *jni = context;
 	struct walk *walk = jni->walk;
-	reader_fail(walk->reader,
-		    walk->visitor->jni_local(walk->context, (struct oop){ object }, jni->frame));
+	if (is_reporting(walk))
+		reader_fail(walk->reader, walk->visitor->jni_local(
+						  walk->context, oop_of(walk, object), jni->frame));
 }
 
 void walk_report_jni_handles(struct walk *walk, int32_t depth)
@@ -86,10 +98,27 @@ void walk_report_frame(struct walk *walk, const struct method *method, int32_t b
 				     method->source_file,
 				     method_line(reader, method, bci) };
 	walk->thread.depth++;
-	if (walk->thread.serial && !reader->error)
+	if (walk->thread.serial && is_reporting(walk))
 		reader_fail(reader, walk->visitor->frame(walk->context, &frame));
 	// A class cannot be unloaded while its code runs.
 	if (!holder->sticky)
 		walk_report_internal(walk, holder->mirror);
 	walk_report_jni_handles(walk, walk->thread.depth);
+}
+
+bool walk_rehearse(struct walk *walk, void (*step)(struct walk *walk, void *context), void *context)
+{
+	struct reader *reader = walk->reader;
+	if (reader->error)
+		return false;
+	struct thread_walk thread = walk->thread;
+	walk->rehearsing = true;
+	step(walk, context);
+	walk->rehearsing = false;
+	walk->thread = thread;
+	bool succeeded = !reader->error;
+	// If it was the watch that failed, it will say so again.
+	error_free(reader->error);
+	reader->error = succeeded ? NULL : watch_poll(reader->watch);
+	return succeeded;
 }

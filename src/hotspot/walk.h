@@ -6,9 +6,9 @@
 #include "hotspot/code.h"
 #include "hotspot/handles.h"
 #include "hotspot/methods.h"
+#include "hotspot/moment.h"
 #include "model/roots.h"
 
-#define MAX_THREADS MIB
 #define MAX_FRAMES (64 * MIB) // in all threads together
 
 struct thread_walk {
@@ -19,14 +19,17 @@ struct thread_walk {
 	uint64_t awaited[2];  // objects that it is blocked on or waits on, and so does not hold
 	bool owns_arguments;  // no callee has taken over the next frame's outgoing arguments
 	uint64_t stack_start, stack_end;
+	bool unverified; // it was running, so its references may be stale
 };
 
 struct walk {
 	struct reader *reader;
 	const struct vm *vm;
 	struct class_table *classes;
+	const struct moment *moment;
 	const struct root_visitor *visitor;
 	void *context;
+	bool rehearsing;
 	struct code_cache code;
 	struct thread_walk thread;
 	uint64_t saved_registers[MAX_REGISTERS]; // where callees have put them
@@ -54,5 +57,13 @@ struct frame walk_interpreted_frame(struct walk *walk, const struct frame *frame
 struct frame walk_compiled_frame(struct walk *walk, const struct frame *frame,
 				 const struct blob *blob);
 
-// Reports the frames of the current thread.
+// Reports `frame` and all its callers. Gives the sp of its own caller, or 0.
+uint64_t walk_frames(struct walk *walk, struct frame frame);
+
+// Report the frames of the current thread, at a safepoint and outside one.
 void walk_stack(struct walk *walk);
+void walk_halted_stack(struct walk *walk);
+
+// Whether `step` would succeed. It reports nothing, and leaves the walk as it was.
+bool walk_rehearse(struct walk *walk, void (*step)(struct walk *walk, void *context),
+		   void *context);

@@ -57,7 +57,7 @@ static struct frame visit_frame(struct walk *walk, const struct frame *frame)
 	const struct code_cache *code = &walk->code;
 	if (frame->pc == code->call_stub_return)
 		return cross_call_stub(walk, frame);
-	if (frame->pc >= code->interpreter_start && frame->pc < code->interpreter_end)
+	if (code_is_interpreter(code, frame->pc))
 		return walk_interpreted_frame(walk, frame);
 	struct blob blob;
 	if (!reader_expect(walk->reader, code_find_blob(walk->reader, code, frame->pc, &blob),
@@ -67,17 +67,26 @@ static struct frame visit_frame(struct walk *walk, const struct frame *frame)
 					: walk_compiled_frame(walk, frame, &blob);
 }
 
+uint64_t walk_frames(struct walk *walk, struct frame frame)
+{
+	const struct thread_walk *thread = &walk->thread;
+	uint64_t caller_sp = 0;
+	for (uint64_t floor = thread->stack_start;
+	     frame.sp &&
+	     reader_expect(walk->reader, frame.sp > floor && frame.sp < thread->stack_end,
+			   "stack");) {
+		floor = frame.sp;
+		frame = visit_frame(walk, &frame);
+		caller_sp = caller_sp ? caller_sp : frame.sp;
+	}
+	walk_report_jni_handles(walk, NO_FRAME);
+	return caller_sp;
+}
+
 void walk_stack(struct walk *walk)
 {
 	struct reader *reader = walk->reader;
-	const struct thread_walk *thread = &walk->thread;
-	struct frame frame =
-		frame_at_anchor(walk, thread->address + vm_value(reader, VM_THREAD_ANCHOR),
-				read_field(reader, thread->address, VM_THREAD_JNI_HANDLES));
-	for (uint64_t floor = thread->stack_start;
-	     frame.sp &&
-	     reader_expect(reader, frame.sp > floor && frame.sp < thread->stack_end, "stack");
-	     frame = visit_frame(walk, &frame))
-		floor = frame.sp;
-	walk_report_jni_handles(walk, NO_FRAME);
+	uint64_t thread = walk->thread.address;
+	walk_frames(walk, frame_at_anchor(walk, thread + vm_value(reader, VM_THREAD_ANCHOR),
+					  read_field(reader, thread, VM_THREAD_JNI_HANDLES)));
 }

@@ -8,6 +8,8 @@
 // An address in the target, wrapped so that it cannot be dereferenced here.
 struct oop {
 	uint64_t address;
+	// From a thread that was not at a safepoint: there may be no object at this address.
+	bool unverified;
 };
 
 #define NO_FRAME (-1)

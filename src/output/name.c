@@ -1,6 +1,9 @@
 #include "output/name.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
 
@@ -22,4 +25,28 @@ struct error *output_name_expand(const char *pattern, pid_t pid, time_t time, ch
 	*ret = name.failed ? NULL : strdup(buffer_text(&name));
 	buffer_deinit(&name);
 	return *ret ? NULL : error_out_of_memory();
+}
+
+char *output_name_directory(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? strndup(path, (size_t)(slash - path) + 1) : strdup(".");
+}
+
+struct error *output_name_make_directories(const char *path)
+{
+	char *partial = strdup(path);
+	if (!partial)
+		return error_out_of_memory();
+	struct error *error = NULL;
+	for (char *slash = partial; !error && (slash = strchr(slash + 1, '/'));) {
+		*slash = 0;
+		if (mkdir(partial, 0777) != 0 && errno != EEXIST)
+			error = error_with_remedy(
+				error_from_errno(EXIT_OUTPUT, errno, "cannot create %s", partial),
+				"name a place that you can write, with -o");
+		*slash = '/';
+	}
+	free(partial);
+	return error;
 }

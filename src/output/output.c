@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "output/name.h"
 
 #define FLUSH_STEP (8 * MIB)
 #define POLL_MILLISECONDS 25
@@ -81,7 +82,7 @@ static void choose_temporary_name(struct output *output)
 static struct error *open_file(struct output *output, const char *path)
 {
 	const char *slash = strrchr(path, '/');
-	char *directory = slash ? strndup(path, (size_t)(slash - path) + 1) : strdup(".");
+	char *directory = output_name_directory(path);
 	output->name = strdup(slash ? slash + 1 : path);
 	if (directory)
 		output->directory = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -179,6 +180,10 @@ static struct error *write_all(struct output *output, const uint8_t *bytes, size
 struct error *output_write(struct output *output, const void *bytes, size_t size,
 			   const struct watch *watch)
 {
+	if (output->max_size && output->size + size > output->max_size)
+		return error_create(EXIT_OUTPUT, "raise --max-size, or compress more with -z",
+				    "the dump is larger than --max-size (%llu bytes)",
+				    (unsigned long long)output->max_size);
 	output->waiting_since = clock_now();
 	struct error *error = write_all(output, bytes, size, watch);
 	// Dirty pages count against a memory limit that we may share with the JVM, and would

@@ -14,6 +14,7 @@ struct output {
 	char *name;	    // in `directory`
 	char temporary[48]; // empty while the file has no name
 	bool replace;
+	uint64_t max_size;    // 0 for no limit; set it after opening
 	size_t largest_write; // that cannot block
 	uint64_t flushed;
 	_Atomic uint64_t size;

@@ -10,39 +10,51 @@
 
 #define RESUMPTION_PATIENCE (2 * SECOND)
 
-static struct error *request_safepoint(const struct vm *vm)
+static struct error *run_until(struct catch *catch, bool still_only, uint64_t deadline)
 {
-	int connection;
-	TRY(attach_send(vm->process, "threaddump", NULL, &connection));
-	// Some VMs write the reply during the safepoint, and would wait for us to read it.
-	close(connection);
-	return NULL;
-}
-
-struct error *catch_safepoint(const struct vm *vm, struct tracee *vm_thread, uint64_t deadline,
-			      const struct watch *watch, uint64_t *paused_since)
-{
-	TRY(request_safepoint(vm));
-	for (*paused_since = clock_now();;) {
-		tracee_resume_politely(vm_thread);
-		TRY(tracee_await(vm_thread, deadline, watch));
+	struct tracee *vm_thread = catch->vm_thread;
+	tracee_interrupt(vm_thread); // a call that it sleeps in starts again
+	for (catch->paused_since = clock_now();;) {
+		if (catch->overrides_stop)
+			tracee_resume(vm_thread);
+		else
+			tracee_resume_politely(vm_thread);
+		TRY(tracee_await(vm_thread, deadline, catch->watch));
 		if (vm_thread->stop == STOP_GONE)
-			return access_exited(vm->process->pid);
+			return access_exited(catch->vm->process->pid);
 		if (vm_thread->stop == STOP_CLONE) { // a collector adding a worker
 			struct tracee worker = tracee_clone(vm_thread);
 			tracee_release(&worker);
 		}
 		if (vm_thread->stop != STOP_SYSTEM_CALL)
 			continue;
-		enum vm_phase phase;
 		struct system_call call;
-		TRY(vm_read_phase(vm, &phase));
+		TRY(vm_read_phase(catch->vm, &catch->phase));
 		TRY(inject_read_call(vm_thread->thread, &call));
-		if (phase == PHASE_RUNNING)
-			*paused_since = clock_now();
-		if (phase == PHASE_STILL && call.entering)
+		if (catch->phase == PHASE_RUNNING || !still_only)
+			catch->paused_since = clock_now();
+		if (call.entering &&
+		    (still_only ? catch->phase == PHASE_STILL : catch->phase != PHASE_UNSETTLED))
 			return NULL;
 	}
+}
+
+struct error *catch_safepoint(struct catch *catch, uint64_t deadline)
+{
+	int connection;
+	TRY(attach_send(catch->vm->process, "threaddump", NULL, &connection));
+	// Some VMs write the reply during the safepoint, and would wait for us to read it.
+	close(connection);
+	struct error *error = run_until(catch, true, deadline);
+	if (error && clock_now() > deadline)
+		return error_first(
+			error_create(EXIT_TIMEOUT, NULL, "it reached no safepoint in time"), error);
+	return error;
+}
+
+struct error *catch_settled(struct catch *catch, uint64_t deadline)
+{
+	return run_until(catch, false, deadline);
 }
 
 void catch_await_resumption(const struct vm *vm)

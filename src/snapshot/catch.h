@@ -1,15 +1,25 @@
-// Catches the VM thread inside a safepoint that changes nothing. While we hold that one thread,
-// the VM itself keeps every Java thread still.
+// Catches the VM thread as it enters a system call. While we hold that one thread no collection
+// can begin; and if it is at a safepoint, the VM itself keeps every Java thread still.
 #pragma once
 
-#include "hotspot/vm.h"
+#include "hotspot/safepoint.h"
 #include "snapshot/tracee.h"
 
-// Asks for a thread dump, and stops the seized `vm_thread` as it enters a system call during it.
-// `*paused_since` is the last time at which we saw the application run.
-MUST_CHECK struct error *catch_safepoint(const struct vm *vm, struct tracee *vm_thread,
-					 uint64_t deadline, const struct watch *watch,
-					 uint64_t *paused_since);
+struct catch
+{
+	const struct vm *vm;
+	struct tracee *vm_thread; // seized
+	const struct watch *watch;
+	bool overrides_stop; // run it although its process is stopped
+	enum vm_phase phase;
+	uint64_t paused_since; // the last time at which we saw the application run
+};
+
+// Asks for a thread dump, and catches the safepoint of that.
+MUST_CHECK struct error *catch_safepoint(struct catch *catch, uint64_t deadline);
+
+// Takes the first moment at which nothing is half done, at a safepoint or not.
+MUST_CHECK struct error *catch_settled(struct catch *catch, uint64_t deadline);
 
 // After the VM thread's release: waits briefly for the safepoint to end.
 void catch_await_resumption(const struct vm *vm);

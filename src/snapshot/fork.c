@@ -48,7 +48,7 @@ static struct error *run_to_clone(struct tracee *tracee, struct tracee *ret)
 		FIRST_RESTART_CODE = 512
 	};
 	for (int i = 0; i < MOST_STOPS; i++) {
-		struct system_call call;
+		struct system_call call = { 0 };
 		TRY(step(tracee, &call));
 		if (tracee->stop == STOP_CLONE) {
 			*ret = tracee_clone(tracee);
@@ -87,7 +87,7 @@ static struct error *run_to_exit(struct tracee *child)
 		MOST_STOPS = 16
 	};
 	for (int i = 0; i < MOST_STOPS; i++) {
-		struct system_call call;
+		struct system_call call = { 0 };
 		TRY(step(child, &call));
 		if (call.number == SYS_exit && call.entering)
 			return NULL;

@@ -17,7 +17,8 @@ static struct error *seize(const struct process *process, pid_t thread, tracee_v
 	return access_explain(process, errnum, "trace");
 }
 
-static struct error *seize_newcomers(const struct process *process, tracee_vector *threads)
+static struct error *seize_newcomers(const struct process *process, pid_t held,
+				     tracee_vector *threads)
 {
 	struct index_map known = { 0 };
 	pid_vector listed = { 0 };
@@ -25,19 +26,19 @@ static struct error *seize_newcomers(const struct process *process, tracee_vecto
 	for (size_t i = 0; i < threads->count && !error; i++)
 		error = index_map_put(&known, (uint64_t)threads->items[i].thread, 0);
 	for (size_t i = 0; i < listed.count && !error; i++)
-		if (!index_map_has(&known, (uint64_t)listed.items[i]))
+		if (listed.items[i] != held && !index_map_has(&known, (uint64_t)listed.items[i]))
 			error = seize(process, listed.items[i], threads);
 	index_map_deinit(&known);
 	VECTOR_FREE(&listed);
 	return error;
 }
 
-struct error *freeze_threads(const struct process *process, tracee_vector *threads,
+struct error *freeze_threads(const struct process *process, pid_t held, tracee_vector *threads,
 			     uint64_t deadline, const struct watch *watch)
 {
 	// Until all have stopped, one of them may start another.
 	for (size_t stopped = 0;;) {
-		TRY(seize_newcomers(process, threads));
+		TRY(seize_newcomers(process, held, threads));
 		if (stopped == threads->count)
 			return NULL;
 		for (; stopped < threads->count; stopped++)
@@ -47,7 +48,6 @@ struct error *freeze_threads(const struct process *process, tracee_vector *threa
 
 void freeze_release(tracee_vector *threads)
 {
-	// The VM thread is first in the list, and ends the safepoint: so it goes last.
 	while (threads->count)
 		tracee_release(&threads->items[--threads->count]);
 	VECTOR_FREE(threads);

@@ -5,7 +5,9 @@
 
 typedef VECTOR(struct tracee) tracee_vector;
 
-// Adds the threads that are not yet in `threads`. Call freeze_release even after a failure.
-MUST_CHECK struct error *freeze_threads(const struct process *process, tracee_vector *threads,
-					uint64_t deadline, const struct watch *watch);
+// Adds the threads that are not yet in `threads`, but for `held`, and waits until all have stopped.
+// Call freeze_release even after a failure.
+MUST_CHECK struct error *freeze_threads(const struct process *process, pid_t held,
+					tracee_vector *threads, uint64_t deadline,
+					const struct watch *watch);
 void freeze_release(tracee_vector *threads);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "target/cgroup.h"
+#include "target/headroom.h"
 
 // The fork takes two; the rest is left for threads that the JVM starts meanwhile.
 #define SPARE_TASKS 16
@@ -67,9 +68,8 @@ static struct error *check_all(const struct vm *vm, struct buffer *status, struc
 	const char *features = text_value(buffer_text(status), "x86_Thread_features:");
 	if (features && text_starts_with(features, "shstk"))
 		return error_create(EXIT_FAILED, NULL, "the JVM runs with a shadow stack");
-	if (cgroup_spare_tasks(vm->process) < SPARE_TASKS)
-		return error_create(EXIT_FAILED, NULL,
-				    "the JVM's cgroup is near its limit of tasks");
+	if (headroom_tasks(vm->process) < SPARE_TASKS)
+		return error_create(EXIT_FAILED, NULL, "the JVM is near its limit of tasks");
 	int errnum = text_read_file(AT_FDCWD, "/proc/meminfo", machine);
 	if (errnum)
 		return error_from_errno(EXIT_FAILED, errnum, "free memory cannot be measured");

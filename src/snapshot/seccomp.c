@@ -1,17 +1,17 @@
 #include "snapshot/seccomp.h"
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "snapshot/arch/inject.h"
 #include "snapshot/bpf.h"
 
 #define MAX_FILTERS 4096
-#define MAX_ANCESTORS 256
 
 enum verdict {
 	ALLOWED,
@@ -89,10 +89,7 @@ static enum verdict rehearse(void)
 		// Ends this thread only: the process lasts as long as the stub's helper.
 		syscall(SYS_exit, 0);
 	}
-	int status = -1;
-	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
-		continue;
-	return status == 0 ? ALLOWED : FORBIDDEN;
+	return child_wait(child) == 0 ? ALLOWED : FORBIDDEN;
 }
 
 struct error *seccomp_check_stub(const struct process *process, pid_t thread)
@@ -108,4 +105,18 @@ struct error *seccomp_check_stub(const struct process *process, pid_t thread)
 			    verdict == FORBIDDEN
 				    ? "the JVM's seccomp filter forbids a fork"
 				    : "the JVM has a seccomp filter that we cannot read");
+}
+
+static bool may_read_filters(void)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	return prctl(PR_GET_SECCOMP) == 0 && syscall(SYS_capget, &header, sets) == 0 &&
+	       sets[0].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
+}
+
+struct error *seccomp_foresee(const struct process *process, pid_t thread, bool *unsure)
+{
+	*unsure = process_thread_status(process, thread, "Seccomp:") && may_read_filters();
+	return *unsure ? NULL : seccomp_check_stub(process, thread);
 }

@@ -6,3 +6,6 @@
 
 // `thread` is stopped under our trace. The error says why not.
 MUST_CHECK struct error *seccomp_check_stub(const struct process *process, pid_t thread);
+
+// The same without tracing. Sets `*unsure` when only a tracer could tell.
+MUST_CHECK struct error *seccomp_foresee(const struct process *process, pid_t thread, bool *unsure);

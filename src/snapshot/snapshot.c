@@ -1,11 +1,10 @@
 #include "snapshot/snapshot.h"
 
-#include <stdio.h>
-
 #include "base/clock.h"
+#include "base/text.h"
+#include "snapshot/arch/inject.h"
 #include "snapshot/catch.h"
 #include "snapshot/fork.h"
-#include "snapshot/guards.h"
 #include "snapshot/seccomp.h"
 #include "target/access.h"
 #include "target/attach.h"
@@ -15,7 +14,6 @@ struct attempt {
 	const struct vm *vm;
 	const struct snapshot_options *options;
 	const struct watch *watch;
-	struct tracee vm_thread;
 	struct memory writable;
 	uint64_t stub;
 };
@@ -31,50 +29,106 @@ static void mask_stop_signals(int how)
 	pthread_sigmask(how, &signals, NULL);
 }
 
-static uint64_t deadline_of(const struct attempt *attempt)
+static uint64_t halt_deadline(const struct attempt *attempt)
 {
-	return clock_now() + attempt->options->patience;
+	return clock_now() + attempt->options->halt_patience;
+}
+
+static bool will_ask(const struct attempt *attempt)
+{
+	const struct strategy *strategy = &attempt->snapshot->strategy;
+	return !*strategy->halted && !strategy->in_hook;
+}
+
+// When the JVM did not answer, we halt it without its help. Takes `silence`, which may be NULL.
+static struct error *go_on_unanswered(struct attempt *attempt, struct error *silence)
+{
+	if (!silence)
+		return NULL;
+	struct error *error = watch_poll(attempt->watch);
+	if (!error && process_has_exited(attempt->vm->process))
+		error = access_exited(attempt->vm->process->pid);
+	TEXT_COPY(attempt->snapshot->strategy.halted, silence->cause);
+	error_free(silence);
+	return error;
 }
 
 static struct error *seize_vm_thread(struct attempt *attempt)
 {
 	const struct vm *vm = attempt->vm;
 	mask_stop_signals(SIG_BLOCK);
-	int errnum = tracee_seize(vm->vm_thread, true, &attempt->vm_thread);
+	int errnum = tracee_seize(vm->vm_thread, true, &attempt->snapshot->vm_thread);
 	if (errnum) {
 		TRY(access_require_untraced(vm->process, vm->vm_thread));
 		return access_explain(vm->process, errnum, "trace");
 	}
-	return tracee_await(&attempt->vm_thread, deadline_of(attempt), attempt->watch);
+	return tracee_await(&attempt->snapshot->vm_thread, halt_deadline(attempt), attempt->watch);
 }
 
-static struct error *catch_vm_thread(struct attempt *attempt)
+static struct error *freeze_others(struct attempt *attempt)
 {
-	return catch_safepoint(attempt->vm, &attempt->vm_thread, deadline_of(attempt),
-			       attempt->watch, &attempt->snapshot->paused_since);
+	return freeze_threads(attempt->vm->process, attempt->vm->vm_thread,
+			      &attempt->snapshot->frozen, halt_deadline(attempt), attempt->watch);
 }
 
-static void end_pause(struct snapshot *snapshot)
+// A JVM that was stopped inside a collection must finish it. Its Java threads are at the
+// safepoint meanwhile, and the kernel stops each thread again when we let go.
+static struct error *settle_stopped(struct attempt *attempt, struct catch *catch)
 {
-	if (!sigismember(&snapshot->signals_before, SIGTSTP))
-		mask_stop_signals(SIG_UNBLOCK);
-	catch_await_resumption(snapshot->vm);
-	snapshot->pause += clock_now() - snapshot->paused_since;
-}
-
-// Takes `obstacle`, which says why there can be no fork.
-static struct error *fall_back(struct attempt *attempt, struct error *obstacle)
-{
-	if (!obstacle)
+	catch->paused_since = clock_now();
+	TRY(freeze_others(attempt));
+	TRY(vm_read_phase(attempt->vm, &catch->phase));
+	if (catch->phase != PHASE_UNSETTLED)
 		return NULL;
-	if (attempt->options->method == METHOD_FORK)
-		return error_with_remedy(error_with_context(obstacle, "cannot use --method fork"),
-					 "leave --method out, or use --method freeze");
-	struct snapshot *snapshot = attempt->snapshot;
-	snapshot->method = METHOD_FREEZE;
-	snprintf(snapshot->reason, sizeof(snapshot->reason), "%s", obstacle->cause);
-	error_free(obstacle);
+	VECTOR_FOR_EACH (thread, &attempt->snapshot->frozen)
+		tracee_continue(thread);
+	catch->overrides_stop = true;
+	struct error *error = catch_settled(catch, halt_deadline(attempt));
+	VECTOR_FOR_EACH (thread, &attempt->snapshot->frozen)
+		tracee_interrupt(thread);
+	return error;
+}
+
+static struct error *record_registers(struct snapshot *snapshot)
+{
+	snapshot->moment.threads.count = 0;
+	VECTOR_FOR_EACH (thread, &snapshot->frozen) {
+		struct thread_registers registers;
+		if (thread->stop != STOP_GONE && inject_read_registers(thread->thread, &registers))
+			TRY(VECTOR_PUSH(&snapshot->moment.threads, registers));
+	}
 	return NULL;
+}
+
+// Afterwards no Java thread runs, and no collection is half done.
+static struct error *halt(struct attempt *attempt)
+{
+	struct snapshot *snapshot = attempt->snapshot;
+	struct catch catch = { attempt->vm, &snapshot->vm_thread, attempt->watch };
+	if (will_ask(attempt))
+		TRY(go_on_unanswered(
+			attempt,
+			catch_safepoint(&catch, clock_now() + attempt->options->answer_patience)));
+	if (snapshot->strategy.stopped)
+		TRY(settle_stopped(attempt, &catch));
+	else if (!will_ask(attempt))
+		TRY(catch_settled(&catch, halt_deadline(attempt)));
+	snapshot->paused = true;
+	snapshot->paused_since = catch.paused_since;
+	snapshot->moment.outside_safepoint = catch.phase != PHASE_STILL;
+	if (!snapshot->moment.outside_safepoint) {
+		snapshot->strategy.halted[0] = 0;
+		return NULL;
+	}
+	if (!*snapshot->strategy.halted)
+		TEXT_COPY(snapshot->strategy.halted, "it left its OutOfMemoryError hook");
+	TRY(freeze_others(attempt));
+	return record_registers(snapshot);
+}
+
+static struct error *avoid_fork(struct attempt *attempt, struct error *obstacle)
+{
+	return strategy_avoid_fork(&attempt->snapshot->strategy, attempt->options->asked, obstacle);
 }
 
 static struct error *prepare_fork(struct attempt *attempt)
@@ -85,12 +139,12 @@ static struct error *prepare_fork(struct attempt *attempt)
 	return fork_place_stub(vm, &attempt->writable, &attempt->stub);
 }
 
-static struct error *fork_caught(struct attempt *attempt)
+static struct error *fork_halted(struct attempt *attempt)
 {
 	struct snapshot *snapshot = attempt->snapshot;
 	struct error *error =
-		fork_jvm(&attempt->vm_thread, &attempt->writable, attempt->stub, &snapshot->child);
-	end_pause(snapshot);
+		fork_jvm(&snapshot->vm_thread, &attempt->writable, attempt->stub, &snapshot->child);
+	snapshot_thaw(snapshot);
 	if (!error)
 		error = fork_settle(&snapshot->child, &snapshot->memory);
 	if (error)
@@ -98,57 +152,35 @@ static struct error *fork_caught(struct attempt *attempt)
 	return error;
 }
 
-static struct error *freeze_caught(struct attempt *attempt)
-{
-	struct snapshot *snapshot = attempt->snapshot;
-	TRY(VECTOR_PUSH(&snapshot->frozen, attempt->vm_thread));
-	attempt->vm_thread.stop = STOP_GONE;
-	TRY(freeze_threads(attempt->vm->process, &snapshot->frozen, deadline_of(attempt),
-			   attempt->watch));
-	return memory_open(attempt->vm->process, false, &snapshot->memory);
-}
-
-static struct error *require_attachable(const struct vm *vm)
-{
-	TRY(access_require_untraced(vm->process, vm->process->pid));
-	TRY(access_require_untraced(vm->process, vm->vm_thread));
-	if (!vm->attach_enabled)
-		return error_create(EXIT_NO_JVM, "start it without -XX:+DisableAttachMechanism",
-				    "JVM %d has attach disabled", vm->process->pid);
-	if (process_state(vm->process) == 'T')
-		return error_create(EXIT_NO_JVM, "continue it with `kill -CONT`",
-				    "JVM %d is stopped", vm->process->pid);
-	return NULL;
-}
-
 static struct error *hold_still(struct attempt *attempt)
 {
 	struct snapshot *snapshot = attempt->snapshot;
-	TRY(require_attachable(attempt->vm));
-	if (snapshot->method == METHOD_FORK)
-		TRY(fall_back(attempt,
-			      guards_check_fork(attempt->vm, attempt->options->own_memory)));
-	TRY(attach_start_listener(attempt->vm->process, deadline_of(attempt), attempt->watch));
+	const struct process *process = attempt->vm->process;
+	if (will_ask(attempt))
+		TRY(go_on_unanswered(
+			attempt, attach_start_listener(
+					 process, clock_now() + attempt->options->answer_patience,
+					 attempt->watch)));
 	TRY(seize_vm_thread(attempt));
-	if (snapshot->method == METHOD_FORK)
-		TRY(fall_back(attempt, prepare_fork(attempt)));
-	TRY(catch_vm_thread(attempt));
-	if (snapshot->method == METHOD_FORK) {
-		TRY(fall_back(attempt, fork_caught(attempt)));
-		if (snapshot->method == METHOD_FORK)
+	if (snapshot->strategy.method == METHOD_FORK)
+		TRY(avoid_fork(attempt, prepare_fork(attempt)));
+	TRY(halt(attempt));
+	if (snapshot->strategy.method == METHOD_FORK) {
+		TRY(avoid_fork(attempt, fork_halted(attempt)));
+		if (snapshot->strategy.method == METHOD_FORK)
 			return NULL;
 		TRY(seize_vm_thread(attempt));
-		TRY(catch_vm_thread(attempt));
+		TRY(halt(attempt));
 	}
-	return freeze_caught(attempt);
+	TRY(freeze_others(attempt));
+	return memory_open(process, false, &snapshot->memory);
 }
 
-struct error *snapshot_take(const struct vm *vm, const struct snapshot_options *options,
-			    const struct watch *watch, struct snapshot *ret)
+struct error *snapshot_take(const struct vm *vm, const struct strategy *strategy,
+			    const struct snapshot_options *options, const struct watch *watch,
+			    struct snapshot *ret)
 {
-	*ret = (struct snapshot){ .vm = vm, .method = options->method };
-	if (ret->method == METHOD_AUTO)
-		ret->method = METHOD_FORK;
+	*ret = (struct snapshot){ .vm = vm, .strategy = *strategy };
 	sigset_t child;
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
@@ -156,7 +188,6 @@ struct error *snapshot_take(const struct vm *vm, const struct snapshot_options *
 
 	struct attempt attempt = { ret, vm, options, watch };
 	struct error *error = hold_still(&attempt);
-	tracee_release(&attempt.vm_thread);
 	memory_close(&attempt.writable);
 	if (!error)
 		return NULL;
@@ -166,16 +197,22 @@ struct error *snapshot_take(const struct vm *vm, const struct snapshot_options *
 
 void snapshot_give_back(struct snapshot *snapshot, uint64_t start, uint64_t end)
 {
-	if (snapshot->method == METHOD_FORK && start < end)
+	if (snapshot->strategy.method == METHOD_FORK && start < end)
 		fork_unmap(&snapshot->child, start, end - start);
 }
 
 void snapshot_thaw(struct snapshot *snapshot)
 {
-	if (!snapshot->frozen.count)
-		return;
 	freeze_release(&snapshot->frozen);
-	end_pause(snapshot);
+	tracee_release(&snapshot->vm_thread);
+	if (!sigismember(&snapshot->signals_before, SIGTSTP))
+		mask_stop_signals(SIG_UNBLOCK);
+	if (!snapshot->paused)
+		return;
+	if (!snapshot->strategy.in_hook && !snapshot->strategy.stopped)
+		catch_await_resumption(snapshot->vm);
+	snapshot->pause += clock_now() - snapshot->paused_since;
+	snapshot->paused = false;
 }
 
 struct error *snapshot_explain(struct snapshot *snapshot, struct error *error)
@@ -200,5 +237,6 @@ void snapshot_close(struct snapshot *snapshot)
 	snapshot_thaw(snapshot);
 	fork_discard(&snapshot->child);
 	memory_close(&snapshot->memory);
+	VECTOR_FREE(&snapshot->moment.threads);
 	pthread_sigmask(SIG_SETMASK, &snapshot->signals_before, NULL);
 }

@@ -24,7 +24,7 @@ int tracee_seize(pid_t thread, bool follow_clones, struct tracee *ret)
 	if (request(PTRACE_SEIZE, thread, options) != 0)
 		return errno;
 	ret->stop = STOP_NONE;
-	request(PTRACE_INTERRUPT, thread, 0);
+	tracee_interrupt(ret);
 	return 0;
 }
 
@@ -90,6 +90,17 @@ void tracee_resume_politely(struct tracee *tracee)
 	restart(tracee, tracee->stop == STOP_JOB_CONTROL ? PTRACE_LISTEN : PTRACE_SYSCALL);
 }
 
+void tracee_continue(struct tracee *tracee)
+{
+	restart(tracee, PTRACE_CONT);
+}
+
+void tracee_interrupt(struct tracee *tracee)
+{
+	if (tracee->stop == STOP_NONE)
+		request(PTRACE_INTERRUPT, tracee->thread, 0);
+}
+
 struct tracee tracee_clone(const struct tracee *parent)
 {
 	unsigned long thread = 0;
@@ -101,10 +112,8 @@ void tracee_release(struct tracee *tracee)
 {
 	if (!tracee->thread || tracee->stop == STOP_GONE)
 		return;
-	if (tracee->stop == STOP_NONE) {
-		request(PTRACE_INTERRUPT, tracee->thread, 0);
-		tracee_wait(tracee, RELEASE_PATIENCE);
-	}
+	tracee_interrupt(tracee);
+	tracee_wait(tracee, RELEASE_PATIENCE);
 	// A thread that would not stop is let go by the kernel when we exit.
 	if (request(PTRACE_DETACH, tracee->thread, (unsigned long)tracee->signal) != 0)
 		waitpid(tracee->thread, NULL, __WALL | WNOHANG);

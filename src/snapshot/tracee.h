@@ -38,6 +38,12 @@ void tracee_resume(struct tracee *tracee);
 // Like tracee_resume, but a thread of a stopped process stays stopped until that goes on.
 void tracee_resume_politely(struct tracee *tracee);
 
+// Lets it run with no stops at system calls.
+void tracee_continue(struct tracee *tracee);
+
+// Asks it to stop, if it runs.
+void tracee_interrupt(struct tracee *tracee);
+
 // Of a thread in STOP_CLONE: the new thread, which is traced too and is about to stop.
 struct tracee tracee_clone(const struct tracee *parent);
 

@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
 
 #include "base/text.h"
 
-static int yama_ptrace_scope(void)
+int yama_ptrace_scope(void)
 {
 	struct buffer text = { 0 };
 	int scope = 0;
@@ -60,4 +62,13 @@ struct error *access_explain(const struct process *process, int errnum, const ch
 	if (errnum == EPERM || errnum == EACCES)
 		return explain_denial(process, action);
 	return error_from_errno(EXIT_FAILED, errnum, "cannot %s process %d", action, process->pid);
+}
+
+struct error *access_require_ptrace(void)
+{
+	// No process has this pid, so a call that gets through fails with ESRCH.
+	if (ptrace(PTRACE_SEIZE, INT_MAX, NULL, NULL) == 0 || errno == ESRCH)
+		return NULL;
+	return error_create(EXIT_DENIED, "allow it, as docker's --cap-add=SYS_PTRACE does",
+			    "no permission to trace: a seccomp filter denies ptrace");
 }

@@ -2,45 +2,31 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/clock.h"
+#include "base/numbers.h"
+#include "base/text.h"
 #include "target/access.h"
+#include "target/headroom.h"
 
 #define TRIGGER_LIFETIME (600 * SECOND)
+#define SPARE_TASKS 8
+#define SPARE_ADDRESS_SPACE (256 * MIB) // a stack and a malloc arena
+#define MAX_REPLY_SIZE MIB
 
 // The empty file that makes a JVM take SIGQUIT as a call to attach, not to print its threads.
 struct trigger {
 	int directory;
 	char name[32];
 };
-
-struct identity {
-	uid_t uid;
-	gid_t gid;
-};
-
-// The JVM accepts files and connections from its own user; root is not root in every container.
-static struct identity act_as(struct identity other)
-{
-	struct identity own = { geteuid(), getegid() };
-	if (own.uid == 0)
-		(void)!(setegid(other.gid) || seteuid(other.uid));
-	else if (other.uid == 0)
-		(void)!(seteuid(0) || setegid(other.gid));
-	return own;
-}
-
-static struct identity act_as_owner(const struct process *process)
-{
-	return act_as((struct identity){ process->uid, process->gid });
-}
 
 static int open_socket_file(const struct process *process)
 {
@@ -71,9 +57,9 @@ static bool create_trigger(const struct process *process, int directory, struct 
 		return false;
 	ret->directory = directory;
 	snprintf(ret->name, sizeof(ret->name), ".attach_pid%d", process->inner_pid);
-	struct identity own = act_as_owner(process);
+	struct identity own = process_act_as_owner(process);
 	bool created = mknodat(directory, ret->name, S_IFREG | 0600, 0) == 0;
-	act_as(own);
+	process_act_as(own);
 	struct stat status;
 	if (fstatat(directory, ret->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
 	    S_ISREG(status.st_mode) && status.st_uid == process->uid)
@@ -93,8 +79,7 @@ static struct error *await_listener(const struct process *process, uint64_t dead
 		TRY(watch_poll(watch));
 		if (clock_now() > deadline)
 			return error_create(EXIT_TIMEOUT, "try again when it responds",
-					    "JVM %d did not start its attach listener in time",
-					    process->pid);
+					    "its attach listener did not start in time");
 		clock_sleep(pause);
 		pause += pause < 20 * MILLISECOND ? pause / 4 : 0;
 	}
@@ -106,22 +91,29 @@ static struct error *await_listener(const struct process *process, uint64_t dead
 static bool hand_over_trigger(const struct process *process, const struct trigger *trigger)
 {
 	pid_t child = fork();
-	if (child != 0) {
-		int status = 1;
-		while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
-			continue;
-		return status == 0;
-	}
+	if (child != 0)
+		return child_wait(child) == 0;
 	pid_t grandchild = fork();
 	if (grandchild != 0)
 		_exit(grandchild < 0);
-	setsid();
-	for (int file = 0; file < 1024; file++)
-		if (file != process->directory && file != trigger->directory)
-			close(file);
+	const int kept[] = { process->directory, trigger->directory };
+	child_detach(kept, COUNT_OF(kept));
 	error_free(await_listener(process, clock_now() + TRIGGER_LIFETIME, NULL));
 	unlinkat(trigger->directory, trigger->name, 0);
 	_exit(0);
+}
+
+struct error *attach_check_startable(const struct process *process)
+{
+	if (!process_catches_signal(process, SIGQUIT))
+		return error_create(EXIT_NO_JVM, "start the JVM without -Xrs",
+				    "it has no attach socket, and SIGQUIT would end it");
+	// HotSpot exits when it cannot start the listener's thread.
+	if (headroom_tasks(process) < SPARE_TASKS ||
+	    headroom_address_space(process) < SPARE_ADDRESS_SPACE)
+		return error_create(EXIT_NO_JVM, "raise its limits",
+				    "it is too near its limits to start a thread for attach");
+	return NULL;
 }
 
 struct error *attach_start_listener(const struct process *process, uint64_t deadline,
@@ -129,16 +121,12 @@ struct error *attach_start_listener(const struct process *process, uint64_t dead
 {
 	if (attach_is_listening(process))
 		return NULL;
-	if (!process_catches_signal(process, SIGQUIT))
-		return error_create(EXIT_NO_JVM, "start the JVM without -Xrs",
-				    "JVM %d has no attach socket, and SIGQUIT would end it",
-				    process->pid);
+	TRY(attach_check_startable(process));
 	// The socket goes to /tmp, so a JVM that cannot write there cannot answer at all.
 	struct trigger trigger;
 	if (!create_trigger(process, process_open_path(process, "/tmp"), &trigger))
 		return error_create(EXIT_NO_JVM, "give the JVM a writable /tmp",
-				    "JVM %d cannot be attached to: its /tmp is not writable",
-				    process->pid);
+				    "attach needs its /tmp, which is not writable");
 	struct error *error = process_signal(process, SIGQUIT);
 	bool handed_over = false;
 	if (!error) {
@@ -160,9 +148,9 @@ static int connect_to_jvm(const struct process *process, int connection)
 		return errno;
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", file);
-	struct identity own = act_as_owner(process);
+	struct identity own = process_act_as_owner(process);
 	int errnum = connect(connection, (struct sockaddr *)&address, sizeof(address)) ? errno : 0;
-	act_as(own);
+	process_act_as(own);
 	close(file);
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
@@ -205,6 +193,46 @@ struct error *attach_send(const struct process *process, const char *command,
 		close(connection);
 	if (errnum == EAGAIN)
 		return error_create(EXIT_TIMEOUT, "try again when it responds",
-				    "JVM %d has stopped taking attach requests", process->pid);
+				    "it has stopped taking attach requests");
 	return access_explain(process, errnum, "attach to");
+}
+
+static struct error *read_reply(const struct process *process, int connection, uint64_t deadline,
+				const struct watch *watch, struct buffer *reply)
+{
+	for (;;) {
+		TRY(watch_poll(watch));
+		if (clock_now() > deadline)
+			return error_create(EXIT_TIMEOUT, "try again when it responds",
+					    "JVM %d did not answer in time", process->pid);
+		struct pollfd ready = { .fd = connection, .events = POLLIN };
+		if (poll(&ready, 1, 25) <= 0)
+			continue;
+		char piece[4096];
+		ssize_t count = read(connection, piece, sizeof(piece));
+		if (count <= 0 || reply->size > MAX_REPLY_SIZE)
+			return reply->size ? buffer_check(reply) : access_exited(process->pid);
+		buffer_append(reply, piece, (size_t)count);
+	}
+}
+
+struct error *attach_call(const struct process *process, const char *command,
+			  const char *const arguments[ATTACH_ARGUMENTS], uint64_t deadline,
+			  const struct watch *watch, struct buffer *reply)
+{
+	int connection = -1;
+	reply->size = 0;
+	TRY(attach_send(process, command, arguments, &connection));
+	struct error *error = read_reply(process, connection, deadline, watch, reply);
+	close(connection);
+	TRY(error);
+	// The first line is a status.
+	const char *text = buffer_text(reply), *body = text_next_line(text);
+	if (!text_starts_with(text, "0\n"))
+		return error_create(EXIT_FAILED, "see the JVM's own output",
+				    "JVM %d refused %s: %.*s", process->pid, command,
+				    (int)strcspn(body, "\n"), body);
+	reply->size = strlen(body);
+	memmove(reply->bytes, body, reply->size);
+	return NULL;
 }

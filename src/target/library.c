@@ -28,7 +28,7 @@ static struct error *read_segments(const uint8_t *page, const struct mapping *ma
 	    header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != OWN_MACHINE ||
 	    header.e_phoff > HEADER_SIZE ||
 	    header.e_phnum > (HEADER_SIZE - header.e_phoff) / sizeof(Elf64_Phdr))
-		return error_create(EXIT_NO_JVM, "use the JDK's jcmd",
+		return error_create(EXIT_NO_JVM, "use --method jvm",
 				    "%s is not a 64-bit library for this CPU", mapping->path);
 	for (unsigned i = 0; i < header.e_phnum; i++) {
 		Elf64_Phdr segment;

@@ -15,6 +15,7 @@ static struct error *parse_lines(struct maps *maps)
 		struct mapping mapping;
 		char permissions[5];
 		int path_at = 0;
+		// NOLINTNEXTLINE(cert-err34-c): the kernel writes these numbers.
 		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4c %" SCNx64 " %*s %*s %n",
 			   &mapping.start, &mapping.end, permissions, &mapping.file_offset,
 			   &path_at) != 4)

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
 #include "target/access.h"
 
 // Not process_vm_readv: that pins pages, which un-shares every page of a forked copy.
@@ -31,6 +32,24 @@ struct error *memory_open(const struct process *process, bool writable, struct m
 		return access_explain(process, errno, "read the memory of");
 	*ret = (struct memory){ read_process, file, process->pid };
 	return NULL;
+}
+
+static ssize_t read_file(const struct memory *memory, uint64_t address, void *to, size_t size)
+{
+	enum {
+		PAGE = 4096
+	};
+	ssize_t count = pread(memory->file, to, size, (off_t)address);
+	if (count <= 0)
+		return 0;
+	size_t padded = min_u64(size, align_up(address + (size_t)count, PAGE) - address);
+	memset((char *)to + count, 0, padded - (size_t)count);
+	return (ssize_t)padded;
+}
+
+struct memory memory_of_file(int file)
+{
+	return (struct memory){ read_file, file };
 }
 
 void memory_close(struct memory *memory)

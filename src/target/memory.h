@@ -15,6 +15,9 @@ MUST_CHECK struct error *memory_open(const struct process *process, bool writabl
 				     struct memory *ret);
 void memory_close(struct memory *memory);
 
+// A file's bytes as memory, padded with zeros to a whole page. Takes `file`.
+struct memory memory_of_file(int file);
+
 // All or nothing.
 MUST_CHECK struct error *memory_read(const struct memory *memory, uint64_t address, void *to,
 				     size_t size);

@@ -14,7 +14,7 @@
 #include "base/text.h"
 #include "target/access.h"
 
-static const char FIND_THE_PID[] = "pass the pid of a running JVM; `pgrep -a java` lists them";
+static const char FIND_THE_PID[] = "pass the pid of a running JVM; `heapdump check` lists them";
 
 // The last of at most `limit` numbers on the line of `key`.
 static uint64_t last_number(const char *status, const char *key, unsigned limit, uint64_t absent)
@@ -96,6 +96,15 @@ struct error *process_read_thread(const struct process *process, pid_t thread, c
 	return NULL;
 }
 
+bool process_file_mentions(const struct process *process, const char *name, const char *text)
+{
+	struct buffer content = { 0 };
+	error_free(process_read(process, name, &content));
+	bool found = content.size && memmem(content.bytes, content.size, text, strlen(text));
+	buffer_deinit(&content);
+	return found;
+}
+
 uint64_t process_thread_status(const struct process *process, pid_t thread, const char *key)
 {
 	struct buffer status = { 0 };
@@ -149,12 +158,9 @@ struct error *process_signal(const struct process *process, int signal)
 	return access_explain(process, errno, "signal");
 }
 
-struct error *process_threads(const struct process *process, pid_vector *ret)
+// Takes `directory`.
+static struct error *list_numbers(int directory, pid_vector *to)
 {
-	ret->count = 0;
-	int directory = openat(process->directory, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (directory < 0)
-		return access_explain(process, errno, "list the threads of");
 	DIR *listing = fdopendir(directory);
 	if (!listing) {
 		close(directory);
@@ -162,10 +168,57 @@ struct error *process_threads(const struct process *process, pid_vector *ret)
 	}
 	struct error *error = NULL;
 	for (const struct dirent *entry; !error && (entry = readdir(listing));)
-		if (entry->d_name[0] != '.')
-			error = VECTOR_PUSH(ret, (pid_t)strtol(entry->d_name, NULL, 10));
+		if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
+			error = VECTOR_PUSH(to, (pid_t)strtol(entry->d_name, NULL, 10));
 	closedir(listing);
 	return error;
+}
+
+struct error *process_threads(const struct process *process, pid_vector *ret)
+{
+	ret->count = 0;
+	int directory = openat(process->directory, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (directory < 0)
+		return access_explain(process, errno, "list the threads of");
+	return list_numbers(directory, ret);
+}
+
+struct error *process_list_all(pid_vector *to)
+{
+	int directory = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (directory < 0)
+		return error_from_errno(EXIT_FAILED, errno, "cannot list /proc");
+	return list_numbers(directory, to);
+}
+
+pid_t process_parent(pid_t pid)
+{
+	struct process process;
+	error_free(process_open(pid, &process));
+	pid_t parent = (pid_t)process_thread_status(&process, pid, "PPid:");
+	process_close(&process);
+	return parent;
+}
+
+bool process_descends_from(pid_t pid, pid_t ancestor)
+{
+	for (int i = 0; i < MAX_ANCESTORS && pid > 0 && pid != ancestor; i++)
+		pid = process_parent(pid);
+	return pid == ancestor;
+}
+
+struct identity process_act_as_owner(const struct process *process)
+{
+	struct identity own = { geteuid(), getegid() };
+	if (own.uid == 0)
+		(void)!(setegid(process->gid) || seteuid(process->uid));
+	return own;
+}
+
+void process_act_as(struct identity identity)
+{
+	if (identity.uid == 0)
+		(void)!(seteuid(0) || setegid(identity.gid));
 }
 
 pid_t process_find_thread(const struct process *process, const char *name)

@@ -6,6 +6,8 @@
 #include "base/buffer.h"
 #include "base/vector.h"
 
+#define MAX_ANCESTORS 256
+
 struct process {
 	pid_t pid;
 	pid_t inner_pid; // in its own pid namespace
@@ -21,11 +23,30 @@ typedef VECTOR(pid_t) pid_vector;
 MUST_CHECK struct error *process_open(pid_t pid, struct process *ret);
 void process_close(struct process *process);
 
+// Appends the pids of all processes that we can see.
+MUST_CHECK struct error *process_list_all(pid_vector *to);
+
+// 0 when it has none that we can see.
+pid_t process_parent(pid_t pid);
+bool process_descends_from(pid_t pid, pid_t ancestor);
+
+struct identity {
+	uid_t uid;
+	gid_t gid;
+};
+
+// As root, takes on the process's user; a JVM accepts files and connections only from that user,
+// and root is not root in every container. Pass the result to process_act_as afterwards.
+struct identity process_act_as_owner(const struct process *process);
+void process_act_as(struct identity identity);
+
 // Reads /proc/PID/`name`.
 MUST_CHECK struct error *process_read(const struct process *process, const char *name,
 				      struct buffer *ret);
 MUST_CHECK struct error *process_read_thread(const struct process *process, pid_t thread,
 					     const char *name, struct buffer *ret);
+
+bool process_file_mentions(const struct process *process, const char *name, const char *text);
 
 // A number from a thread's status file, such as "TracerPid:"; 0 where it is absent.
 uint64_t process_thread_status(const struct process *process, pid_t thread, const char *key);

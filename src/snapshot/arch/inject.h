@@ -10,6 +10,7 @@
 #include <linux/seccomp.h>
 #include <sys/user.h>
 
+#include "hotspot/moment.h"
 #include "target/memory.h"
 
 extern const uint8_t fork_stub[], fork_stub_end[];
@@ -25,6 +26,9 @@ struct system_call {
 MUST_CHECK struct error *inject_read_call(pid_t thread, struct system_call *ret);
 MUST_CHECK struct error *inject_replace_call(pid_t thread, long number, uint64_t first,
 					     uint64_t second);
+
+// Of any stopped thread.
+bool inject_read_registers(pid_t thread, struct thread_registers *ret);
 
 // Sends a thread that is entering a system call through the stub first.
 MUST_CHECK struct error *inject_hijack(pid_t thread, const struct memory *memory, uint64_t stub);

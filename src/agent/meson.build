@@ -1,0 +1,18 @@
+# Built by hand, since no option of the build, such as a sanitizer, may give it a dependency.
+agent_sources = files('agent.c', 'hook.c', 'system.c')
+agent = custom_target('agent', input: agent_sources, output: 'agent.so',
+  depend_files: files('jvmti.h', 'protocol.h', 'system.h', '../model/oom.h'),
+  command: [cc.cmd_array(), '-std=c11', '-D_GNU_SOURCE', '-Os', '-Wall', '-Wextra',
+            '-Wno-missing-field-initializers', get_option('werror') ? ['-Werror'] : [],
+            '-ffreestanding', '-fno-stack-protector', '-fvisibility=hidden', '-fPIC',
+            cc.get_supported_arguments('-mno-outline-atomics'),
+            '-I' + meson.current_source_dir() / '..', '-shared', '-nostdlib', '-s',
+            '-Wl,--no-undefined,-z,noexecstack,--hash-style=both,-e,hook_start',
+            '@INPUT@', '-o', '@OUTPUT@'])
+
+# Only so that the linter finds how to compile it.
+static_library('agent-for-linter', agent_sources, include_directories: '..',
+               c_args: '-ffreestanding', build_by_default: false)
+
+agent_object = custom_target('agent-image', input: ['image.S', agent], output: 'agent_image.o',
+  command: [cc.cmd_array(), '-DAGENT_PATH="@INPUT1@"', '-c', '@INPUT0@', '-o', '@OUTPUT@'])

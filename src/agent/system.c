@@ -1,0 +1,120 @@
+#include "agent/system.h"
+
+#include <errno.h>
+#include <linux/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <time.h>
+
+static long call(long number, long first, long second, long third, long fourth, long fifth)
+{
+#if defined(__x86_64__)
+	register long r10 __asm__("r10") = fourth, r8 __asm__("r8") = fifth, r9 __asm__("r9") = 0;
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(first), "S"(second), "d"(third), "r"(r10), "r"(r8), "r"(r9)
+			 : "rcx", "r11", "memory");
+	return number;
+#elif defined(__aarch64__)
+	register long x8 __asm__("x8") = number, x0 __asm__("x0") = first,
+			 x1 __asm__("x1") = second;
+	register long x2 __asm__("x2") = third, x3 __asm__("x3") = fourth, x4 __asm__("x4") = fifth;
+	register long x5 __asm__("x5") = 0;
+	__asm__ volatile("svc 0"
+			 : "+r"(x0)
+			 : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+			 : "memory");
+	return x0;
+#endif
+}
+
+// The compiler calls this to zero a structure.
+void *memset(void *to, int value, size_t size)
+{
+	for (volatile char *at = to; size > 0; size--)
+		*at++ = (char)value;
+	return to;
+}
+
+long system_own_pid(void)
+{
+	return call(SYS_getpid, 0, 0, 0, 0, 0);
+}
+
+void system_sleep_briefly(void)
+{
+	struct timespec time = { 0, 10000000 };
+	call(SYS_nanosleep, (long)&time, 0, 0, 0, 0);
+}
+
+void system_exit(void)
+{
+	for (;;)
+		call(SYS_exit_group, 0, 0, 0, 0, 0);
+}
+
+void system_admit(long pid)
+{
+	call(SYS_prctl, PR_SET_PTRACER, pid, 0, 0, 0);
+}
+
+int system_connect(const char *path)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	copy_text(address.sun_path, sizeof(address.sun_path), path, 0);
+	long connection = call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, 0, 0), result;
+	if (connection < 0)
+		return -1;
+	do
+		result = call(SYS_connect, connection, (long)&address, sizeof(address), 0, 0);
+	while (result == -EINTR);
+	if (result == 0)
+		return (int)connection;
+	call(SYS_close, connection, 0, 0, 0, 0);
+	return -1;
+}
+
+long system_peer(int connection)
+{
+	struct ucred peer = { 0 };
+	socklen_t size = sizeof(peer);
+	call(SYS_getsockopt, connection, SOL_SOCKET, SO_PEERCRED, (long)&peer, (long)&size);
+	return peer.pid;
+}
+
+void system_send(int connection, const struct agent_message *message)
+{
+	while (call(SYS_sendto, connection, (long)message, sizeof(*message), MSG_NOSIGNAL, 0) ==
+	       -EINTR)
+		continue;
+}
+
+void system_await_close(int connection)
+{
+	for (char byte; call(SYS_read, connection, (long)&byte, 1, 0, 0) == -EINTR;)
+		continue;
+	call(SYS_close, connection, 0, 0, 0, 0);
+}
+
+void copy_text(char *to, size_t size, const char *from, char end)
+{
+	for (; from && size > 1 && *from && *from != end; size--)
+		*to++ = *from++;
+	*to = 0;
+}
+
+bool same_text(const char *a, const char *b)
+{
+	for (; *a && *a == *b; a++)
+		b++;
+	return *a == *b;
+}
+
+long parse_pid(const char *text)
+{
+	long pid = 0;
+	for (int i = 0; text && i < 9 && text[i] >= '0' && text[i] <= '9'; i++)
+		pid = pid * 10 + (text[i] - '0');
+	return pid;
+}

@@ -1,0 +1,74 @@
+#include "base/json.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+
+static void begin_value(struct json *json, const char *key)
+{
+	if (json->depth)
+		buffer_printf(&json->text, "%s\n%*s", json->after_value ? "," : "",
+			      2 * (int)json->depth, "");
+	if (key)
+		buffer_printf(&json->text, "\"%s\": ", key);
+	json->after_value = true;
+}
+
+void json_open(struct json *json, const char *key, char bracket)
+{
+	begin_value(json, key);
+	buffer_append(&json->text, &bracket, 1);
+	json->depth++;
+	json->after_value = false;
+}
+
+void json_close(struct json *json, char bracket)
+{
+	json->depth--;
+	if (json->after_value)
+		buffer_printf(&json->text, "\n%*s", 2 * (int)json->depth, "");
+	buffer_printf(&json->text, "%c%s", bracket, json->depth ? "" : "\n");
+	json->after_value = true;
+}
+
+void json_text(struct json *json, const char *key, const char *text)
+{
+	begin_value(json, key);
+	if (!text || !*text) {
+		buffer_printf(&json->text, "null");
+		return;
+	}
+	buffer_append(&json->text, "\"", 1);
+	while (*text) {
+		uint32_t character;
+		unsigned length = utf8_decode(text, &character);
+		if (!length)
+			buffer_printf(&json->text, "\\ufffd");
+		else if (character == '"' || character == '\\')
+			buffer_printf(&json->text, "\\%c", *text);
+		else if (escape_is_needed(text, character))
+			buffer_printf(&json->text, "\\u%04x", character);
+		else
+			buffer_append(&json->text, text, length);
+		text += length ? length : 1;
+	}
+	buffer_append(&json->text, "\"", 1);
+}
+
+void json_integer(struct json *json, const char *key, uint64_t value)
+{
+	begin_value(json, key);
+	buffer_printf(&json->text, "%" PRIu64, value);
+}
+
+void json_decimal(struct json *json, const char *key, double value)
+{
+	begin_value(json, key);
+	buffer_printf(&json->text, "%.3f", value);
+}
+
+void json_boolean(struct json *json, const char *key, bool value)
+{
+	begin_value(json, key);
+	buffer_printf(&json->text, "%s", value ? "true" : "false");
+}

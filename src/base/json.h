@@ -1,0 +1,21 @@
+// Writes JSON, indented. `key` is NULL inside an array and at the top.
+#pragma once
+
+#include "base/buffer.h"
+
+// Zero it to start.
+struct json {
+	struct buffer text;
+	unsigned depth;
+	bool after_value;
+};
+
+// `bracket` is one of {[ for json_open and of }] for json_close.
+void json_open(struct json *json, const char *key, char bracket);
+void json_close(struct json *json, char bracket);
+
+// NULL and the empty text are null. Broken UTF-8 becomes U+FFFD.
+void json_text(struct json *json, const char *key, const char *text);
+void json_integer(struct json *json, const char *key, uint64_t value);
+void json_decimal(struct json *json, const char *key, double value);
+void json_boolean(struct json *json, const char *key, bool value);

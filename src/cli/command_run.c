@@ -1,0 +1,82 @@
+// heapdump run -- COMMAND
+#include "cli/commands.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+#include "cli/messages.h"
+#include "cli/signals.h"
+#include "cli/summary.h"
+#include "supervise/supervise.h"
+
+// As shells have it.
+enum {
+	CANNOT_EXECUTE = 126,
+	NOT_FOUND = 127,
+	BY_SIGNAL = 128
+};
+
+static void print_failure(const struct dump_summary *summary, bool quiet)
+{
+	const struct vm_identity *jvm = &summary->jvm;
+	message_line("heapdump: JVM %d (%s, JDK %s) ran out of memory: %s", jvm->pid,
+		     *jvm->main_class ? jvm->main_class : "no main class",
+		     *jvm->release ? jvm->release : "unknown", summary_oom_message(summary));
+	if (summary->done) {
+		message_line("  file     %s", summary->file);
+		summary_print(summary, quiet);
+		return;
+	}
+	message_line("  no dump  %s", summary->cause);
+	if (*summary->remedy)
+		message_line("  remedy   %s", summary->remedy);
+}
+
+static int status_of(const struct run_result *result)
+{
+	if (result->start_errno)
+		return result->start_errno == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
+	return WIFSIGNALED(result->wait_status) ? BY_SIGNAL + WTERMSIG(result->wait_status)
+						: WEXITSTATUS(result->wait_status);
+}
+
+static void report(const struct options *options, const struct run_result *result)
+{
+	VECTOR_FOR_EACH (failure, &result->failures)
+		print_failure(failure, options->quiet);
+	if (result->unlisted_failures)
+		message_line("heapdump: %s more JVMs ran out of memory",
+			     phrase_count(result->unlisted_failures).text);
+	// The command's status stands, whatever goes wrong here.
+	struct error *error = summary_write_json(options, status_of(result), result->failures.items,
+						 result->failures.count);
+	if (result->start_errno)
+		error = error_first(
+			error_with_remedy(error_from_errno(EXIT_FAILED, result->start_errno,
+							   "cannot run %s",
+							   options->command_line[0]),
+					  "check its name, and that it is executable"),
+			error);
+	if (error)
+		message_error(error);
+	error_free(error);
+	fflush(stdout);
+}
+
+struct error *command_run(const struct options *options, int *exit_status)
+{
+	TRY(summary_check_json(options));
+	struct run_options run = { options->dump, options->command_line, options->kinds,
+				   options->max_dumps };
+	struct run_result result;
+	struct error *error = supervise(&run, &result);
+	if (!error)
+		report(options, &result);
+	VECTOR_FREE(&result.failures);
+	TRY(error);
+	if (!result.start_errno && WIFSIGNALED(result.wait_status))
+		signals_die_of(WTERMSIG(result.wait_status));
+	*exit_status = status_of(&result);
+	return NULL;
+}

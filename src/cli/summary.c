@@ -1,0 +1,168 @@
+#include "cli/summary.h"
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "cli/messages.h"
+#include "output/name.h"
+#include "output/output.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define JSON_SCHEMA 1
+
+static void print_figures(const struct dump_summary *summary)
+{
+	const struct strategy *strategy = &summary->strategy;
+	message_line("  objects  %s, with %s classes and %s threads%s",
+		     phrase_count(summary->objects).text, phrase_count(summary->classes).text,
+		     phrase_count(summary->threads).text, summary->redacted ? ", redacted" : "");
+	if (summary->compressed)
+		message_line("  size     %s (%s uncompressed)",
+			     phrase_size(summary->file_size).text,
+			     phrase_size(summary->plain_size).text);
+	else
+		message_line("  size     %s", phrase_size(summary->file_size).text);
+	if (*strategy->reason)
+		message_line("  method   %s (%s)", METHOD_NAMES[strategy->method],
+			     strategy->reason);
+	else
+		message_line("  method   %s", METHOD_NAMES[strategy->method]);
+	if (*strategy->halted)
+		message_line("  halted   outside a safepoint, since %s", strategy->halted);
+	// We did not see a pause that the JVM made for its own dump.
+	if (summary->pause)
+		message_line("  paused   %s", phrase_duration(summary->pause).text);
+	message_line("  total    %s", phrase_duration(summary->duration).text);
+}
+
+void summary_print(const struct dump_summary *summary, bool quiet)
+{
+	if (!quiet)
+		print_figures(summary);
+	if (summary->approximate_threads)
+		message_line("  warning  the roots of running frames are approximate, in %s of %s "
+			     "threads",
+			     phrase_count(summary->approximate_threads).text,
+			     phrase_count(summary->threads).text);
+	if (summary->cut_arrays)
+		message_line("  warning  arrays cut to the 4 GiB that an HPROF record holds: %s",
+			     phrase_count(summary->cut_arrays).text);
+}
+
+// An object if `present`, to be closed by the caller; else null.
+static bool open_if(struct json *json, const char *key, bool present)
+{
+	if (present)
+		json_open(json, key, '{');
+	else
+		json_text(json, key, NULL);
+	return present;
+}
+
+static void add_dump(struct json *json, const struct dump_summary *summary)
+{
+	json_text(json, "file", summary->file);
+	json_integer(json, "objects", summary->objects);
+	json_integer(json, "classes", summary->classes);
+	json_integer(json, "threads", summary->threads);
+	json_integer(json, "size", summary->file_size);
+	json_integer(json, "uncompressed_size", summary->plain_size);
+	json_decimal(json, "pause_ms", (double)summary->pause / MILLISECOND);
+	json_decimal(json, "total_ms", (double)summary->duration / MILLISECOND);
+	json_boolean(json, "redacted", summary->redacted);
+	json_text(json, "halted", summary->strategy.halted);
+	json_integer(json, "approximate_threads", summary->approximate_threads);
+	json_integer(json, "cut_arrays", summary->cut_arrays);
+}
+
+static void add_jvm(struct json *json, const struct dump_summary *summary)
+{
+	enum method_choice method = summary->strategy.method;
+	json_open(json, NULL, '{');
+	json_integer(json, "pid", (uint64_t)summary->jvm.pid);
+	json_text(json, "main_class", summary->jvm.main_class);
+	json_text(json, "jdk", summary->jvm.release);
+	json_text(json, "collector", summary->jvm.collector);
+	if (open_if(json, "out_of_memory", summary->event.happened)) {
+		json_text(json, "kind", KIND_NAMES[summary->event.kind]);
+		json_text(json, "message", summary_oom_message(summary));
+		json_close(json, '}');
+	}
+	json_text(json, "method", method == METHOD_AUTO ? NULL : METHOD_NAMES[method]);
+	json_text(json, "reason", summary->strategy.reason);
+	if (open_if(json, "dump", summary->done)) {
+		add_dump(json, summary);
+		json_close(json, '}');
+	}
+	if (open_if(json, "error", summary->status != EXIT_DONE)) {
+		json_integer(json, "exit_status", summary->status);
+		json_text(json, "cause", summary->cause);
+		json_text(json, "remedy", summary->remedy);
+		json_close(json, '}');
+	}
+	json_close(json, '}');
+}
+
+static bool goes_to_file(const struct options *options)
+{
+	return options->json && strcmp(options->json, "-") != 0;
+}
+
+static struct error *open_json(const struct options *options, struct output *ret)
+{
+	if (options->command == COMMAND_RUN)
+		TRY(output_name_make_directories(options->json));
+	struct error *error = output_open(options->json, true, NULL, ret);
+	return error ? error_with_remedy(error, "give --json a file that you can write") : NULL;
+}
+
+struct error *summary_check_json(const struct options *options)
+{
+	struct stat status;
+	struct output output;
+	// Opening and closing a FIFO would end its reader.
+	if (!goes_to_file(options) ||
+	    (stat(options->json, &status) == 0 && S_ISFIFO(status.st_mode)))
+		return NULL;
+	TRY(open_json(options, &output));
+	output_close(&output);
+	return NULL;
+}
+
+static struct error *write_text(const struct options *options, struct buffer *text)
+{
+	TRY(buffer_check(text));
+	if (!goes_to_file(options)) {
+		fputs(buffer_text(text), stdout);
+		return NULL;
+	}
+	struct output output;
+	TRY(open_json(options, &output));
+	struct error *error = output_write(&output, text->bytes, text->size, NULL);
+	if (!error)
+		error = output_commit(&output);
+	output_close(&output);
+	return error;
+}
+
+struct error *summary_write_json(const struct options *options, int exit_status,
+				 const struct dump_summary *jvms, size_t count)
+{
+	if (!options->json)
+		return NULL;
+	struct json json = { 0 };
+	json_open(&json, NULL, '{');
+	json_integer(&json, "schema", JSON_SCHEMA);
+	json_text(&json, "command", COMMAND_NAMES[options->command]);
+	json_integer(&json, "exit_status", (uint64_t)exit_status);
+	json_open(&json, "jvms", '[');
+	for (size_t i = 0; i < count; i++)
+		add_jvm(&json, &jvms[i]);
+	json_close(&json, ']');
+	json_close(&json, '}');
+	struct error *error = write_text(options, &json.text);
+	buffer_deinit(&json.text);
+	return error;
+}

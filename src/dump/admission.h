@@ -1,0 +1,13 @@
+// Under Yama, a process may name one other that may trace it. Our agent does that for the JVM.
+#pragma once
+
+#include "dump/task.h"
+
+// Has the JVM admit this process, through its attach mechanism.
+MUST_CHECK struct error *admission_request(struct task *task, const struct process *process);
+
+// The JVM may have admitted another before, for its OutOfMemoryError hook.
+void admission_return(const struct process *process);
+
+// For a hook that Yama keeps out: makes the remedy of `denial` the option that would let it in.
+MUST_CHECK struct error *admission_advise(const struct process *process, struct error *denial);

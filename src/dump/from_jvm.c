@@ -1,0 +1,78 @@
+#include "dump/from_jvm.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "dump/transcode.h"
+#include "output/name.h"
+#include "target/attach.h"
+#include "target/scratch.h"
+
+#define FILE_NAME "heap.hprof"
+#define LISTENER_PATIENCE (30 * SECOND)
+
+// The JVM reports a failed dump with status 0, so only its words tell.
+static struct error *check_reply(const struct process *process, const struct scratch *scratch,
+				 const char *reply)
+{
+	if (strstr(reply, "Heap dump file created"))
+		return NULL;
+	if (text_starts_with(reply, "Dumping heap") && *text_next_line(reply))
+		reply = text_next_line(reply);
+	return error_create(EXIT_OUTPUT, "make room there for the uncompressed dump",
+			    "JVM %d could not write its dump in %s: %.*s", process->pid,
+			    scratch->path, (int)strcspn(reply, "\n"), reply);
+}
+
+static struct error *request_dump(struct task *task, const struct process *process,
+				  const struct scratch *scratch)
+{
+	struct error *error =
+		attach_start_listener(process, clock_now() + LISTENER_PATIENCE, &task->watch);
+	if (error)
+		return error_with_context(error, "cannot attach to JVM %d", process->pid);
+	char path[sizeof(scratch->path) + sizeof(FILE_NAME)];
+	snprintf(path, sizeof(path), "%s/" FILE_NAME, scratch->path);
+	// With -all it runs no collection first.
+	const char *const arguments[ATTACH_ARGUMENTS] = { path, "-all" };
+	struct buffer reply = { 0 };
+	task->stage = STAGE_JVM_DUMPING;
+	uint64_t asked = clock_now();
+	error = attach_call(process, "dumpheap", arguments, UINT64_MAX, &task->watch, &reply);
+	task->summary->pause += clock_now() - asked;
+	if (!error)
+		error = check_reply(process, scratch, buffer_text(&reply));
+	buffer_deinit(&reply);
+	return error;
+}
+
+static struct error *take_file(struct task *task, const struct process *process, int file)
+{
+	if (file >= 0)
+		return transcode(task, file);
+	return error_create(EXIT_OUTPUT, "see the JVM's own output",
+			    "JVM %d left no dump that we can read", process->pid);
+}
+
+struct error *dump_from_jvm(struct task *task, const struct vm *vm)
+{
+	char *beside =
+		task->output.directory >= 0 ? output_name_directory(task->options->path) : NULL;
+	struct scratch scratch;
+	struct error *error = scratch_create(vm->process, beside, &scratch);
+	free(beside);
+	TRY(error);
+	error = request_dump(task, vm->process, &scratch);
+	int file = error ? -1
+			 : reopen_regular_file(openat(scratch.directory, FILE_NAME,
+						      O_PATH | O_NOFOLLOW | O_CLOEXEC));
+	scratch_remove(&scratch);
+	return error ? error : take_file(task, vm->process, file);
+}
+
+struct error *dump_from_jvm_file(struct task *task, const struct process *process, const char *path)
+{
+	return take_file(task, process, reopen_regular_file(process_open_path(process, path)));
+}

@@ -1,0 +1,13 @@
+// What --redact keeps. All other primitive values become zero.
+#pragma once
+
+#include <stdbool.h>
+
+// `holder` is the class that declares the instance field, as in "java/lang/String".
+bool redact_keeps_field(const char *holder, const char *field);
+
+// Whether the characters of this instance field's string stay.
+bool redact_keeps_text(const char *holder, const char *field);
+
+// Whether this is the field in which a string has its characters.
+bool redact_is_string_value(const char *holder, const char *field);

@@ -1,0 +1,101 @@
+#include "dump/route.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "target/access.h"
+
+#define TRACER_PATIENCE (300 * MILLISECOND)
+
+// Our bound on ourselves: buffers and class tables, and two bitmaps of 1/64 of the used heap.
+static uint64_t own_memory(const struct vm *vm, unsigned workers)
+{
+	uint64_t resident = process_thread_status(vm->process, vm->vm_thread, "VmRSS:") * KIB;
+	return 56 * MIB + 4 * MIB * workers + min_u64(vm->heap.size, resident) / 25;
+}
+
+// Another heapdump holds the JVM only for a moment.
+static struct error *await_untraced(const struct vm *vm)
+{
+	for (uint64_t end = clock_now() + TRACER_PATIENCE;; clock_sleep(10 * MILLISECOND)) {
+		struct error *error =
+			error_first(access_require_untraced(vm->process, vm->process->pid),
+				    access_require_untraced(vm->process, vm->vm_thread));
+		if (!error || clock_now() > end)
+			return error;
+		error_free(error);
+	}
+}
+
+static struct error *check_attach(const struct vm *vm, const struct oom_event *event)
+{
+	if (vm_read_hook(vm).happened)
+		return error_create(
+			EXIT_NO_JVM,
+			"start it with `heapdump run`, or with -XX:+HeapDumpOnOutOfMemoryError",
+			"it cannot dump itself in its OutOfMemoryError hook");
+	return strategy_check_attach(vm, event);
+}
+
+bool route_only_yama_objects(const struct vm *vm)
+{
+	// We could read its maps, so all other checks have passed.
+	return vm->unreadable && !vm->memory.read && vm->unreadable->status == EXIT_DENIED &&
+	       yama_ptrace_scope() == 1 && vm->process->uid == geteuid() &&
+	       process_shares_namespace(vm->process, "pid");
+}
+
+struct error *route_to_jvm(const struct vm *vm, const struct dump_options *options,
+			   const struct oom_event *event, struct error *obstacle,
+			   struct strategy *ret)
+{
+	if (options->method != METHOD_AUTO)
+		return obstacle;
+	struct error *silence = check_attach(vm, event);
+	if (silence) {
+		// For want of permission, the obstacle's own remedy is the better one.
+		if (obstacle->status != EXIT_DENIED)
+			obstacle = error_with_remedy(obstacle, "%s, so %s", silence->cause,
+						     silence->remedy);
+		error_free(silence);
+		return obstacle;
+	}
+	if (options->redact)
+		return error_with_remedy(
+			obstacle,
+			"pass --method jvm, which puts the unredacted dump on disk for a moment");
+	*ret = (struct strategy){ .method = METHOD_JVM };
+	TEXT_COPY(ret->reason, obstacle->cause);
+	error_free(obstacle);
+	return NULL;
+}
+
+struct error *route_choose(const struct vm *vm, const struct dump_options *options,
+			   const struct oom_event *event, bool may_ask_admission, struct route *ret)
+{
+	*ret = (struct route){ 0 };
+	if (options->method == METHOD_JVM) {
+		struct error *silence = check_attach(vm, event);
+		ret->strategy.method = silence ? METHOD_AUTO : METHOD_JVM;
+		return silence ? error_with_context(silence, "cannot use --method jvm on JVM %d",
+						    vm->process->pid)
+			       : NULL;
+	}
+	struct error *obstacle = vm->unreadable ? error_copy(vm->unreadable) : await_untraced(vm);
+	if (!obstacle) {
+		struct strategy_needs needs = { options->method, own_memory(vm, options->workers),
+						*event };
+		return strategy_choose(vm, &needs, &ret->strategy);
+	}
+	if (may_ask_admission && route_only_yama_objects(vm)) {
+		struct error *silence = check_attach(vm, event);
+		ret->needs_admission = !silence;
+		error_free(silence);
+	}
+	if (!ret->needs_admission)
+		return route_to_jvm(vm, options, event, obstacle, &ret->strategy);
+	error_free(obstacle);
+	ret->strategy.method = options->method == METHOD_AUTO ? METHOD_FORK : options->method;
+	return NULL;
+}

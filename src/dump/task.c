@@ -1,0 +1,43 @@
+#include "dump/task.h"
+
+#include "base/clock.h"
+
+#define ANSWER_PATIENCE (5 * SECOND)
+
+void task_init(struct task *task, const struct dump_options *options, struct dump_summary *summary)
+{
+	*summary = (struct dump_summary){ .jvm.pid = options->pid, .event = options->event };
+	*task = (struct task){ options, summary, { task_poll, task }, clock_now() };
+}
+
+struct error *task_poll(void *task)
+{
+	const struct task *self = task;
+	const struct dump_options *options = self->options;
+	if (options->timeout && clock_now() - self->started > options->timeout)
+		return error_create(EXIT_TIMEOUT, "allow more time with --timeout",
+				    "timed out after %g s", (double)options->timeout / SECOND);
+	struct dump_progress progress = { self->stage,
+					  self->objects_found ? *self->objects_found : 0,
+					  self->written.jobs_written, self->job_count,
+					  self->output.size };
+	return options->on_progress ? options->on_progress(options->context, &progress) : NULL;
+}
+
+uint64_t task_answer_patience(const struct task *task)
+{
+	uint64_t timeout = task->options->timeout;
+	return timeout ? min_u64(ANSWER_PATIENCE, timeout / 3) : ANSWER_PATIENCE;
+}
+
+struct error *task_write(struct task *task, const struct gzip_source *source,
+			 const struct watch *watch)
+{
+	task->stage = STAGE_WRITING;
+	task->job_count = source->job_count;
+	struct gzip_options options = { task->options->level, task->options->workers };
+	TRY(gzip_write(source, options, &task->output, &task->written, watch));
+	task->summary->plain_size = task->written.plain_size;
+	task->summary->file_size = task->output.size;
+	return NULL;
+}

@@ -1,0 +1,27 @@
+// What the parts of one dump share: the output, the limits and the progress.
+#pragma once
+
+#include "dump/dump.h"
+#include "gzip/writer.h"
+
+struct task {
+	const struct dump_options *options;
+	struct dump_summary *summary;
+	struct watch watch; // polls task_poll
+	uint64_t started;
+	enum dump_stage stage;
+	const _Atomic uint64_t *objects_found; // may be NULL
+	uint64_t job_count;
+	struct output output;
+	struct gzip_progress written;
+};
+
+void task_init(struct task *task, const struct dump_options *options, struct dump_summary *summary);
+
+// Reports progress, and fails when the time is up or the caller says so.
+MUST_CHECK struct error *task_poll(void *task);
+
+// How long to wait for an answer from the JVM, leaving time to do without one.
+uint64_t task_answer_patience(const struct task *task);
+MUST_CHECK struct error *task_write(struct task *task, const struct gzip_source *source,
+				    const struct watch *watch);

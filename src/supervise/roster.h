@@ -1,0 +1,31 @@
+// The JVMs that have called us, and what became of them.
+#pragma once
+
+#include "supervise/channel.h"
+#include "supervise/supervise.h"
+
+// In memory that we share with the processes that serve it.
+struct member {
+	struct vm_identity identity;
+	bool replaced; // a later JVM has its pid
+	bool failed;
+	pid_t dumper; // while one runs
+	char self_dump[PATH_MAX];
+	struct dump_summary summary;
+};
+
+struct roster {
+	VECTOR(struct member *) members;
+	uint64_t failure_count, dump_count;
+};
+
+// A hello begins a new member. NULL when memory is short.
+struct member *roster_find(struct roster *roster, const struct call *call);
+
+// Gives `member` a file name of its own, from the pattern.
+MUST_CHECK struct error *roster_name_file(const struct roster *roster,
+					  const struct dump_options *options,
+					  struct member *member);
+
+// Moves the failures to `to`, and frees the roster.
+MUST_CHECK struct error *roster_finish(struct roster *roster, struct run_result *to);

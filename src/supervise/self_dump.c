@@ -1,0 +1,125 @@
+#include "supervise/self_dump.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/protocol.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "output/name.h"
+#include "target/attach.h"
+#include "target/scratch.h"
+
+#define ATTACH_PATIENCE (30 * SECOND)
+#define LIFE_CHECK_MILLISECONDS 500
+
+static bool must_dump_itself(const struct dump_options *options, const struct process *process)
+{
+	if (options->method != METHOD_JVM && (options->method != METHOD_AUTO || options->redact))
+		return false;
+	struct vm vm;
+	struct error *error = vm_open_early(process, &vm);
+	bool must = !error && vm.attach_enabled && (vm.unreadable || options->method == METHOD_JVM);
+	if (!error)
+		vm_close(&vm);
+	error_free(error);
+	return must;
+}
+
+static bool await_start(int connection, int lifeline)
+{
+	struct pollfd ready[] = { { .fd = connection, .events = POLLIN },
+				  { .fd = lifeline, .events = POLLIN } };
+	struct agent_message message;
+	return poll(ready, COUNT_OF(ready), -1) > 0 && !ready[1].revents &&
+	       read(connection, &message, sizeof(message)) == sizeof(message);
+}
+
+static bool call_flag(const struct process *process, const char *flag, const char *value,
+		      struct buffer *reply)
+{
+	const char *const arguments[ATTACH_ARGUMENTS] = { flag, value };
+	struct error *error = attach_call(process, value ? "setflag" : "printflag", arguments,
+					  clock_now() + ATTACH_PATIENCE, NULL, reply);
+	error_free(error);
+	return !error;
+}
+
+// Where the user's own -XX:+HeapDumpOnOutOfMemoryError will write. `reply` is the printed flag.
+static void find_users_path(const struct process *process, const char *reply,
+			    char path[static PATH_MAX])
+{
+	const char *value = strchr(reply, '=');
+	char working[PATH_MAX] = "", *expanded = NULL;
+	(void)!readlinkat(process->directory, "cwd", working, sizeof(working) - 1);
+	struct buffer named = { 0 };
+	value = value ? value + 1 : "";
+	buffer_printf(&named, "%s/%.*s", *value == '/' ? "" : working, (int)strcspn(value, "\n"),
+		      value);
+	int file = process_open_path(process, buffer_text(&named));
+	struct stat status;
+	if (file >= 0 && fstat(file, &status) == 0 && S_ISDIR(status.st_mode))
+		buffer_printf(&named, "/java_pid%d.hprof", process->inner_pid);
+	if (file >= 0)
+		close(file);
+	// The JVM replaces no file, so one that is there already would be of an earlier failure.
+	file = process_open_path(process, buffer_text(&named));
+	error_free(output_name_expand(buffer_text(&named), process->inner_pid, 0, &expanded));
+	if (file >= 0)
+		close(file);
+	else if (expanded)
+		text_copy(path, PATH_MAX, expanded);
+	free(expanded);
+	buffer_deinit(&named);
+}
+
+// True if it has made `scratch`.
+static bool set_flags(const struct dump_options *options, const struct process *process,
+		      struct scratch *scratch, struct buffer *reply, char path[static PATH_MAX])
+{
+	error_free(attach_start_listener(process, clock_now() + ATTACH_PATIENCE, NULL));
+	if (!call_flag(process, "HeapDumpOnOutOfMemoryError", NULL, reply))
+		return false;
+	if (text_starts_with(buffer_text(reply), "-XX:+")) {
+		if (call_flag(process, "HeapDumpPath", NULL, reply))
+			find_users_path(process, buffer_text(reply), path);
+		return false;
+	}
+	char *beside = output_name_directory(options->path);
+	struct error *error = scratch_create(process, beside, scratch);
+	free(beside);
+	error_free(error);
+	if (error)
+		return false;
+	char file[PATH_MAX + 16];
+	snprintf(file, sizeof(file), "%s/heap.hprof", scratch->path);
+	if (call_flag(process, "HeapDumpPath", file, reply) &&
+	    call_flag(process, "HeapDumpOnOutOfMemoryError", "1", reply))
+		text_copy(path, PATH_MAX, file);
+	return true;
+}
+
+void self_dump_arrange(const struct dump_options *options, int connection, int lifeline,
+		       char path[static PATH_MAX])
+{
+	struct process process;
+	struct scratch scratch;
+	struct buffer reply = { 0 };
+	struct error *error = process_open(options->pid, &process);
+	bool keeping = !error && must_dump_itself(options, &process) &&
+		       await_start(connection, lifeline) &&
+		       set_flags(options, &process, &scratch, &reply, path);
+	close(connection);
+	struct pollfd end = { .fd = lifeline, .events = POLLIN };
+	while (keeping && !process_has_exited(&process) &&
+	       poll(&end, 1, LIFE_CHECK_MILLISECONDS) == 0)
+		continue;
+	if (keeping)
+		scratch_remove(&scratch);
+	buffer_deinit(&reply);
+	process_close(&process);
+	error_free(error);
+}

@@ -1,0 +1,288 @@
+#include "supervise/supervise.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "supervise/launch.h"
+#include "supervise/roster.h"
+#include "supervise/self_dump.h"
+
+// A dump that we had to make ourselves may have taken the SIGCHLD.
+#define REAP_MILLISECONDS 500
+
+// A second failure of a JVM that is being dumped. It waits, lest it end the JVM.
+struct waiter {
+	int connection;
+	const struct member *member;
+};
+
+struct supervisor {
+	const struct run_options *options;
+	struct run_result *result;
+	struct channel channel;
+	struct roster roster;
+	int signals;
+	int lifeline[2]; // closes when the run is over
+	pid_t command;	 // 0 once it has ended
+	size_t dumper_count;
+	pid_vector greeters;
+	VECTOR(struct waiter) waiters;
+};
+
+static pid_t fork_server(struct supervisor *supervisor)
+{
+	pid_t child = fork();
+	if (child == 0) {
+		close(supervisor->channel.listener);
+		close(supervisor->lifeline[1]);
+		VECTOR_FOR_EACH (waiter, &supervisor->waiters)
+			close(waiter->connection);
+	}
+	return child;
+}
+
+static void serve_hello(struct supervisor *supervisor, struct member *member, int connection)
+{
+	struct dump_options options = supervisor->options->dump;
+	options.pid = member->identity.pid;
+	pid_t greeter = fork_server(supervisor);
+	if (greeter == 0) {
+		self_dump_arrange(&options, connection, supervisor->lifeline[0], member->self_dump);
+		_exit(0);
+	}
+	if (greeter > 0)
+		error_free(VECTOR_PUSH(&supervisor->greeters, greeter));
+}
+
+static struct oom_event event_of(const struct call *call)
+{
+	struct oom_event event = { true, call->message.kind, "", call->message.stack_address };
+	TEXT_COPY(event.message, call->message.text);
+	if (call->message.type != MESSAGE_HOOK)
+		return event;
+	struct process process;
+	struct vm vm;
+	struct error *error = process_open(call->jvm, &process);
+	if (!error)
+		error = vm_open(&process, &vm);
+	if (!error) {
+		event = vm_read_hook(&vm);
+		event.happened = true;
+		vm_close(&vm);
+	}
+	process_close(&process);
+	error_free(error);
+	return event;
+}
+
+static void dump_member(const struct dump_options *pattern, struct member *member,
+			const struct call *call)
+{
+	struct dump_options options = *pattern;
+	struct dump_summary summary;
+	options.pid = member->identity.pid;
+	options.path = member->summary.file;
+	options.event = member->summary.event;
+	// The JVM has written its dump by the time it starts the hook, or tells the agent.
+	if (*member->self_dump &&
+	    (call->message.type == MESSAGE_HOOK || options.event.kind <= OOM_METASPACE))
+		options.written_by_jvm = member->self_dump;
+	error_free(dump_run(&options, &summary));
+	member->summary = summary;
+}
+
+static void serve_failure(struct supervisor *supervisor, struct member *member,
+			  const struct call *call)
+{
+	const struct run_options *options = supervisor->options;
+	struct oom_event event = event_of(call);
+	if (*event.message && !(options->kinds >> event.kind & 1))
+		return;
+	member->failed = true;
+	member->summary = (struct dump_summary){ member->identity, event };
+	supervisor->roster.failure_count++;
+	struct error *error =
+		supervisor->roster.dump_count++ < options->max_dumps
+			? roster_name_file(&supervisor->roster, &options->dump, member)
+			: error_create(EXIT_FAILED, "raise --max-dumps",
+				       "--max-dumps (%llu) was reached",
+				       (unsigned long long)options->max_dumps);
+	// This stands if the process that dumps is killed.
+	struct error *fate =
+		error ? error
+		      : error_create(EXIT_FAILED, "run it again", "the dump was interrupted");
+	dump_summary_set_error(&member->summary, fate);
+	error_free(fate);
+	if (error)
+		return;
+	pid_t dumper = fork_server(supervisor);
+	// A JVM that can start no thread may have left no room for a process either.
+	if (dumper <= 0)
+		dump_member(&options->dump, member, call);
+	if (dumper == 0)
+		_exit(0);
+	member->dumper = dumper > 0 ? dumper : 0;
+	supervisor->dumper_count += dumper > 0;
+}
+
+// True if it keeps the connection.
+static bool serve_repeat(struct supervisor *supervisor, struct member *member,
+			 const struct call *call)
+{
+	// A hook does not tell the error of a JVM that we cannot read; the agent's later call does.
+	struct oom_event *event = &member->summary.event;
+	if (!*event->message && !member->dumper && call->message.type == MESSAGE_FAILURE) {
+		event->kind = call->message.kind;
+		TEXT_COPY(event->message, call->message.text);
+	}
+	if (!member->dumper || *member->self_dump ||
+	    !VECTOR_RESERVE(&supervisor->waiters, supervisor->waiters.count + 1))
+		return false;
+	supervisor->waiters.items[supervisor->waiters.count++] =
+		(struct waiter){ call->connection, member };
+	return true;
+}
+
+static void serve_calls(struct supervisor *supervisor)
+{
+	for (struct call call;
+	     supervisor->channel.listener >= 0 && channel_accept(&supervisor->channel, &call);) {
+		struct member *member = roster_find(&supervisor->roster, &call);
+		if (member && call.message.type == MESSAGE_HELLO)
+			serve_hello(supervisor, member, call.connection);
+		else if (member && !member->failed)
+			serve_failure(supervisor, member, &call);
+		else if (member && serve_repeat(supervisor, member, &call))
+			continue;
+		close(call.connection);
+	}
+}
+
+static void note_end(struct supervisor *supervisor, pid_t child)
+{
+	VECTOR_FOR_EACH (member, &supervisor->roster.members) {
+		supervisor->dumper_count -= (*member)->dumper == child;
+		if ((*member)->dumper == child)
+			(*member)->dumper = 0;
+	}
+	for (size_t i = supervisor->waiters.count; i-- > 0;) {
+		if (supervisor->waiters.items[i].member->dumper)
+			continue;
+		close(supervisor->waiters.items[i].connection);
+		supervisor->waiters.items[i] =
+			supervisor->waiters.items[--supervisor->waiters.count];
+	}
+	for (size_t i = supervisor->greeters.count; i-- > 0;)
+		if (supervisor->greeters.items[i] == child)
+			supervisor->greeters.items[i] =
+				supervisor->greeters.items[--supervisor->greeters.count];
+}
+
+static void reap(struct supervisor *supervisor)
+{
+	int status;
+	for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+		if (child != supervisor->command) {
+			note_end(supervisor, child);
+			continue;
+		}
+		supervisor->command = 0;
+		supervisor->result->wait_status = status;
+	}
+}
+
+static void pass_on_signals(struct supervisor *supervisor)
+{
+	for (struct signalfd_siginfo signal;
+	     read(supervisor->signals, &signal, sizeof(signal)) == sizeof(signal);) {
+		int number = (int)signal.ssi_signo;
+		// The terminal has sent its keys' signals to the command too.
+		bool from_keyboard = signal.ssi_code == SI_KERNEL && number != SIGHUP;
+		if (number == SIGCHLD || (supervisor->command && from_keyboard))
+			continue;
+		if (supervisor->command) {
+			kill(supervisor->command, number);
+			continue;
+		}
+		// Only dumps are left, and the user will not wait for them.
+		VECTOR_FOR_EACH (member, &supervisor->roster.members)
+			if ((*member)->dumper && number != SIGUSR1 && number != SIGUSR2)
+				kill((*member)->dumper, SIGKILL);
+	}
+}
+
+static void serve(struct supervisor *supervisor)
+{
+	while (supervisor->command || supervisor->dumper_count || supervisor->greeters.count) {
+		struct pollfd ready[] = { { .fd = supervisor->signals, .events = POLLIN },
+					  { .fd = supervisor->channel.listener,
+					    .events = POLLIN } };
+		poll(ready, COUNT_OF(ready), REAP_MILLISECONDS);
+		pass_on_signals(supervisor);
+		reap(supervisor);
+		serve_calls(supervisor);
+		if (!supervisor->command)
+			channel_close(&supervisor->channel);
+		if (!supervisor->command && !supervisor->dumper_count &&
+		    supervisor->lifeline[1] >= 0) {
+			close(supervisor->lifeline[1]);
+			supervisor->lifeline[1] = -1;
+		}
+	}
+}
+
+static struct error *start(struct supervisor *supervisor, const sigset_t *handled,
+			   const sigset_t *inherited)
+{
+	struct process self;
+	struct agent_file agent;
+	TRY(process_open(getpid(), &self));
+	struct error *error = agent_file_install(&self, &agent);
+	process_close(&self);
+	TRY(error);
+	TRY(channel_open(agent.directory, &supervisor->channel));
+	TRY(launch_set_options(&agent, supervisor->channel.address.sun_path,
+			       supervisor->options->kinds));
+	supervisor->signals = signalfd(-1, handled, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (supervisor->signals < 0 || pipe2(supervisor->lifeline, O_CLOEXEC) != 0)
+		return error_from_errno(EXIT_FAILED, errno, "cannot supervise the command");
+	// A daemon that stays our descendant can be told from a stranger, and traced under Yama.
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	pid_t command = 0;
+	supervisor->result->start_errno =
+		launch_command(supervisor->options->command, inherited, &command);
+	supervisor->command = supervisor->result->start_errno ? 0 : command;
+	return NULL;
+}
+
+struct error *supervise(const struct run_options *options, struct run_result *ret)
+{
+	// SIGPIPE and SIGXFSZ are blocked only so that a failed write gives an error.
+	static const int passed_on[] = {
+		SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2
+	};
+	sigset_t handled, blocked, inherited;
+	sigemptyset(&handled);
+	for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+		sigaddset(&handled, passed_on[i]);
+	blocked = handled;
+	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &blocked, &inherited);
+
+	*ret = (struct run_result){ 0 };
+	struct supervisor supervisor = { options, ret, .channel.listener = -1 };
+	struct error *error = start(&supervisor, &handled, &inherited);
+	serve(&supervisor);
+	channel_close(&supervisor.channel);
+	VECTOR_FREE(&supervisor.greeters);
+	VECTOR_FREE(&supervisor.waiters);
+	return error_first(error, roster_finish(&supervisor.roster, ret));
+}

@@ -1,0 +1,24 @@
+// `heapdump run`: starts a command, and dumps each JVM under it that runs out of memory.
+//
+// JAVA_TOOL_OPTIONS gives each JVM our agent and a hook. Both call our socket and wait until we
+// close the connection. Each call is served by a process of its own, so dumps run side by side.
+#pragma once
+
+#include "dump/dump.h"
+
+struct run_options {
+	struct dump_options dump; // its path is a pattern
+	char **command;
+	unsigned kinds; // a bit for each oom_kind
+	uint64_t max_dumps;
+};
+
+struct run_result {
+	int wait_status;
+	int start_errno; // why the command could not be started, or 0
+	VECTOR(struct dump_summary) failures;
+	uint64_t unlisted_failures;
+};
+
+// The caller frees `ret->failures`, even after a failure.
+MUST_CHECK struct error *supervise(const struct run_options *options, struct run_result *ret);

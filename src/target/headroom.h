@@ -1,0 +1,10 @@
+// What a process can still afford.
+#pragma once
+
+#include "target/process.h"
+
+// Threads or processes that it may still start, by its cgroup and RLIMIT_NPROC.
+uint64_t headroom_tasks(const struct process *process);
+
+// Bytes that it may still map, by RLIMIT_AS.
+uint64_t headroom_address_space(const struct process *process);

@@ -1,0 +1,20 @@
+// A private directory in which a JVM can write a file for us. It is removed with all that is in
+// it, even if we are killed.
+#pragma once
+
+#include <limits.h>
+
+#include "target/process.h"
+
+struct scratch {
+	char path[PATH_MAX]; // as the JVM sees it
+	char name[48];
+	int parent, directory;
+	pid_t janitor;
+	int lifeline; // the janitor cleans up when this closes
+};
+
+// Tries `preferred`, one of our own directories or NULL, then the JVM's usual places.
+MUST_CHECK struct error *scratch_create(const struct process *process, const char *preferred,
+					struct scratch *ret);
+void scratch_remove(struct scratch *scratch);
