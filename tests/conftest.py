@@ -9,7 +9,8 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.jdk import find_jdks  # noqa: E402
-from support.jvm import Jvm  # noqa: E402
+from support.jvm import NOBODY, Jvm  # noqa: E402
+from support.paths import BINARY  # noqa: E402
 from support.programs import build_programs, compile_c  # noqa: E402
 
 
@@ -48,6 +49,13 @@ def programs(request):
 @pytest.fixture(scope="session")
 def confine(tmp_path_factory):
     return compile_c("confine.c", tmp_path_factory.mktemp("native") / "confine")
+
+
+@pytest.fixture
+def as_nobody():
+    """Options that run heapdump by descriptor, as that user may not reach the build directory."""
+    with open(BINARY, "rb") as binary:
+        yield NOBODY | {"binary": f"/proc/self/fd/{binary.fileno()}", "pass_fds": [binary.fileno()]}
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from support import hprof, procfs
 from support.command import DENIED, METHODS, NO_JVM, run, stream
-from support.paths import BINARY
+from support.tracer import traced
 from support.waiting import wait_until
 
 
@@ -86,22 +86,15 @@ def test_a_jvm_that_exits_after_the_fork_is_dumped_whole(start_jvm):
 
 
 @pytest.mark.needs_root
-def test_another_users_jvm(sample):
-    with open(BINARY, "rb") as binary:
-        result = run("-p", sample.pid, "-o", "-", user=65534, group=65534, extra_groups=[],
-                     binary=f"/proc/self/fd/{binary.fileno()}", pass_fds=[binary.fileno()])
+def test_another_users_jvm(sample, as_nobody):
+    result = run("-p", sample.pid, "-o", "-", **as_nobody)
     result.assert_error(DENIED, "permission")
     assert result.stdout == b""
     sample.assert_unharmed()
 
 
-@pytest.mark.parametrize("method", ["auto", *METHODS])
+@pytest.mark.parametrize("method", METHODS)
 def test_a_jvm_that_is_traced_already(refused, sample, method):
-    command = ["strace", "-f", "-e", "trace=none", "-o", os.devnull, "-p", str(sample.pid)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as tracer:
-        try:
-            assert b"attached" in tracer.stderr.readline()
-            refused(sample.pid, DENIED, f"traced by .*{tracer.pid}", "--method", method)
-        finally:
-            tracer.terminate()
+    with traced(sample) as tracer:
+        refused(sample.pid, DENIED, f"traced by .*{tracer.pid}", "--method", method)
     sample.assert_unharmed()

@@ -10,7 +10,8 @@ from support.paths import BINARY, PROJECT
 MAN_PAGE = PROJECT / "man/heapdump.1"
 BASH, ZSH, FISH = (PROJECT / "completions" / name
                    for name in ("heapdump.bash", "_heapdump", "heapdump.fish"))
-METHOD_NAMES = {"auto", "fork", "freeze"}
+METHOD_NAMES = {"auto", "fork", "freeze", "jvm"}
+COMMANDS = {"run", "check"}
 
 
 def options_in(text):
@@ -50,30 +51,36 @@ def fish_offers(line):
 @pytest.fixture(scope="module")
 def options():
     found = listed_options(run("--help").stdout.decode())
-    assert {"-p", "--pid", "--method"} <= found
+    assert {"-p", "--pid", "--method", "--on", "--max-dumps", "--redact", "--json"} <= found
     return found
 
 
 def test_every_option_in_the_help_is_known(options):
     unknown = run("--colour").stderr
     assert "--colour" in unknown
-    assert [each for each in options if run(each).stderr == unknown.replace("--colour", each)] == []
+    assert [each for each in options
+            if all(run(*command, each, "--colour").stderr == unknown.replace("--colour", each)
+                   for command in ([], ["run"]))] == []
 
 
 def test_the_man_page_renders_cleanly_and_lists_them(options):
     page = output_of("groff", "-man", "-t", "-ww", "-Tascii", "-P-cbou", MAN_PAGE)
     section = re.search(r"^OPTIONS\n(.*?)^\S", page, re.MULTILINE | re.DOTALL)[1]
     assert listed_options(section) == options
+    assert all(f"heapdump {command}" in page for command in COMMANDS)
 
 
 def test_bash_completes_them(options):
-    offered = bash_offers("-")
+    offered = bash_offers("-").union(*(bash_offers(command, "-") for command in COMMANDS))
     assert {each for each in options if each.startswith("--")} <= offered <= options
     assert bash_offers("--method", "") == METHOD_NAMES
+    assert COMMANDS <= bash_offers("")
 
 
 def test_fish_completes_them(options):
-    assert fish_offers("heapdump -") == options
+    offered = [fish_offers(f"heapdump {command} -") for command in ("", *COMMANDS)]
+    assert set().union(*offered) == options
+    assert COMMANDS <= fish_offers("heapdump ")
     assert fish_offers("heapdump --method ") == METHOD_NAMES
 
 
@@ -83,7 +90,7 @@ def test_zsh_completes_them(options):
     specifications = output_of("zsh", "-fc", script, ZSH)
     described = re.findall(r"^(?:\(.*?\))?\*?(-[\w-]+?)[+=-]*\[", specifications, re.MULTILINE)
     assert set(described) == options
-    assert all(name in specifications for name in METHOD_NAMES)
+    assert all(name in specifications for name in METHOD_NAMES | COMMANDS)
 
 
 def test_meson_installs_the_command_and_its_documentation(tmp_path):

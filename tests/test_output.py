@@ -118,6 +118,22 @@ def test_a_disk_that_fills_up(sample, tmp_path, method):
     sample.assert_unharmed()
 
 
+@pytest.mark.parametrize("method", [*METHODS, "jvm"])
+def test_max_size_leaves_no_file(sample, tmp_path, method):
+    result = run("-p", sample.pid, "-o", tmp_path / "out", "--method", method, "--max-size", "100k")
+    result.assert_error(OUTPUT, "max-size")
+    assert os.listdir(tmp_path) == []
+    sample.assert_unharmed()
+
+
+def test_max_size_counts_compressed_bytes(sample, tmp_path):
+    arguments = "-p", sample.pid, "-o", "-", "--max-size", "4M"
+    run(*arguments, "-z", 1).summary()
+    result = run(*arguments, "-z", 0)
+    result.assert_error(OUTPUT, "max-size")
+    assert len(result.stdout) <= 4 << 20
+
+
 def test_a_failed_dump_spares_the_file_it_was_to_replace(sample, tmp_path):
     path = tmp_path / "out"
     path.write_text("precious")

@@ -12,11 +12,9 @@ import pytest
 from support import hprof, procfs
 from support.command import METHODS, TIMED_OUT, Running, dump, run, stream
 from support.jdk import COLLECTORS
-from support.jvm import Jvm
+from support.jvm import NOBODY, Jvm
 from support.paths import BINARY
 from support.waiting import PATIENCE_SECONDS, wait_until
-
-NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
 
 @pytest.fixture
@@ -99,6 +97,21 @@ def test_sigkill_at_any_moment_leaves_nothing_behind(start_jvm, tmp_path, method
         assert os.listdir(tmp_path) == []
     assert cut_short > 0
     dump(jvm, method).assert_closed()
+
+
+def test_sigkill_while_the_listener_starts_leaves_no_trigger(start_jvm):
+    jvm = start_jvm("Ballast", 1)
+    trigger = Path(f"/tmp/.attach_pid{jvm.pid}")
+    with stream(jvm) as running:
+        # The moment is too brief for wait_until's pauses.
+        while not (trigger.exists() or jvm.attach_socket.exists()) and running.poll() is None:
+            pass
+        running.kill()
+    try:
+        wait_until(lambda: not trigger.exists(), "the trigger is gone", 10)
+    finally:
+        trigger.unlink(missing_ok=True)
+    jvm.assert_unharmed()
 
 
 def resume_if_stopped(running, jvm):

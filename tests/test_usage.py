@@ -13,6 +13,8 @@ BAD_VALUES = {
     "--method": ["", "spoon"],
     "--timeout": ["", "soon", "-1", "5x", "99999999999999999999m"],
     "--output": [""],
+    "--max-size": ["", "big", "-1", "5x", "99999999999999999999G"],
+    "--json": [""],
 }
 
 
@@ -20,7 +22,8 @@ BAD_VALUES = {
 def test_help_goes_to_standard_output(option):
     result = run(option)
     assert (result.status, result.stderr) == (0, "")
-    assert b"heapdump -p PID" in result.stdout
+    for usage in (b"heapdump -p PID", b"heapdump run", b"heapdump check"):
+        assert usage in result.stdout
 
 
 @pytest.mark.parametrize("option", ["-V", "--version"])

@@ -19,25 +19,29 @@
 #define RETURN_IF(test, value, action) \
 	BPF_JUMP(BPF_JMP | (test) | BPF_K, value, 0, 1), RETURN(action)
 
-// What becomes of each kind of clone. A silent fork has no exit signal: only heapdump makes those.
+// What becomes of each kind of clone, and of ptrace.
+// A silent fork has no exit signal: only heapdump makes those.
 struct policy {
 	const char *name;
 	unsigned thread, fork, silent_fork;
+	unsigned ptrace;
 };
 
 static const struct policy POLICIES[] = {
-	{ "allow-all", ALLOW, ALLOW, ALLOW },
-	{ "kill-on-fork", ALLOW, KILL, KILL },
-	{ "trap-on-fork", ALLOW, SECCOMP_RET_TRAP, SECCOMP_RET_TRAP },
-	{ "fail-fork", ALLOW, FAIL(EPERM), FAIL(EPERM) },
-	{ "kill-on-silent-fork", ALLOW, ALLOW, KILL },
-	{ "no-threads", FAIL(EAGAIN), FAIL(EAGAIN), FAIL(EAGAIN) },
+	{ "allow-all", ALLOW, ALLOW, ALLOW, ALLOW },
+	{ "kill-on-fork", ALLOW, KILL, KILL, ALLOW },
+	{ "trap-on-fork", ALLOW, SECCOMP_RET_TRAP, SECCOMP_RET_TRAP, ALLOW },
+	{ "fail-fork", ALLOW, FAIL(EPERM), FAIL(EPERM), ALLOW },
+	{ "kill-on-silent-fork", ALLOW, ALLOW, KILL, ALLOW },
+	{ "no-threads", FAIL(EAGAIN), FAIL(EAGAIN), FAIL(EAGAIN), ALLOW },
+	{ "no-ptrace", ALLOW, ALLOW, ALLOW, FAIL(EPERM) },
 };
 
 static int install(const struct policy *policy)
 {
 	struct sock_filter filter[] = {
 		LOAD(nr),
+		RETURN_IF(BPF_JEQ, SYS_ptrace, policy->ptrace),
 		// A filter cannot see clone3's flags. On ENOSYS, glibc uses clone.
 		RETURN_IF(BPF_JEQ, SYS_clone3, FAIL(ENOSYS)),
 #ifdef SYS_fork

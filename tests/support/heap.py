@@ -79,7 +79,10 @@ class Heap:
         return self.objects[fields["value"]].data.decode(encoding)
 
     def thread_name(self, serial):
-        return self.string(self.fields(self.threads[serial].id)["name"])
+        """Thread's own `name` comes last, after any that a subclass declares."""
+        thread = self.threads[serial].id
+        names = [field.name for _, field in self.layout(self.objects[thread].class_id).fields]
+        return self.string(dict(zip(names, self.values(thread)))["name"])
 
     def roots_of(self, object_id):
         return [root for root in self.roots if root.id == object_id]

@@ -11,6 +11,7 @@ COLLECTORS = {
     "parallel": "-XX:+UseParallelGC",
     "serial": "-XX:+UseSerialGC",
 }
+UNREADABLE_COLLECTORS = {"ZGC": "-XX:+UseZGC", "Shenandoah": "-XX:+UseShenandoahGC"}
 SUPPORTED_VERSIONS = (17,)
 
 
@@ -31,6 +32,10 @@ class Jdk:
         libraries = ["-cp", class_path] if class_path else []
         subprocess.run([self.tool("javac"), "-g", "-encoding", "UTF-8", *language, *libraries,
                         "-d", destination, *sources], check=True)
+
+    def unreadable_collector(self, name):
+        """The flags that select it. Warnings are off, since ZGC has some about the machine."""
+        return ["-XX:+UnlockExperimentalVMOptions", UNREADABLE_COLLECTORS[name], "-Xlog:disable"]
 
     def gc_log_flag(self, path):
         return f"-Xloggc:{path}" if self.version == 8 else f"-Xlog:gc:file={path}"

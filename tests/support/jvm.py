@@ -9,6 +9,11 @@ from . import hprof, procfs
 from .waiting import PATIENCE_SECONDS, wait_until
 
 Compilation = namedtuple("Compilation", "id level in_use")
+NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
+
+
+def clean_environment():
+    return {key: value for key, value in os.environ.items() if "JAVA_" not in key}
 
 
 class Jvm:
@@ -19,8 +24,7 @@ class Jvm:
         self.process = subprocess.Popen(
             [*launcher, *programs.command(main, *arguments, flags=flags)], cwd=directory, bufsize=0,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-            env={key: value for key, value in os.environ.items() if "JAVA_" not in key},
-            preexec_fn=procfs.let_siblings_trace, **popen_options)
+            env=clean_environment(), preexec_fn=procfs.let_siblings_trace, **popen_options)
         self.pid = self.process.pid
         self.attach_socket = Path(f"/tmp/.java_pid{self.pid}")
         try:

@@ -1,0 +1,66 @@
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+
+/**
+ * Keeps a numbered chain and says "ready" once it is in the plight that args[0] names: its heap is
+ * "full" to the last byte, or also "thrashing", or it is "collecting" without pause. One byte of
+ * input ends that, and it serves as usual.
+ */
+public final class Cornered {
+    static final int LINKS = 50_000;
+    static final byte[] READY = "ready\n".getBytes();
+    static final FileOutputStream OUT = new FileOutputStream(FileDescriptor.out);
+    static Sample.Link chain;
+    static Object[] filling;
+    static volatile boolean released;
+
+    static void fill() {
+        for (int size = 1 << 14; size > 0; size /= 4) {
+            try {
+                while (!released) {
+                    Object[] more = new Object[size];
+                    more[0] = filling;
+                    filling = more;
+                }
+            } catch (OutOfMemoryError expected) {
+                // Smaller pieces may still fit.
+            }
+        }
+    }
+
+    static void exchange(int written, int read) throws IOException {
+        OUT.write(READY, 0, written);
+        System.in.read(READY, 0, read);
+    }
+
+    public static void main(String[] args) throws Exception {
+        Held local = new Held("main's local");
+        for (int i = 0; i < LINKS; i++) {
+            chain = new Sample.Link(chain, i);
+        }
+        exchange(0, 0); // linking allocates, so it must come first
+        boolean collecting = args[0].equals("collecting");
+        if (!args[0].equals("full")) {
+            Fixture.start("restless", () -> {
+                while (!released) {
+                    if (collecting) {
+                        Gate.use(new int[100]);
+                        System.gc();
+                    } else {
+                        fill();
+                    }
+                }
+                filling = null;
+            });
+        }
+        if (!collecting) {
+            fill();
+        }
+        exchange(READY.length, 1);
+        released = true;
+        filling = null;
+        Fixture.serve();
+        Gate.use(local);
+    }
+}

@@ -1,0 +1,89 @@
+import java.io.DataInputStream;
+import java.io.File;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Prints its pid and runs out of each resource in args[0], a list with commas. With "die" as args[1]
+ * the first error ends it; with "swallow" it goes on. If args[2] names a file, it waits for that.
+ */
+public final class Exhaust {
+    static final List<Object> hoard = new ArrayList<>();
+
+    static final class Loader extends ClassLoader {
+        Class<?> define(byte[] code) {
+            return defineClass(null, code, 0, code.length);
+        }
+    }
+
+    static byte[] codeOfAClass() throws IOException {
+        try (DataInputStream in =
+                new DataInputStream(Exhaust.class.getResourceAsStream("Sample.class"))) {
+            byte[] code = new byte[in.available()];
+            in.readFully(code);
+            return code;
+        }
+    }
+
+    static Object consume(String resource, byte[] code) {
+        switch (resource) {
+            case "heap":
+                return new long[8192];
+            case "array":
+                return new long[Integer.MAX_VALUE];
+            case "metaspace":
+                return new Loader().define(code);
+            case "direct":
+                return ByteBuffer.allocateDirect(1 << 20);
+            case "threads":
+                // No address space holds this stack, so the test needs no limit and no privilege.
+                new Thread(null, null, "too large", 1L << 50).start();
+                throw new IllegalStateException("the thread started");
+            case "tasks":
+                return Fixture.start("one of many", LockSupport::park);
+            case "pretence":
+                throw new OutOfMemoryError("a test's own");
+            default:
+                throw new IllegalArgumentException(resource);
+        }
+    }
+
+    static void exhaust(String resource) throws IOException {
+        Held local = new Held("the failing frame's local");
+        byte[] code = codeOfAClass();
+        while (hoard.add(consume(resource, code))) {
+            Gate.use(local);
+        }
+    }
+
+    static void await(File file) throws InterruptedException {
+        for (int tries = 0; !file.exists(); tries++) {
+            if (tries == 12_000) {
+                throw new IllegalStateException("no " + file);
+            }
+            Thread.sleep(10);
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        System.out.println("pid " + new File("/proc/self").getCanonicalFile().getName());
+        if (args.length > 2) {
+            await(new File(args[2]));
+        }
+        boolean swallow = args[1].equals("swallow");
+        for (String resource : args[0].split(",")) {
+            try {
+                exhaust(resource);
+            } catch (OutOfMemoryError error) {
+                hoard.clear();
+                if (!swallow) {
+                    throw error;
+                }
+            }
+        }
+        System.out.println("survived");
+    }
+}

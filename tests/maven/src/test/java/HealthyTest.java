@@ -1,0 +1,6 @@
+import org.junit.Test;
+
+public class HealthyTest {
+    @Test
+    public void passes() {}
+}

@@ -1,0 +1,84 @@
+"""An ordinary user under Yama's ptrace_scope=1, and cgroup v2. One boot runs every scenario."""
+import re
+
+import pytest
+
+from support import hprof
+from support.command import DENIED, Result
+from support.exhaustion import assert_shows_the_failure
+from support.guest import run_scenarios
+from support.listing import listed
+from support.supervised import only_failure
+
+
+@pytest.fixture(scope="module")
+def results(programs, tmp_path_factory):
+    return run_scenarios(programs, tmp_path_factory.mktemp("guest"))
+
+
+def recorded(results, name):
+    status, stdout, stderr = ((results / f"{name}.{part}").read_bytes()
+                              for part in ("status", "stdout", "stderr"))
+    return Result(int(status), stdout, stderr.decode())
+
+
+def assert_answered(results, name):
+    assert (results / f"{name}.answer").read_text() == "ok\n"
+
+
+@pytest.mark.parametrize("name, status", [("run", 1), ("daemon", 0)])
+def test_run_needs_no_privilege(results, name, status):
+    result = recorded(results, name)
+    lines = only_failure(result).lines
+    assert result.status == status and re.match("fork|freeze", lines.get("method", "")), lines
+    assert_shows_the_failure(hprof.read(results / lines["file"]))
+
+
+def test_the_bare_hook_is_denied_and_told_the_fix(results):
+    result = recorded(results, "denied-hook")
+    result.assert_error(DENIED, "Yama")
+    assert "-agentpath:/" in result.stderr and not (results / "denied-hook.hprof.gz").exists()
+
+
+def test_that_fix_works(results):
+    assert recorded(results, "fixed-hook").summary()["method"].startswith("freeze")
+    assert_shows_the_failure(hprof.read(results / "fixed-hook.hprof.gz"))
+
+
+@pytest.mark.parametrize("name", ["admitted", "admitted-again"])
+def test_a_jvm_admits_us_on_request(results, name):
+    assert re.fullmatch(r"fork \(.*admitted.*\)", recorded(results, name).summary()["method"])
+    hprof.read(results / f"{name}.hprof").assert_closed()
+    assert_answered(results, "sibling")
+
+
+def test_it_admits_nobody_else(results):
+    assert "Permission denied" in recorded(results, "stranger").stderr
+
+
+def test_check_foretells_the_admission(results):
+    result = recorded(results, "check")
+    [entry] = listed(result).values()
+    assert (result.status, entry["method"]) == (0, "fork") and "admit" in entry["why"]
+
+
+def test_method_jvm_needs_no_admission(results):
+    assert recorded(results, "by-jvm").summary()["method"] == "jvm"
+    assert hprof.read(results / "by-jvm.hprof").statics("Ballast")["blocks"]
+
+
+def test_without_attach_nothing_helps_and_check_says_so(results):
+    recorded(results, "closed").assert_error(DENIED, "Yama")
+    result = recorded(results, "closed-check")
+    [entry] = listed(result).values()
+    assert (result.status, entry["method"]) == (DENIED, "none") and entry["remedy"]
+    assert_answered(results, "closed")
+
+
+def test_no_fork_where_the_kernel_would_kill_the_whole_group(results):
+    assert recorded(results, "roomy").summary()["method"] == "fork"
+    assert re.fullmatch(r"freeze \(.*memory.*\)", recorded(results, "tight").summary()["method"])
+    [entry] = listed(recorded(results, "tight-check")).values()
+    assert entry["method"] == "freeze" and "memory" in entry["why"]
+    assert "oom_kill 0" in (results / "memory.events").read_text().splitlines()
+    assert_answered(results, "guarded")

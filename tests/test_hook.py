@@ -1,0 +1,73 @@
+"""heapdump as the command of -XX:OnOutOfMemoryError."""
+import os
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from support import hprof, procfs
+from support.command import Result
+from support.exhaustion import assert_shows_the_failure, exhaust, main_thread
+from support.jdk import COLLECTORS
+from support.jvm import clean_environment
+from support.paths import BINARY
+from support.waiting import PATIENCE_SECONDS
+
+UNCAUGHT, EXIT_ON_ERROR = 1, 3
+
+
+@pytest.fixture
+def hooked(programs, tmp_path):
+    def fail(*arguments, flags=(), options=""):
+        hook = (f"-XX:OnOutOfMemoryError={shlex.quote(str(BINARY))} -p %p -z 6 -o out.hprof.gz "
+                f"{options} 2>summary && touch succeeded || echo $? >status")
+        ended = subprocess.run(exhaust(programs, *arguments, flags=[hook, *flags]), cwd=tmp_path,
+                               env=clean_environment(), capture_output=True, text=True,
+                               preexec_fn=procfs.let_siblings_trace, timeout=PATIENCE_SECONDS)
+        status = 0 if (tmp_path / "succeeded").exists() else int((tmp_path / "status").read_text())
+        return ended, Result(status, b"", (tmp_path / "summary").read_text())
+    return fail
+
+
+@pytest.mark.parametrize("resource, collector", [
+    *(("heap", collector) for collector in COLLECTORS), ("metaspace", "g1"), ("array", "g1")])
+def test_the_dump_shows_the_failing_thread(hooked, tmp_path, resource, collector):
+    ended, result = hooked(resource, "die", flags=[COLLECTORS[collector]])
+    summary = result.summary()
+    assert summary["method"].startswith("freeze")
+    assert "halted" not in summary and summary["warning"] == []
+    heap = hprof.read(tmp_path / "out.hprof.gz")
+    heap.assert_closed()
+    assert_shows_the_failure(heap)
+    top = heap.threads[main_thread(heap)].frames[0]
+    assert (top.holder, top.method) == ("java/lang/OutOfMemoryError", "<init>")
+    assert ended.returncode == UNCAUGHT
+
+
+@pytest.mark.parametrize("afterwards, flags, status", [
+    ("swallow", [], 0),
+    ("die", ["-XX:+ExitOnOutOfMemoryError"], EXIT_ON_ERROR),
+    ("die", ["-XX:+DisableAttachMechanism", "-XX:-UsePerfData"], UNCAUGHT),
+])
+def test_the_jvms_output_and_status_stand(hooked, tmp_path, afterwards, flags, status):
+    ended, result = hooked("heap", afterwards, flags=flags)
+    result.summary()
+    assert_shows_the_failure(hprof.read(tmp_path / "out.hprof.gz"))
+    assert ended.returncode == status
+    assert [line for line in ended.stdout.splitlines()
+            if not re.match("#|pid |survived|Terminating due to", line)] == []
+
+
+def test_a_jvm_in_its_hook_is_never_asked_to_dump_itself(hooked, tmp_path):
+    ended, result = hooked("heap", "swallow", options="--method jvm")
+    assert result.status != 0
+    result.assert_error(result.status, "hook|OnOutOfMemoryError")
+    assert (ended.returncode, sorted(os.listdir(tmp_path))) == (0, ["status", "summary"])
+
+
+def test_a_collector_that_we_cannot_read_is_refused_and_nothing_hangs(programs, hooked):
+    ended, result = hooked("heap", "swallow", flags=programs.jdk.unreadable_collector("ZGC"))
+    assert result.status != 0
+    result.assert_error(result.status, "ZGC")
+    assert ended.returncode == 0

@@ -1,0 +1,152 @@
+"""--redact: no secret is left, and an analyser finds the same heap."""
+import gzip
+import os
+import re
+from collections import namedtuple
+
+import pytest
+
+from support import compare, hprof, secrets
+from support.command import DENIED, METHODS, NO_JVM, run
+from support.exhaustion import LIMITS
+from support.heap import REFERENCE
+from support.jvm import Jvm
+from support.supervised import only_failure, supervise
+from support.tracer import traced
+
+Dumps = namedtuple("Dumps", "plain plain_bytes redacted redacted_bytes said steady")
+MAY_KEEP_FIELDS = re.compile(
+    r"java/util/.*|java/nio/Buffer|java/lang/(String|AbstractStringBuilder|Thread(Group|\$.*)?)")
+
+
+@pytest.fixture(scope="module")
+def keeper(programs, tmp_path_factory):
+    with Jvm(programs, tmp_path_factory.mktemp("jvm"), "Secrets", "serve", secrets.ARGUMENT,
+             flags=["-Xms256m", *secrets.FLAGS], launcher=secrets.LAUNCHER) as jvm:
+        yield jvm
+
+
+@pytest.fixture(scope="module", params=[*METHODS, "jvm"])
+def dumps(request, keeper, tmp_path_factory):
+    json_path = tmp_path_factory.mktemp("summary") / "summary.json"
+    results = [run("-p", keeper.pid, "-z", 0, "-o", "-", "--method", request.param, *options)
+               for options in ([], ["--redact", "--json", json_path], [])]
+    assert {result.summary()["method"] for result in results} == {request.param}
+    before, redacted, after = (hprof.parse(result.stdout) for result in results)
+    restless = compare.restless(before, after)
+    assert len(restless) <= 20, "the JVM was not idle"
+    return Dumps(before, results[0].stdout, redacted, results[1].stdout,
+                 results[1].stderr.encode() + json_path.read_bytes(), before.reachable - restless)
+
+
+def shape(heap, object_id):
+    size = len(heap.objects[object_id].data) if object_id in heap.objects else None
+    return heap.type_name(object_id), size, heap.references(object_id)
+
+
+def names_of_threads_and_groups(heap):
+    """The ids of their strings."""
+    for object_id, each in heap.objects.items():
+        if each.element_type is None:
+            for (holder, field), value in zip(heap.layout(each.class_id).fields,
+                                              heap.values(object_id)):
+                if value and field.name == "name" and heap.classes[holder].name in (
+                        "java/lang/Thread", "java/lang/ThreadGroup"):
+                    yield value
+
+
+def test_a_plain_dump_has_every_secret(dumps):
+    assert secrets.found_in(dumps.plain_bytes) == secrets.PLACES | secrets.NUMBERS
+
+
+def test_a_redacted_dump_and_its_summaries_have_none(dumps):
+    secrets.assert_none_in(dumps.redacted_bytes)
+    secrets.assert_none_in(dumps.said)
+
+
+def test_the_graph_the_sizes_and_the_stacks_are_unchanged(dumps):
+    assert [dumps.plain.describe(each) for each in dumps.steady if each not in dumps.redacted
+            or shape(dumps.plain, each) != shape(dumps.redacted, each)] == []
+    assert len(dumps.redacted.reachable ^ dumps.steady) <= 20
+    compare.assert_same_stacks(dumps.plain, dumps.redacted)
+
+
+def test_no_array_has_contents_but_the_names_of_threads_and_groups(dumps):
+    heap = dumps.redacted
+    names = {heap.fields(name)["value"] for name in names_of_threads_and_groups(heap)}
+    assert [heap.describe(array) for array, each in heap.objects.items()
+            if each.class_id is None and any(each.data) and array not in names] == []
+
+
+def test_only_the_jdks_own_bookkeeping_keeps_a_value(dumps):
+    heap = dumps.redacted
+    assert [(each.name, field.name) for each in heap.classes.values() for field in each.statics
+            if field.type != REFERENCE and field.value] == []
+    kept = {(heap.classes[holder].name, field.name)
+            for object_id, each in heap.objects.items() if each.element_type is None
+            for (holder, field), value in zip(heap.layout(each.class_id).fields,
+                                              heap.values(object_id))
+            if field.type != REFERENCE and value}
+    # A hash would let a guess at a secret be checked.
+    assert [(holder, name) for holder, name in kept
+            if not MAY_KEEP_FIELDS.fullmatch(holder) or re.search("hash|seed", name.lower())] == []
+
+
+@pytest.mark.parametrize("static, names", [
+    ("arrayList", "size"), ("linkedList", "size"), ("vector", "elementCount"),
+    ("deque", "head tail"), ("hashMap", "size"), ("treeMap", "size"), ("hashtable", "count"),
+    ("concurrentMap", "baseCount"), ("utf16", "coder"), ("builder", "coder count"),
+    ("buffer", "capacity"), ("worker", "tid priority daemon threadStatus"),
+])
+def test_what_analysers_need_stays(dumps, static, names):
+    plain, redacted = (heap.fields(heap.statics("Secrets")[static])
+                       for heap in (dumps.plain, dumps.redacted))
+    # Which of these fields exist depends on the JDK.
+    assert [redacted.get(name) for name in names.split()] == [
+        plain.get(name) for name in names.split()]
+
+
+def test_threads_and_their_groups_keep_their_names(dumps):
+    names = {dumps.redacted.string(name) for name in names_of_threads_and_groups(dumps.redacted)}
+    assert {"main", "system", "worker ☕", "night shift"} <= names
+
+
+def test_check_shows_no_argument(keeper):
+    for options in ([], ["--json", "-"]):
+        result = run("check", "-p", keeper.pid, *options)
+        assert b"Secrets" in result.stdout
+        secrets.assert_none_in(result.stdout + result.stderr.encode())
+
+
+def supervise_failing_keeper(programs, directory, *options, flags=()):
+    command = programs.command("Secrets", "fail", secrets.ARGUMENT,
+                               flags=[*LIMITS, *secrets.FLAGS, *flags])
+    return supervise("--redact", "--json", "summary.json", "-o", "%p.hprof.gz", *options,
+                     command=[*secrets.LAUNCHER, *command], cwd=directory)
+
+
+@pytest.mark.parametrize("method", ["auto", "jvm"])
+def test_run_redacts(programs, tmp_path, method):
+    result = supervise_failing_keeper(programs, tmp_path, "--method", method)
+    data = gzip.decompress((tmp_path / only_failure(result).lines["file"]).read_bytes())
+    assert hprof.parse(data).statics("Secrets")["planted"] and len(os.listdir(tmp_path)) == 2
+    secrets.assert_none_in(data + result.stderr.encode() + (tmp_path / "summary.json").read_bytes())
+
+
+def test_run_lets_no_jvm_write_a_plain_dump_unasked(programs, tmp_path):
+    result = supervise_failing_keeper(programs, tmp_path,
+                                      flags=programs.jdk.unreadable_collector("ZGC"))
+    assert "no dump" in only_failure(result).lines and b"Dumping heap" not in result.stdout
+    assert os.listdir(tmp_path) == ["summary.json"]
+
+
+def test_method_jvm_runs_only_when_named(programs, start_jvm, keeper, tmp_path):
+    def assert_refused(jvm, status, cause):
+        result = run("-p", jvm.pid, "--redact", "-o", tmp_path / "out")
+        result.assert_error(status, cause)
+        assert "--method jvm" in result.stderr and os.listdir(tmp_path) == []
+
+    assert_refused(start_jvm("Ballast", 1, flags=programs.jdk.unreadable_collector("ZGC")),
+                   NO_JVM, "ZGC")
+    with traced(keeper):
+        assert_refused(keeper, DENIED, "traced")

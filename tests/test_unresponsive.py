@@ -1,0 +1,146 @@
+"""A JVM that cannot answer is halted where it is, dumped, and left as it was."""
+import mmap
+import os
+import signal
+from contextlib import contextmanager
+
+import pytest
+
+from support import compare, hprof, procfs
+from support.cgroup import child_cgroup
+from support.command import METHODS, dump, run
+from support.jdk import COLLECTORS
+from support.waiting import wait_until
+
+NO_ATTACH = "-XX:+DisableAttachMechanism"
+LINKS = 50_000
+
+
+def take(jvm, *arguments):
+    result = run("-p", jvm.pid, "-z", 0, "-o", "-", *arguments)
+    summary, heap = result.summary(), hprof.parse(result.stdout)
+    heap.assert_closed()
+    return summary, heap
+
+
+def is_approximate(summary):
+    return any("approximate" in warning for warning in summary["warning"])
+
+
+def is_stopped(jvm):
+    return {procfs.state(thread) for thread in procfs.threads(jvm.pid)} <= {"T", "X"}
+
+
+@contextmanager
+def stopped(jvm):
+    os.kill(jvm.pid, signal.SIGSTOP)
+    try:
+        wait_until(lambda: is_stopped(jvm), "the JVM has stopped")
+        yield
+        wait_until(lambda: is_stopped(jvm), "the JVM is stopped as before", 10)
+    finally:
+        os.kill(jvm.pid, signal.SIGCONT)
+
+
+def assert_whole(heap):
+    numbers, link = [], heap.statics("Cornered")["chain"]
+    while link and len(numbers) <= LINKS:
+        fields = heap.fields(link)
+        numbers.append(fields["number"])
+        link = fields["next"]
+    assert numbers == list(reversed(range(LINKS)))
+    [local] = heap.held["main's local"]
+    assert [heap.thread_name(root.thread) for root in heap.roots_of(local)] == ["main"]
+
+
+def release(jvm):
+    jvm.send("")
+    jvm.expect("ready")
+    jvm.assert_unharmed()
+
+
+@pytest.mark.parametrize("collector", COLLECTORS)
+def test_a_full_heap_is_dumped_without_starting_the_listener(start_jvm, collector):
+    jvm = start_jvm("Cornered", "full", flags=["-Xmx16m", COLLECTORS[collector]])
+    summary, heap = take(jvm)
+    assert "halted" in summary and not jvm.attach_socket.exists()
+    assert_whole(heap)
+    release(jvm)
+
+
+@pytest.mark.parametrize("collector", COLLECTORS)
+@pytest.mark.parametrize("plight, flags", [("thrashing", ["-Xmx16m"]), ("collecting", [NO_ATTACH])])
+def test_a_jvm_that_collects_back_to_back(start_jvm, collector, plight, flags, rounds):
+    jvm = start_jvm("Cornered", plight, flags=[COLLECTORS[collector], *flags])
+    for _ in range(1 + rounds // 5):
+        assert_whole(take(jvm)[1])
+    release(jvm)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_attach_disabled(start_jvm, method):
+    jvm = start_jvm("Sample", flags=[NO_ATTACH])
+    summary, heap = take(jvm, "--method", method)
+    assert summary["method"] == method and "attach" in summary["halted"].lower()
+    assert not is_approximate(summary), "no thread was running"
+    assert len(heap.instances("Sample$Link")) == 20_000
+    jvm.assert_unharmed()
+
+
+@pytest.mark.parametrize("collector", COLLECTORS)
+def test_running_threads_are_said_to_be_approximate(start_jvm, collector, rounds):
+    jvm = start_jvm("Busy", "churn", flags=[NO_ATTACH, COLLECTORS[collector], "-Xmn8m"])
+    summaries = []
+    for _ in range(rounds):
+        summary, heap = take(jvm)
+        assert len(heap.instances("Busy$Cell")) == 2000
+        assert len(heap.instances("Busy$Token")) == 2000, "a running frame's local is lost"
+        summaries.append(summary)
+    assert all("halted" in each for each in summaries) and any(map(is_approximate, summaries))
+    jvm.assert_unharmed()
+
+
+def test_a_stopped_jvm_stays_stopped_and_its_dump_is_exact(start_jvm):
+    jvm = start_jvm("Sample", flags=["-Xms256m"])
+    before = dump(jvm, "fork")
+    with stopped(jvm):
+        summary, heap = take(jvm)
+    assert summary["method"].startswith("freeze") and "stop" in summary["halted"].lower()
+    restless = compare.restless(before, dump(jvm, "fork"))
+    assert compare.differences(before, heap, restless) == []
+    compare.assert_same_stacks(before, heap)
+    jvm.assert_unharmed()
+
+
+@pytest.mark.parametrize("collector", COLLECTORS)
+def test_a_jvm_stopped_in_the_middle_of_a_collection(start_jvm, collector, rounds):
+    jvm = start_jvm("Cornered", "collecting", flags=[COLLECTORS[collector]])
+    for _ in range(1 + rounds // 5):
+        with stopped(jvm):
+            assert_whole(take(jvm)[1])
+    release(jvm)
+
+
+def test_a_jvm_that_reaches_no_safepoint(start_jvm, tmp_path):
+    path = tmp_path / "flags"
+    path.write_bytes(bytes(2))
+    jvm = start_jvm("Spinner", path, flags=["-XX:+UseSerialGC", "-XX:-TieredCompilation", "-Xbatch",
+                                            "-XX:+StartAttachListener"])
+    with open(path, "r+b") as file, mmap.mmap(file.fileno(), 2) as flags:
+        flags[0] = 1
+        wait_until(lambda: flags[1], "it spins")
+        summary, heap = take(jvm)
+        flags[0] = 0
+    assert "safepoint" in summary["halted"] and is_approximate(summary)
+    assert heap.held["the spinner's local"]
+    jvm.assert_unharmed()
+
+
+def test_a_jvm_that_can_start_no_thread_is_not_asked_to(start_jvm):
+    # These flags keep the JVM's own number of threads constant.
+    with child_cgroup("pids") as cgroup, start_jvm("Ballast", 1, launcher=cgroup.launcher,
+                                                   flags=["-Xint", "-XX:+UseSerialGC"]) as jvm:
+        cgroup.limit_tasks(len(procfs.threads(jvm.pid)))
+        summary, _ = take(jvm)
+        assert "halted" in summary and summary["method"].startswith("freeze")
+        jvm.assert_unharmed()
