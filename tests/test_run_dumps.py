@@ -96,7 +96,9 @@ def test_several_at_once_get_a_name_each(programs, tmp_path):
     assert sorted(failure.pid for failure in found) == sorted(pids)
     for failure in found:
         assert_dumped(failure, tmp_path)
-    assert set(os.listdir(tmp_path)) == {"go", *(f"oom-{pid}.hprof.gz" for pid in pids)}
+    # The first to fail gets the name as it is.
+    names, numbered = set(os.listdir(tmp_path)), {f"oom-{pid}.hprof.gz" for pid in pids}
+    assert names - numbered == {"go", "oom.hprof.gz"} and len(numbered - names) == 1
 
 
 @pytest.mark.parametrize("force", [[], ["-f"]])

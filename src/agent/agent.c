@@ -4,6 +4,7 @@
 
 #include "agent/jvmti.h"
 #include "agent/system.h"
+#include "model/command.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 #define SEARCHED_FRAMES 12
@@ -42,7 +43,7 @@ static void report(enum oom_kind kind, const char *description)
 	}
 	struct agent_message message = { MESSAGE_FAILURE, kind };
 	message.stack_address = (uintptr_t)&message;
-	copy_text(message.text, sizeof(message.text), description, 0);
+	copy_text(message.text, sizeof(message.text), description);
 	int connection = system_connect(agent.socket);
 	if (connection >= 0) {
 		system_send(connection, &message);
@@ -160,12 +161,20 @@ static void listen_to_vm(void)
 	}
 }
 
-static void copy_property(char *to, size_t size, const char *name, char end)
+static void copy_property(char *to, size_t size, const char *name)
 {
 	char *value = NULL;
 	FUNCTION(agent.jvmti, JVMTI_GET_PROPERTY, property_function)(agent.jvmti, name, &value);
-	copy_text(to, size, value, end);
+	copy_text(to, size, value);
 	consume_equal(value, "");
+}
+
+static void copy_main_class(char to[static AGENT_TEXT_SIZE])
+{
+	char command[AGENT_TEXT_SIZE], class_path[AGENT_TEXT_SIZE];
+	copy_property(command, sizeof(command), "sun.java.command");
+	copy_property(class_path, sizeof(class_path), "java.class.path");
+	copy_text(to, main_class_length(command, class_path) + 1, command);
 }
 
 static void admit_for_good(long pid)
@@ -188,11 +197,11 @@ int32_t Agent_OnLoad(interface vm, const char *options, void *reserved)
 	    FUNCTION(vm, VM_GET_ENV, get_env_function)(vm, &agent.jvmti, JVMTI_VERSION_1_1))
 		return 0;
 	agent.kinds = (unsigned)(options[0] - 'a');
-	copy_text(agent.socket, sizeof(agent.socket), options + 2, 0);
+	copy_text(agent.socket, sizeof(agent.socket), options + 2);
 	admit_for_good(system_peer(agent.greeting));
 	struct agent_message hello = { MESSAGE_HELLO };
-	copy_property(hello.text, sizeof(hello.text), "sun.java.command", ' ');
-	copy_property(hello.release, sizeof(hello.release), "java.vm.version", 0);
+	copy_main_class(hello.text);
+	copy_property(hello.release, sizeof(hello.release), "java.vm.version");
 	system_send(agent.greeting, &hello);
 	listen_to_vm();
 	return 0;

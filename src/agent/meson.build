@@ -1,7 +1,8 @@
 # Built by hand, since no option of the build, such as a sanitizer, may give it a dependency.
 agent_sources = files('agent.c', 'hook.c', 'system.c')
 agent = custom_target('agent', input: agent_sources, output: 'agent.so',
-  depend_files: files('jvmti.h', 'protocol.h', 'system.h', '../model/oom.h'),
+  depend_files: files('jvmti.h', 'protocol.h', 'system.h', '../model/command.h',
+                      '../model/oom.h'),
   command: [cc.cmd_array(), '-std=c11', '-D_GNU_SOURCE', '-Os', '-Wall', '-Wextra',
             '-Wno-missing-field-initializers', get_option('werror') ? ['-Werror'] : [],
             '-ffreestanding', '-fno-stack-protector', '-fvisibility=hidden', '-fPIC',

@@ -11,6 +11,8 @@
 
 #include "model/oom.h"
 
+#define AGENT_TEXT_SIZE 256
+
 enum message_type {
 	MESSAGE_HELLO,	 // a JVM is starting
 	MESSAGE_STARTED, // on the same connection: it can take attach requests, and waits for us
@@ -20,8 +22,8 @@ enum message_type {
 
 struct agent_message {
 	uint32_t type, kind;
-	int32_t pid;		// in a hook: the JVM's, in its own namespace
-	uint64_t stack_address; // in the thread that failed
-	char text[256];		// the main class, or the error
+	int32_t pid;		    // in a hook: the JVM's, in its own namespace
+	uint64_t stack_address;	    // in the thread that failed
+	char text[AGENT_TEXT_SIZE]; // the main class, or the error
 	char release[64];
 };

@@ -62,7 +62,7 @@ void system_admit(long pid)
 int system_connect(const char *path)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	copy_text(address.sun_path, sizeof(address.sun_path), path, 0);
+	copy_text(address.sun_path, sizeof(address.sun_path), path);
 	long connection = call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, 0, 0), result;
 	if (connection < 0)
 		return -1;
@@ -97,9 +97,9 @@ void system_await_close(int connection)
 	call(SYS_close, connection, 0, 0, 0, 0);
 }
 
-void copy_text(char *to, size_t size, const char *from, char end)
+void copy_text(char *to, size_t size, const char *from)
 {
-	for (; from && size > 1 && *from && *from != end; size--)
+	for (; from && size > 1 && *from; size--)
 		*to++ = *from++;
 	*to = 0;
 }

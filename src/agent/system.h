@@ -21,8 +21,8 @@ void system_send(int connection, const struct agent_message *message);
 // Waits until the other side closes, and closes ours.
 void system_await_close(int connection);
 
-// Copies up to a NUL or `end`, and cuts what does not fit.
-void copy_text(char *to, size_t size, const char *from, char end);
+// Cuts what does not fit. `from` may be NULL.
+void copy_text(char *to, size_t size, const char *from);
 bool same_text(const char *a, const char *b);
 long parse_pid(const char *text);
 void *memset(void *to, int value, size_t size);

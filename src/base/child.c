@@ -1,6 +1,8 @@
 #include "base/child.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,14 +17,49 @@ int child_wait(pid_t child)
 	return status;
 }
 
-void child_detach(const int *kept, size_t count)
+struct janitor janitor_start(void (*clean)(const void *context, bool armed), const void *context,
+			     const int kept[static 2])
 {
-	setsid();
-	for (int file = 0; file < FILES_TO_CLOSE; file++) {
-		bool keep = false;
-		for (size_t i = 0; i < count; i++)
-			keep |= kept[i] == file;
-		if (!keep)
-			close(file);
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return (struct janitor){ -1, -1 };
+	pid_t pid = fork();
+	if (pid != 0) {
+		// Out of our group at once, since CI runners kill whole groups.
+		if (pid > 0)
+			setpgid(pid, pid);
+		close(ends[0]);
+		return (struct janitor){ pid, ends[1] };
 	}
+	// Nobody must wait on a pipe that it has inherited.
+	close(ends[1]);
+	for (int file = 0; file < FILES_TO_CLOSE; file++)
+		if (file != ends[0] && file != kept[0] && file != kept[1])
+			close(file);
+	bool armed = false;
+	char byte;
+	for (ssize_t count; (count = read(ends[0], &byte, 1)) > 0 || (count < 0 && errno == EINTR);)
+		armed |= count > 0;
+	clean(context, armed);
+	_exit(0);
+}
+
+void janitor_arm(const struct janitor *janitor)
+{
+	if (janitor->pid > 0)
+		(void)!write(janitor->lifeline, "", 1);
+}
+
+void janitor_dismiss(const struct janitor *janitor)
+{
+	if (janitor->pid > 0)
+		kill(janitor->pid, SIGKILL);
+	child_wait(janitor->pid);
+	janitor_release(janitor);
+}
+
+void janitor_release(const struct janitor *janitor)
+{
+	if (janitor->lifeline >= 0)
+		close(janitor->lifeline);
 }

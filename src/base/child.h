@@ -1,12 +1,26 @@
 // Small chores around fork.
 #pragma once
 
-#include <stddef.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 // Gives the wait status, or -1.
 int child_wait(pid_t child);
 
-// For a child that may outlive us: leaves our session, and closes all files but these, so that
-// nobody waits on a pipe that it inherited.
-void child_detach(const int *kept, size_t count);
+// A process that cleans up when we end, however that happens.
+struct janitor {
+	pid_t pid; // not above 0 if none could be started
+	int lifeline;
+};
+
+// `clean` runs in the new process, which keeps only the files `kept`. It learns whether
+// janitor_arm was called.
+struct janitor janitor_start(void (*clean)(const void *context, bool armed), const void *context,
+			     const int kept[static 2]);
+void janitor_arm(const struct janitor *janitor);
+
+// When we have cleaned up ourselves.
+void janitor_dismiss(const struct janitor *janitor);
+
+// Has it clean up now, without waiting for it.
+void janitor_release(const struct janitor *janitor);

@@ -9,6 +9,8 @@
 #include "target/access.h"
 #include "target/attach.h"
 
+#define SETTLING_ROUND (100 * MILLISECOND)
+
 struct attempt {
 	struct snapshot *snapshot;
 	const struct vm *vm;
@@ -80,13 +82,20 @@ static struct error *settle_stopped(struct attempt *attempt, struct catch *catch
 	TRY(vm_read_phase(attempt->vm, &catch->phase));
 	if (catch->phase != PHASE_UNSETTLED)
 		return NULL;
-	VECTOR_FOR_EACH (thread, &attempt->snapshot->frozen)
-		tracee_continue(thread);
 	catch->overrides_stop = true;
-	struct error *error = catch_settled(catch, halt_deadline(attempt));
-	VECTOR_FOR_EACH (thread, &attempt->snapshot->frozen)
-		tracee_interrupt(thread);
-	return error;
+	// In rounds, since a thread may stop again, and the collector may start new ones.
+	for (uint64_t deadline = halt_deadline(attempt);;) {
+		VECTOR_FOR_EACH (thread, &attempt->snapshot->frozen)
+			tracee_continue(thread);
+		struct error *error = catch_settled(catch, clock_now() + SETTLING_ROUND);
+		VECTOR_FOR_EACH (thread, &attempt->snapshot->frozen)
+			tracee_interrupt(thread);
+		if (!error || error->status != EXIT_TIMEOUT || clock_now() > deadline)
+			return error;
+		error_free(error);
+		TRY(watch_poll(attempt->watch));
+		TRY(freeze_others(attempt));
+	}
 }
 
 static struct error *record_registers(struct snapshot *snapshot)

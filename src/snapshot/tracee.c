@@ -97,7 +97,8 @@ void tracee_continue(struct tracee *tracee)
 
 void tracee_interrupt(struct tracee *tracee)
 {
-	if (tracee->stop == STOP_NONE)
+	// Asked while it is stopped already, it would stop again as soon as it is resumed.
+	if (!tracee_wait(tracee, 0))
 		request(PTRACE_INTERRUPT, tracee->thread, 0);
 }
 

@@ -48,7 +48,7 @@ struct member *roster_find(struct roster *roster, const struct call *call)
 		return NULL;
 	member->identity.pid = call->jvm;
 	if (is_hello) {
-		vm_identity_set_command(&member->identity, call->message.text);
+		TEXT_COPY(member->identity.main_class, call->message.text);
 		TEXT_COPY(member->identity.release, call->message.release);
 	}
 	roster->members.items[roster->members.count++] = member;
@@ -105,7 +105,7 @@ struct error *roster_finish(struct roster *roster, struct run_result *to)
 	VECTOR_FOR_EACH (each, &roster->members) {
 		struct member *member = *each;
 		struct vm_identity *identity = &member->summary.jvm;
-		if (!*identity->main_class)
+		if (*member->identity.main_class)
 			TEXT_COPY(identity->main_class, member->identity.main_class);
 		if (!*identity->release)
 			TEXT_COPY(identity->release, member->identity.release);

@@ -24,6 +24,7 @@
 
 // The empty file that makes a JVM take SIGQUIT as a call to attach, not to print its threads.
 struct trigger {
+	const struct process *process;
 	int directory;
 	char name[32];
 };
@@ -50,24 +51,14 @@ bool attach_is_listening(const struct process *process)
 	return file >= 0;
 }
 
-// Takes `directory`.
-static bool create_trigger(const struct process *process, int directory, struct trigger *ret)
+static bool create_trigger(const struct trigger *trigger)
 {
-	if (directory < 0)
-		return false;
-	ret->directory = directory;
-	snprintf(ret->name, sizeof(ret->name), ".attach_pid%d", process->inner_pid);
-	struct identity own = process_act_as_owner(process);
-	bool created = mknodat(directory, ret->name, S_IFREG | 0600, 0) == 0;
+	struct identity own = process_act_as_owner(trigger->process);
+	mknodat(trigger->directory, trigger->name, S_IFREG | 0600, 0);
 	process_act_as(own);
 	struct stat status;
-	if (fstatat(directory, ret->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-	    S_ISREG(status.st_mode) && status.st_uid == process->uid)
-		return true;
-	if (created)
-		unlinkat(directory, ret->name, 0);
-	close(directory);
-	return false;
+	return fstatat(trigger->directory, trigger->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       S_ISREG(status.st_mode) && status.st_uid == trigger->process->uid;
 }
 
 static struct error *await_listener(const struct process *process, uint64_t deadline,
@@ -87,20 +78,13 @@ static struct error *await_listener(const struct process *process, uint64_t dead
 }
 
 // A JVM that takes our SIGQUIT late, and finds no trigger, prints a thread dump. So when we stop
-// waiting, a detached process waits on and removes the trigger afterwards.
-static bool hand_over_trigger(const struct process *process, const struct trigger *trigger)
+// waiting, or are killed, a janitor waits on.
+static void remove_trigger(const void *context, bool signalled)
 {
-	pid_t child = fork();
-	if (child != 0)
-		return child_wait(child) == 0;
-	pid_t grandchild = fork();
-	if (grandchild != 0)
-		_exit(grandchild < 0);
-	const int kept[] = { process->directory, trigger->directory };
-	child_detach(kept, COUNT_OF(kept));
-	error_free(await_listener(process, clock_now() + TRIGGER_LIFETIME, NULL));
+	const struct trigger *trigger = context;
+	if (signalled)
+		error_free(await_listener(trigger->process, clock_now() + TRIGGER_LIFETIME, NULL));
 	unlinkat(trigger->directory, trigger->name, 0);
-	_exit(0);
 }
 
 struct error *attach_check_startable(const struct process *process)
@@ -123,20 +107,29 @@ struct error *attach_start_listener(const struct process *process, uint64_t dead
 		return NULL;
 	TRY(attach_check_startable(process));
 	// The socket goes to /tmp, so a JVM that cannot write there cannot answer at all.
-	struct trigger trigger;
-	if (!create_trigger(process, process_open_path(process, "/tmp"), &trigger))
-		return error_create(EXIT_NO_JVM, "give the JVM a writable /tmp",
-				    "attach needs its /tmp, which is not writable");
-	struct error *error = process_signal(process, SIGQUIT);
-	bool handed_over = false;
+	struct trigger trigger = { process, process_open_path(process, "/tmp") };
+	snprintf(trigger.name, sizeof(trigger.name), ".attach_pid%d", process->inner_pid);
+	struct janitor janitor = janitor_start(
+		remove_trigger, &trigger, (const int[]){ process->directory, trigger.directory });
+	struct error *error = NULL;
+	if (!create_trigger(&trigger))
+		error = error_create(EXIT_NO_JVM, "give the JVM a writable /tmp",
+				     "attach needs its /tmp, which is not writable");
 	if (!error) {
-		error = await_listener(process, deadline, watch);
-		handed_over = error && !process_has_exited(process) &&
-			      hand_over_trigger(process, &trigger);
+		janitor_arm(&janitor);
+		error = process_signal(process, SIGQUIT);
 	}
-	if (!handed_over)
-		unlinkat(trigger.directory, trigger.name, 0);
-	close(trigger.directory);
+	bool signalled = !error;
+	if (signalled)
+		error = await_listener(process, deadline, watch);
+	if (signalled && error && janitor.pid > 0 && !process_has_exited(process)) {
+		janitor_release(&janitor);
+	} else {
+		remove_trigger(&trigger, false);
+		janitor_dismiss(&janitor);
+	}
+	if (trigger.directory >= 0)
+		close(trigger.directory);
 	return error;
 }
 

@@ -9,7 +9,6 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "base/child.h"
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "target/cgroup.h"
@@ -17,40 +16,24 @@
 #define MAX_PARENT_LENGTH 900 // an attach argument has at most 1024 bytes
 #define MAX_FILES 4096
 
-static void remove_now(const struct scratch *scratch)
+static void remove_now(const void *context, bool armed)
 {
+	(void)armed;
+	const struct scratch *scratch = context;
 	// The JVM may add a file between our listing and the removal.
 	for (int attempt = 0; attempt < 8; attempt++) {
-		int directory = openat(scratch->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		int directory = openat(scratch->parent, scratch->name,
+				       O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 		DIR *listing = directory < 0 ? NULL : fdopendir(directory);
 		const struct dirent *entry;
 		for (int i = 0; listing && i < MAX_FILES && (entry = readdir(listing)); i++)
-			unlinkat(scratch->directory, entry->d_name, 0);
+			unlinkat(directory, entry->d_name, 0);
 		if (listing)
 			closedir(listing);
 		if (unlinkat(scratch->parent, scratch->name, AT_REMOVEDIR) == 0 ||
 		    errno != ENOTEMPTY)
 			return;
 	}
-}
-
-static void start_janitor(struct scratch *scratch)
-{
-	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) != 0)
-		return;
-	scratch->janitor = fork();
-	if (scratch->janitor == 0) {
-		const int kept[] = { ends[0], scratch->parent, scratch->directory };
-		close(ends[1]);
-		child_detach(kept, COUNT_OF(kept));
-		for (char byte; read(ends[0], &byte, 1) < 0 && errno == EINTR;)
-			continue;
-		remove_now(scratch);
-		_exit(0);
-	}
-	close(ends[0]);
-	scratch->lifeline = ends[1];
 }
 
 // A file in memory counts against the JVM's limit, and can be twice the size of the heap.
@@ -77,6 +60,8 @@ static bool create_in(const struct process *process, const char *parent, bool ma
 	if (is_affordable(process, scratch->parent, may_be_in_memory)) {
 		snprintf(scratch->path, sizeof(scratch->path), "%.*s/%s", MAX_PARENT_LENGTH, parent,
 			 scratch->name);
+		scratch->janitor =
+			janitor_start(remove_now, scratch, (const int[]){ scratch->parent, -1 });
 		struct identity own = process_act_as_owner(process);
 		bool created = mkdirat(scratch->parent, scratch->name, 0700) == 0;
 		process_act_as(own);
@@ -85,6 +70,7 @@ static bool create_in(const struct process *process, const char *parent, bool ma
 					     : -1;
 		if (scratch->directory >= 0)
 			return true;
+		janitor_dismiss(&scratch->janitor);
 	}
 	close(scratch->parent);
 	return false;
@@ -93,7 +79,7 @@ static bool create_in(const struct process *process, const char *parent, bool ma
 struct error *scratch_create(const struct process *process, const char *preferred,
 			     struct scratch *ret)
 {
-	*ret = (struct scratch){ .lifeline = -1 };
+	*ret = (struct scratch){ 0 };
 	snprintf(ret->name, sizeof(ret->name), ".heapdump-%d-%llx", getpid(),
 		 (unsigned long long)clock_now());
 	char working[PATH_MAX] = "", ours[PATH_MAX];
@@ -104,11 +90,8 @@ struct error *scratch_create(const struct process *process, const char *preferre
 		ours[0] = 0;
 	const char *const parents[] = { ours, "/var/tmp", "/tmp", working };
 	for (size_t i = 0; i < 2 * COUNT_OF(parents); i++) {
-		if (create_in(process, parents[i % COUNT_OF(parents)], i >= COUNT_OF(parents),
-			      ret)) {
-			start_janitor(ret);
+		if (create_in(process, parents[i % COUNT_OF(parents)], i >= COUNT_OF(parents), ret))
 			return NULL;
-		}
 	}
 	return error_create(EXIT_OUTPUT, "give the JVM a writable /var/tmp on a disk",
 			    "JVM %d has no directory to write its own dump in", process->pid);
@@ -116,10 +99,8 @@ struct error *scratch_create(const struct process *process, const char *preferre
 
 void scratch_remove(struct scratch *scratch)
 {
-	if (scratch->lifeline >= 0)
-		close(scratch->lifeline);
-	if (child_wait(scratch->janitor) != 0)
-		remove_now(scratch);
+	remove_now(scratch, false);
+	janitor_dismiss(&scratch->janitor);
 	close(scratch->directory);
 	close(scratch->parent);
 }

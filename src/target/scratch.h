@@ -4,14 +4,14 @@
 
 #include <limits.h>
 
+#include "base/child.h"
 #include "target/process.h"
 
 struct scratch {
 	char path[PATH_MAX]; // as the JVM sees it
 	char name[48];
 	int parent, directory;
-	pid_t janitor;
-	int lifeline; // the janitor cleans up when this closes
+	struct janitor janitor;
 };
 
 // Tries `preferred`, one of our own directories or NULL, then the JVM's usual places.
