@@ -31,7 +31,8 @@ def failures(result):
     """The command's own output comes before the report."""
     found = []
     for line in result.stderr.splitlines():
-        if headline := HEADLINE.fullmatch(line):
+        # Maven ends its output with an escape sequence and no newline.
+        if headline := HEADLINE.search(line):
             found.append(Failure(int(headline[1]), *headline.groups()[1:]))
         elif found:
             detail = re.fullmatch(r"  (no dump|\w+):? +(\S.*)", line)
