@@ -9,9 +9,11 @@ _heapdump() {
     --method) words='auto fork freeze jvm' ;;
     --on) words='heap metaspace direct threads' ;;
     -o | --output | -j | --jobs | --timeout | --max-size | --max-dumps | --json) return ;;
+    --core | --sysroot) return ;;
     *)
         words='-p --pid -o --output -z --level -f --force -j --jobs --redact --method --timeout
-               --max-size --json --on --max-dumps -q --quiet -h --help -V --version'
+               --max-size --json --on --max-dumps -q --quiet -h --help -V --version
+               --core --sysroot --all'
         ((COMP_CWORD > 1)) || words+=' run check'
         ;;
     esac

@@ -3,25 +3,28 @@ core_sources = files(
   'base/index_map.c', 'base/json.c', 'base/names.c', 'base/text.c', 'base/vector.c',
   'base/workers.c',
   'target/access.c', 'target/agent_file.c', 'target/attach.c', 'target/cache.c',
-  'target/cgroup.c', 'target/headroom.c', 'target/library.c', 'target/maps.c', 'target/memory.c',
-  'target/process.c', 'target/scratch.c',
+  'target/cgroup.c', 'target/core.c', 'target/core_memory.c', 'target/exports.c',
+  'target/headroom.c', 'target/library.c', 'target/maps.c', 'target/memory.c', 'target/process.c',
+  'target/scratch.c',
   'output/name.c', 'output/output.c',
   'gzip/member.c', 'gzip/writer.c',
   'hprof/read.c', 'hprof/write.c',
   'hotspot/bytecodes.c', 'hotspot/class_edges.c', 'hotspot/classes.c', 'hotspot/code.c',
-  'hotspot/entries.c', 'hotspot/fields.c', 'hotspot/flow.c', 'hotspot/handles.c',
-  'hotspot/heap.c', 'hotspot/methods.c', 'hotspot/objects.c', 'hotspot/perf_data.c',
-  'hotspot/pool.c', 'hotspot/reader.c', 'hotspot/roots.c', 'hotspot/safepoint.c',
-  'hotspot/scopes.c', 'hotspot/spaces.c', 'hotspot/storages.c', 'hotspot/threads.c',
-  'hotspot/vm.c', 'hotspot/walk.c', 'hotspot/walk_compiled.c', 'hotspot/walk_interpreted.c',
+  'hotspot/describe.c', 'hotspot/entries.c', 'hotspot/fields.c', 'hotspot/flow.c',
+  'hotspot/handles.c', 'hotspot/heap.c', 'hotspot/hook.c', 'hotspot/methods.c',
+  'hotspot/objects.c', 'hotspot/perf_data.c', 'hotspot/pool.c', 'hotspot/reader.c',
+  'hotspot/roots.c', 'hotspot/safepoint.c', 'hotspot/scopes.c', 'hotspot/spaces.c',
+  'hotspot/storages.c', 'hotspot/threads.c', 'hotspot/vm.c', 'hotspot/vm_core.c',
+  'hotspot/walk.c', 'hotspot/walk_compiled.c', 'hotspot/walk_globals.c',
+  'hotspot/walk_interpreted.c', 'hotspot/walk_loom.c', 'hotspot/walk_monitors.c',
   'hotspot/walk_running.c', 'hotspot/walk_stack.c',
   'snapshot/bpf.c', 'snapshot/catch.c', 'snapshot/fork.c', 'snapshot/freeze.c',
   'snapshot/guards.c', 'snapshot/seccomp.c', 'snapshot/snapshot.c', 'snapshot/strategy.c',
   'snapshot/tracee.c',
-  'dump/admission.c', 'dump/dump.c', 'dump/encoder.c', 'dump/from_jvm.c', 'dump/from_outside.c',
-  'dump/image.c', 'dump/marks.c', 'dump/plan.c', 'dump/prelude.c', 'dump/records.c',
-  'dump/redact_file.c', 'dump/redact_image.c', 'dump/redact_policy.c', 'dump/route.c',
-  'dump/task.c', 'dump/transcode.c', 'dump/verify.c',
+  'dump/admission.c', 'dump/dump.c', 'dump/encoder.c', 'dump/from_core.c', 'dump/from_jvm.c',
+  'dump/from_outside.c', 'dump/image.c', 'dump/marks.c', 'dump/plan.c', 'dump/prelude.c',
+  'dump/records.c', 'dump/redact_file.c', 'dump/redact_image.c', 'dump/redact_policy.c',
+  'dump/route.c', 'dump/task.c', 'dump/transcode.c', 'dump/verify.c',
   'supervise/channel.c', 'supervise/launch.c', 'supervise/roster.c', 'supervise/self_dump.c',
   'supervise/supervise.c',
 )
@@ -31,11 +34,12 @@ cli_sources = files(
   'cli/values.c',
 )
 
-if host_machine.cpu_family() != 'x86_64'
-  error('heapdump reads JVMs on x86-64 only')
+if host_machine.cpu_family() == 'x86_64'
+  core_sources += files('hotspot/arch/x86_64.c', 'snapshot/arch/x86_64.c',
+                        'snapshot/arch/x86_64_stub.S')
+else
+  core_sources += files('hotspot/arch/unknown.c', 'snapshot/arch/unknown.c')
 endif
-core_sources += files('hotspot/arch/x86_64.c', 'snapshot/arch/x86_64.c',
-                      'snapshot/arch/x86_64_stub.S')
 
 subdir('agent')
 

@@ -51,6 +51,18 @@ struct error *error_create(enum exit_status status, const char *remedy, const ch
 	return error;
 }
 
+struct error *error_misread(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	struct error *error =
+		error_create_v(EXIT_FAILED, "use --method jvm, and report this", format, arguments);
+	va_end(arguments);
+	if (error != &no_memory)
+		error->misread = true;
+	return error;
+}
+
 struct error *error_copy(const struct error *error)
 {
 	return error_create(error->status, error->remedy, "%s", error->cause);

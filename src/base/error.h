@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdarg.h>
+#include <stdbool.h>
 
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
@@ -29,6 +30,7 @@ struct error {
 	enum exit_status status;
 	char *cause;
 	char *remedy; // may be NULL
+	bool misread; // the target's memory is not as we expect it
 };
 
 MUST_CHECK NEVER_NULL struct error *error_create(enum exit_status status, const char *remedy,
@@ -41,6 +43,7 @@ MUST_CHECK NEVER_NULL struct error *error_create_v(enum exit_status status, cons
 MUST_CHECK NEVER_NULL struct error *error_from_errno(enum exit_status status, int errnum,
 						     const char *format, ...) PRINTF_LIKE(3, 4);
 MUST_CHECK NEVER_NULL struct error *error_out_of_memory(void);
+MUST_CHECK NEVER_NULL struct error *error_misread(const char *format, ...) PRINTF_LIKE(1, 2);
 MUST_CHECK NEVER_NULL struct error *error_copy(const struct error *error);
 
 // Both change `error` and return it.

@@ -1,11 +1,10 @@
-// heapdump -p PID
+// heapdump -p PID, and heapdump --core FILE
 #include "cli/commands.h"
 
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "cli/summary.h"
-#include "output/name.h"
 
 static struct error *on_progress(void *context, const struct dump_progress *progress)
 {
@@ -15,12 +14,9 @@ static struct error *on_progress(void *context, const struct dump_progress *prog
 
 struct error *command_dump(const struct options *options)
 {
-	char *path;
 	TRY(summary_check_json(options));
-	TRY(output_name_expand(options->dump.path, options->dump.pid, time(NULL), &path));
 	struct progress_line line = progress_start(options->quiet);
 	struct dump_options dump = options->dump;
-	dump.path = path;
 	dump.on_progress = on_progress;
 	dump.context = &line;
 	signals_install();
@@ -28,9 +24,9 @@ struct error *command_dump(const struct options *options)
 	struct error *error = dump_run(&dump, &summary);
 	progress_erase(&line);
 	if (!error && !options->quiet)
-		message_line("heapdump: wrote %s", strcmp(path, "-") ? path : "standard output");
+		message_line("heapdump: wrote %s",
+			     strcmp(summary.file, "-") ? summary.file : "standard output");
 	if (!error)
 		summary_print(&summary, options->quiet);
-	free(path);
 	return error_first(error, summary_write_json(options, (int)summary.status, &summary, 1));
 }

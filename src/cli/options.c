@@ -19,7 +19,10 @@ enum {
 	OPTION_MAX_SIZE,
 	OPTION_JSON,
 	OPTION_ON,
-	OPTION_MAX_DUMPS
+	OPTION_MAX_DUMPS,
+	OPTION_CORE,
+	OPTION_SYSROOT,
+	OPTION_ALL
 };
 enum {
 	DUMP = 1 << COMMAND_DUMP,
@@ -34,6 +37,9 @@ static const struct option_rule {
 	const char *name, *value, *help;
 } rules[] = {
 	{ 'p', DUMP | CHECK, "pid", "PID", "the JVM to dump or to check" },
+	{ OPTION_CORE, DUMP, "core", "FILE", "dump the JVM in a core file instead" },
+	{ OPTION_SYSROOT, DUMP, "sysroot", "DIR",
+	  "where the files are that the core's JVM had open" },
 	{ 'o', DUMP | RUN, "output", "FILE",
 	  "- is standard output; %p is the pid and %t the time\n"
 	  "(default: " DEFAULT_PATH ".gz)" },
@@ -42,6 +48,7 @@ static const struct option_rule {
 	  "(default: 6, or 0 for a name that ends in .hprof)" },
 	{ 'f', DUMP | RUN, "force", NULL, "replace FILE if it exists" },
 	{ 'j', ANY, "jobs", "N", "worker threads (default: the CPUs that we may use)" },
+	{ OPTION_ALL, ANY, "all", NULL, "keep unreachable objects too; uses the method jvm" },
 	{ OPTION_REDACT, ANY, "redact", NULL, "zero strings, arrays and numbers; keep the graph" },
 	{ OPTION_METHOD, ANY, "method", "NAME", "auto, fork, freeze or jvm (default: auto)" },
 	{ OPTION_TIMEOUT, DUMP | RUN, "timeout", "TIME",
@@ -58,7 +65,7 @@ static const struct option_rule {
 };
 
 const char *const COMMAND_NAMES[] = { "dump", "run", "check", NULL };
-const char *const METHOD_NAMES[] = { "auto", "fork", "freeze", "jvm", NULL };
+const char *const METHOD_NAMES[] = { "auto", "fork", "freeze", "jvm", "core" };
 const char *const KIND_NAMES[] = { "heap", "metaspace", "direct", "threads", NULL };
 
 static const char SEE_HELP[] = "see `heapdump --help`";
@@ -77,6 +84,7 @@ static void print_rule(const struct option_rule *rule)
 void options_print_help(void)
 {
 	puts("Usage: heapdump -p PID [-z 0-9] [-o FILE] [OPTIONS]\n"
+	     "       heapdump --core FILE [--sysroot DIR] [OPTIONS]\n"
 	     "       heapdump run [OPTIONS] -- COMMAND...\n"
 	     "       heapdump check [-p PID]\n\n"
 	     "Write a heap dump of a running HotSpot JVM, stopping it for milliseconds.\n"
@@ -110,7 +118,10 @@ static struct error *apply(int key, const char *value, struct options *options)
 		dump->workers = (unsigned)number;
 		break;
 	case OPTION_METHOD:
-		TRY(parse_word("--method", value, METHOD_NAMES, &word));
+		TRY(parse_word("--method", value,
+			       (const char *const[]){ METHOD_NAMES[0], METHOD_NAMES[1],
+						      METHOD_NAMES[2], METHOD_NAMES[3], NULL },
+			       &word));
 		dump->method = word;
 		break;
 	case OPTION_TIMEOUT:
@@ -123,6 +134,13 @@ static struct error *apply(int key, const char *value, struct options *options)
 		return parse_word_set("--on", value, KIND_NAMES, &options->kinds);
 	case OPTION_JSON:
 		return parse_path("--json", value, &options->json);
+	case OPTION_CORE:
+		return parse_path("--core", value, &dump->core);
+	case OPTION_SYSROOT:
+		return parse_path("--sysroot", value, &dump->sysroot);
+	case OPTION_ALL:
+		dump->all = true;
+		break;
 	case OPTION_REDACT:
 		dump->redact = true;
 		break;
@@ -191,6 +209,23 @@ static void choose_defaults(struct dump_options *dump)
 		dump->workers = (unsigned)min_u64(cgroup_own_cpus(), MAX_WORKERS);
 }
 
+static struct error *check_source(const struct dump_options *dump)
+{
+	if (dump->core && (dump->pid || dump->all || dump->method != METHOD_AUTO))
+		return error_create(EXIT_USAGE, "leave one of them out",
+				    "--core does not go with -p, --all or --method");
+	if (dump->sysroot && !dump->core)
+		return error_create(EXIT_USAGE,
+				    "leave it out: a running JVM's files are found through /proc",
+				    "--sysroot goes only with --core");
+	if (dump->all && dump->method != METHOD_AUTO && dump->method != METHOD_JVM)
+		return error_create(EXIT_USAGE, "leave --method out", "--all needs the method jvm");
+	if (dump->all && dump->redact && dump->method != METHOD_JVM)
+		return error_create(EXIT_USAGE, "add --method jvm to accept that",
+				    "--all puts the unredacted dump on disk for a moment");
+	return NULL;
+}
+
 static struct error *check_whole(const struct options *options)
 {
 	bool streams = strcmp(options->dump.path, "-") == 0;
@@ -207,7 +242,7 @@ static struct error *check_whole(const struct options *options)
 	if (word)
 		return error_create(EXIT_USAGE, "name the JVM with -p and the file with -o",
 				    "unexpected argument '%s'", word);
-	if (options->command == COMMAND_DUMP && !options->dump.pid)
+	if (options->command == COMMAND_DUMP && !options->dump.pid && !options->dump.core)
 		return error_create(EXIT_USAGE, "name one with -p PID; `heapdump check` lists them",
 				    "no JVM was named");
 	if (options->json && strcmp(options->json, options->dump.path) == 0)
@@ -218,7 +253,7 @@ static struct error *check_whole(const struct options *options)
 
 struct error *options_parse(int count, char **arguments, struct options *ret)
 {
-	*ret = (struct options){ .dump.level = -1,
+	*ret = (struct options){ .dump = { .level = -1, .path_is_pattern = true },
 				 .kinds = (1U << OOM_KIND_COUNT) - 1,
 				 .max_dumps = DEFAULT_MAX_DUMPS };
 	for (enum command command = COMMAND_RUN; count > 1 && COMMAND_NAMES[command]; command++)
@@ -230,5 +265,6 @@ struct error *options_parse(int count, char **arguments, struct options *ret)
 		return NULL;
 	ret->command_line = arguments + (count ? optind : 0);
 	choose_defaults(&ret->dump);
+	TRY(check_source(&ret->dump));
 	return check_whole(ret);
 }

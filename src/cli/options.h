@@ -21,7 +21,7 @@ struct options {
 	uint64_t max_dumps;
 };
 
-// By the enums' values; each ends with NULL.
+// By the enums' values.
 extern const char *const COMMAND_NAMES[], *const METHOD_NAMES[], *const KIND_NAMES[];
 
 MUST_CHECK struct error *options_parse(int count, char **arguments, struct options *ret);

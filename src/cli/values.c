@@ -99,7 +99,5 @@ struct error *parse_size(const char *option, const char *text, uint64_t *ret)
 struct error *parse_path(const char *option, const char *text, const char **ret)
 {
 	*ret = text;
-	return *text ? NULL
-		     : error_with_remedy(reject(option, text),
-					 "name a file, or - for standard output");
+	return *text ? NULL : error_with_remedy(reject(option, text), "give a path");
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "dump/admission.h"
+#include "dump/from_core.h"
 #include "dump/from_jvm.h"
 #include "dump/from_outside.h"
 #include "dump/route.h"
@@ -35,7 +36,13 @@ static struct error *write_by_method(struct task *task, const struct vm *vm)
 {
 	if (task->summary->strategy.method == METHOD_JVM)
 		return dump_from_jvm(task, vm);
-	return dump_from_outside(task, vm);
+	struct error *error = dump_from_outside(task, vm);
+	if (!error || !error->misread || task->stage == STAGE_WRITING)
+		return error;
+	// Some layout is not as we know it, and nothing has been written yet.
+	TRY(route_to_jvm(vm, task->options, &task->summary->event, error,
+			 &task->summary->strategy));
+	return dump_from_jvm(task, vm);
 }
 
 static struct error *write_after_admission(struct task *task, const struct process *process)
@@ -73,18 +80,14 @@ static struct error *dump_vm(struct task *task, const struct vm *vm)
 			       ? admission_advise(vm->process, error)
 			       : error;
 
-	TRY(output_open(options->path, options->replace, &task->watch, &task->output));
-	task->output.max_size = options->max_size;
+	TRY(task_open_output(task));
 	if (options->written_by_jvm)
 		error = dump_from_jvm_file(task, vm->process, options->written_by_jvm);
 	else if (route.needs_admission)
 		error = write_after_admission(task, vm->process);
 	else
 		error = write_by_method(task, vm);
-	if (!error)
-		error = output_commit(&task->output);
-	output_close(&task->output);
-	return error;
+	return task_close_output(task, error);
 }
 
 static struct error *foresee_vm(struct task *task, const struct vm *vm)
@@ -122,8 +125,7 @@ struct error *dump_run(const struct dump_options *options, struct dump_summary *
 {
 	struct task task;
 	task_init(&task, options, ret);
-	struct error *error = with_vm(&task, dump_vm);
-	TEXT_COPY(ret->file, options->path);
+	struct error *error = options->core ? dump_from_core(&task) : with_vm(&task, dump_vm);
 	ret->compressed = options->level > 0;
 	ret->redacted = options->redact;
 	ret->duration = clock_now() - task.started;

@@ -23,8 +23,11 @@ struct dump_progress {
 
 struct dump_options {
 	pid_t pid;
+	const char *core, *sysroot; // instead of the pid; may be NULL
 	const char *path;
+	bool path_is_pattern; // with %p and %t
 	bool replace, redact;
+	bool all; // unreachable objects too
 	int level;
 	unsigned workers;
 	enum method_choice method;

@@ -59,7 +59,7 @@ static struct error *take_file(struct task *task, const struct process *process,
 struct error *dump_from_jvm(struct task *task, const struct vm *vm)
 {
 	char *beside =
-		task->output.directory >= 0 ? output_name_directory(task->options->path) : NULL;
+		task->output.directory >= 0 ? output_name_directory(task->summary->file) : NULL;
 	struct scratch scratch;
 	struct error *error = scratch_create(vm->process, beside, &scratch);
 	free(beside);

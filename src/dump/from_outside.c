@@ -44,22 +44,25 @@ static struct error *watch_writing(void *context)
 				     "the output stalled for %d s while the JVM was frozen",
 				     (int)(FROZEN_STALL_LIMIT / SECOND));
 	// At once: a worker that is stuck in a write may take long to notice.
-	if (error)
+	if (error && reading->snapshot.paused)
 		snapshot_thaw(&reading->snapshot);
-	else
+	if (!error)
 		give_back_written(reading);
 	return error;
 }
 
-static struct error *write_image(struct reading *reading, const struct vm *vm)
+static struct error *write_image(struct reading *reading, const struct vm *vm,
+				 const struct memory *memory, struct moment *moment)
 {
 	struct task *task = reading->task;
 	const struct dump_options *options = task->options;
 	struct image *image = &reading->image;
 	struct records *records = &reading->records;
 	uint64_t time = clock_read(CLOCK_REALTIME) / MILLISECOND;
-	TRY(image_open(vm, &reading->snapshot.memory, &reading->snapshot.moment, &task->watch,
-		       image));
+	moment->failed_stack_address = task->summary->event.stack_address;
+	task->stage = STAGE_MARKING;
+	task->objects_found = &reading->marks.object_count;
+	TRY(image_open(vm, memory, moment, &task->watch, image));
 	image->redacted = options->redact;
 	if (options->redact)
 		redact_classes(&image->classes);
@@ -81,6 +84,22 @@ static struct error *write_image(struct reading *reading, const struct vm *vm)
 	return records_verify(records, &reading->marks);
 }
 
+static void reading_deinit(struct reading *reading)
+{
+	reading->task->objects_found = NULL;
+	records_deinit(&reading->records);
+	marks_deinit(&reading->marks);
+	image_close(&reading->image);
+}
+
+struct error *dump_from_image(struct task *task, const struct vm *vm, struct moment *moment)
+{
+	struct reading reading = { task, { watch_writing, &reading } };
+	struct error *error = write_image(&reading, vm, &vm->memory, moment);
+	reading_deinit(&reading);
+	return error;
+}
+
 struct error *dump_from_outside(struct task *task, const struct vm *vm)
 {
 	struct reading reading = { task, { watch_writing, &reading } };
@@ -91,15 +110,10 @@ struct error *dump_from_outside(struct task *task, const struct vm *vm)
 	process_offer_to_oom_killer(getpid());
 	TRY(snapshot_take(vm, &task->summary->strategy, &options, &task->watch, snapshot));
 
-	snapshot->moment.failed_stack_address = task->summary->event.stack_address;
-	task->stage = STAGE_MARKING;
-	task->objects_found = &reading.marks.object_count;
-	struct error *error = snapshot_explain(snapshot, write_image(&reading, vm));
-	task->objects_found = NULL;
+	struct error *error = snapshot_explain(
+		snapshot, write_image(&reading, vm, &snapshot->memory, &snapshot->moment));
 	snapshot_close(snapshot);
-	records_deinit(&reading.records);
-	marks_deinit(&reading.marks);
-	image_close(&reading.image);
+	reading_deinit(&reading);
 	task->summary->strategy = snapshot->strategy;
 	task->summary->pause += snapshot->pause;
 	return error;

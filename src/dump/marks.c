@@ -15,6 +15,8 @@
 struct marking {
 	struct image *image;
 	struct marks *marks;
+	struct walk *roots;
+	size_t stacks_walked;
 	struct bitmap pending, queued;
 	size_t cache_size;
 	pthread_mutex_t lock; // for all that follows, and the lists in `marks`
@@ -93,6 +95,8 @@ static void scan_class(struct marker *marker, const struct java_class *class)
 static struct error *scan_instance(struct marker *marker, uint64_t address,
 				   const struct java_class *class)
 {
+	if (class->owns_stack)
+		TRY(remember(marker->marking, &marker->marks->stack_owners, address));
 	if (class->listed)
 		TRY(remember(marker->marking, &marker->marks->listed, address));
 	const uint8_t *bytes = cache_view(&marker->cache, address, class->size);
@@ -299,11 +303,25 @@ static struct error *mark_hidden(struct marker *marker)
 	return NULL;
 }
 
+// A virtual thread's frames are known only once the thread has been found.
+static struct error *mark_heap_stacks(struct marking *marking)
+{
+	u64_vector *owners = &marking->marks->stack_owners;
+	if (owners->count > marking->stacks_walked)
+		qsort(owners->items + marking->stacks_walked,
+		      owners->count - marking->stacks_walked, sizeof(*owners->items), compare_u64);
+	while (marking->stacks_walked < owners->count)
+		roots_visit_heap_stack(marking->roots, owners->items[marking->stacks_walked++]);
+	return image_check(marking->image);
+}
+
 static struct error *mark_queued(struct marker *marker, unsigned workers, const struct watch *watch)
 {
 	while (marker->marking->queue_length) {
 		TRY(workers_run(workers, drain_queue, marker->marking, watch));
-		TRY(mark_hidden(marker));
+		TRY(mark_heap_stacks(marker->marking));
+		if (!marker->marking->queue_length)
+			TRY(mark_hidden(marker));
 	}
 	return NULL;
 }
@@ -350,8 +368,9 @@ static struct error *mark_all(struct marker *marker, unsigned workers, const str
 	TRY(bitmap_init(&marking->pending, bit_count));
 	TRY(bitmap_init(&marking->queued, marks->block_count));
 
-	marks->running_threads = roots_visit(&image->reader, image->vm, &image->classes,
-					     image->moment, &root_marker, marker);
+	marking->roots = roots_begin(&image->reader, image->vm, &image->classes, image->moment,
+				     &root_marker, marker);
+	marks->running_threads = roots_visit(marking->roots);
 	TRY(image_check(image));
 	TRY(mark_queued(marker, workers, watch));
 	if (marking->unverified.count)
@@ -377,6 +396,7 @@ struct error *mark_reachable(struct image *image, unsigned workers, const struct
 	struct error *error = ret->blocks && marking.queue && marker
 				      ? mark_all(marker, workers, watch)
 				      : error_out_of_memory();
+	roots_end(marking.roots);
 	free(marker);
 	free(marking.queue);
 	bitmap_deinit(&marking.pending);
@@ -394,4 +414,5 @@ void marks_deinit(struct marks *marks)
 	VECTOR_FREE(&marks->large_arrays);
 	VECTOR_FREE(&marks->hidden_roots);
 	VECTOR_FREE(&marks->listed);
+	VECTOR_FREE(&marks->stack_owners);
 }

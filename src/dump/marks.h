@@ -26,6 +26,7 @@ struct marks {
 	uint64_t block_count;
 	VECTOR(struct large_array) large_arrays; // in address order
 	u64_vector hidden_roots;  // objects that only the VM's injected fields lead to
+	u64_vector stack_owners;  // virtual threads and continuations
 	u64_vector listed;	  // the instances of classes that ask for it
 	uint32_t running_threads; // whose roots had to be verified
 	uint64_t dormant_start, dormant_end;

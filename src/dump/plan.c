@@ -45,8 +45,7 @@ static struct error *add_array(struct planner *planner, const struct large_array
 	uint64_t length = min_u64(array->length, hprof_max_array_length(class->element_type));
 	uint64_t step = ARRAY_PIECE_SIZE / field_type_size(class->element_type);
 	if (array->address < planner->run_start)
-		return error_create(EXIT_FAILED, "try again",
-				    "the heap is inconsistent: arrays overlap");
+		return error_misread("the heap is inconsistent: arrays overlap");
 	TRY(end_run(planner, array->address));
 	TRY(note_use(planner, array->address, end));
 	planner->plan->cut_arrays += length < array->length;

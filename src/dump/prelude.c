@@ -158,8 +158,12 @@ static struct error *build(struct builder *builder, uint64_t time)
 	struct image *image = builder->image;
 	struct buffer *to = &builder->prelude->bytes;
 	// Roots first, since their frames add names.
-	roots_visit(&image->reader, image->vm, &image->classes, image->moment, &root_writer,
-		    builder);
+	struct walk *roots = roots_begin(&image->reader, image->vm, &image->classes, image->moment,
+					 &root_writer, builder);
+	roots_visit(roots);
+	VECTOR_FOR_EACH (owner, &builder->marks->stack_owners)
+		roots_visit_heap_stack(roots, *owner);
+	roots_end(roots);
 	TRY(image_check(image));
 	end_trace(builder);
 	VECTOR_FOR_EACH (address, &builder->marks->hidden_roots)

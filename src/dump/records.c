@@ -56,8 +56,7 @@ struct error *records_verify(const struct records *records, const struct marks *
 		written += records->encoders[i].object_count;
 	if (written == marks->object_count)
 		return NULL;
-	return error_create(EXIT_FAILED, "try again; if it repeats, use --method jvm and report it",
-			    "the heap is inconsistent: %" PRIu64 " objects were found, but %" PRIu64
-			    " written",
-			    (uint64_t)marks->object_count, written);
+	return error_misread("the heap is inconsistent: %" PRIu64
+			     " objects were found, but %" PRIu64 " written",
+			     (uint64_t)marks->object_count, written);
 }

@@ -75,9 +75,13 @@ struct error *route_choose(const struct vm *vm, const struct dump_options *optio
 			   const struct oom_event *event, bool may_ask_admission, struct route *ret)
 {
 	*ret = (struct route){ 0 };
-	if (options->method == METHOD_JVM) {
+	if (options->method == METHOD_JVM || options->all) {
 		struct error *silence = check_attach(vm, event);
-		ret->strategy.method = silence ? METHOD_AUTO : METHOD_JVM;
+		ret->strategy.method = METHOD_JVM;
+		TEXT_COPY(ret->strategy.reason,
+			  options->method == METHOD_JVM
+				  ? ""
+				  : "only the JVM can list unreachable objects");
 		return silence ? error_with_context(silence, "cannot use --method jvm on JVM %d",
 						    vm->process->pid)
 			       : NULL;

@@ -1,6 +1,8 @@
 #include "dump/task.h"
 
 #include "base/clock.h"
+#include "base/text.h"
+#include "output/name.h"
 
 #define ANSWER_PATIENCE (5 * SECOND)
 
@@ -22,6 +24,27 @@ struct error *task_poll(void *task)
 					  self->written.jobs_written, self->job_count,
 					  self->output.size };
 	return options->on_progress ? options->on_progress(options->context, &progress) : NULL;
+}
+
+struct error *task_open_output(struct task *task)
+{
+	const struct dump_options *options = task->options;
+	char *path;
+	TRY(output_name_expand(options->path, task->summary->jvm.pid, time(NULL), &path));
+	TEXT_COPY(task->summary->file, options->path_is_pattern ? path : options->path);
+	struct error *error = output_open(options->path_is_pattern ? path : options->path,
+					  options->replace, &task->watch, &task->output);
+	free(path);
+	task->output.max_size = options->max_size;
+	return error;
+}
+
+struct error *task_close_output(struct task *task, struct error *error)
+{
+	if (!error)
+		error = output_commit(&task->output);
+	output_close(&task->output);
+	return error;
 }
 
 uint64_t task_answer_patience(const struct task *task)

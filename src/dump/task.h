@@ -21,6 +21,11 @@ void task_init(struct task *task, const struct dump_options *options, struct dum
 // Reports progress, and fails when the time is up or the caller says so.
 MUST_CHECK struct error *task_poll(void *task);
 
+MUST_CHECK struct error *task_open_output(struct task *task);
+
+// Commits it unless there is an `error`, which it takes.
+MUST_CHECK struct error *task_close_output(struct task *task, struct error *error);
+
 // How long to wait for an answer from the JVM, leaving time to do without one.
 uint64_t task_answer_patience(const struct task *task);
 MUST_CHECK struct error *task_write(struct task *task, const struct gzip_source *source,

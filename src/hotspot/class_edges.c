@@ -25,7 +25,10 @@ static void add_pseudo_static(struct edges *edges, struct java_class *class, con
 		return;
 	}
 	char text[80];
-	snprintf(text, sizeof(text), "<%.64s>", name);
+	// JDK 8's own dumps have this one without brackets.
+	bool bare =
+		*name == '<' || (vm_version(edges->reader) == 8 && strcmp(name, "init_lock") == 0);
+	snprintf(text, sizeof(text), bare ? "%.64s" : "<%.64s>", name);
 	struct static_field field = { .type = TYPE_REFERENCE, .value = object };
 	reader_fail(edges->reader,
 		    names_intern(&edges->table->names, text, strlen(text), &field.name));
@@ -125,7 +128,14 @@ static void read_loader(struct edges *edges, const struct loader *loader)
 	if (edges->anchor || loader->is_boot) {
 		loader_handles_visit(edges->reader, loader->data,
 				     (struct slot_visitor){ add_loader_handle, edges });
-		reader_expect(edges->reader, edges->saw_own_mirror, "list of loader handles");
+		reader_expect(edges->reader,
+			      edges->saw_own_mirror || vm_version(edges->reader) == 8,
+			      "list of loader handles");
+		// JDK 8 has these outside its handles.
+		add_loader_handle(
+			edges, read_field(edges->reader, loader->data, VM_LOADER_DEPENDENCIES), 0);
+		for (size_t i = loader->first_class; i < loader->end_class; i++)
+			add_loader_handle(edges, edges->table->all.items[i].mirror, 0);
 	}
 	index_map_deinit(&edges->covered);
 }

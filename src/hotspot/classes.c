@@ -73,8 +73,7 @@ static void list_classes(struct reader *reader, const struct heap *heap, struct 
 					 .object =
 						 read_handle_field(reader, data, VM_LOADER_OBJECT),
 					 .first_class = table->all.count };
-		loader.is_boot =
-			!loader.object && !read_field(reader, data, VM_LOADER_OF_ONE_CLASS);
+		loader.is_boot = !read_field(reader, data, VM_LOADER_NEXT); // the oldest is last
 		for (uint64_t klass = read_field(reader, data, VM_LOADER_CLASSES);
 		     klass && reader_expect(reader, steps++ < MAX_CLASSES, "list of classes");
 		     klass = read_field(reader, klass, VM_KLASS_NEXT))
@@ -167,4 +166,15 @@ void classes_deinit(struct class_table *table)
 	index_map_deinit(&table->by_klass);
 	index_map_deinit(&table->by_mirror);
 	names_deinit(&table->names);
+}
+
+const struct field *class_find_field(const struct class_table *table,
+				     const struct java_class *class, const char *name)
+{
+	for (; class; class = class->super)
+		VECTOR_FOR_EACH (field, &class->declared)
+			if (!field->is_static &&
+			    strcmp(names_text(&table->names, field->name), name) == 0)
+				return field;
+	return NULL;
 }

@@ -33,8 +33,9 @@ struct java_class {
 	uint32_t own_field_count;
 	uint32_t values_size; // of those fields, with references as whole addresses
 	uint32_t name;
-	bool listed; // the marking is to list its instances
-	bool sticky; // the boot loader's, so never unloaded
+	bool listed;	 // the marking is to list its instances
+	bool owns_stack; // a virtual thread or a continuation
+	bool sticky;	 // the boot loader's, so never unloaded
 	uint64_t klass;
 	const struct java_class *super;
 	uint64_t loader, signers, protection_domain;
@@ -80,3 +81,7 @@ static inline const char *class_name(const struct class_table *table,
 
 // A class of the boot loader, or NULL.
 const struct java_class *class_by_name(const struct class_table *table, const char *name);
+
+// An instance field, injected or not; NULL if it or `class` is absent.
+const struct field *class_find_field(const struct class_table *table,
+				     const struct java_class *class, const char *name);

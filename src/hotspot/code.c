@@ -23,6 +23,11 @@ void code_cache_read(struct reader *reader, struct code_cache *ret)
 	ret->interpreter_end =
 		ret->interpreter_start + read_field(reader, interpreter, VM_STUBS_SIZE);
 
+	if (!vm_has(reader, VM_CODE_HEAPS)) {
+		ret->heaps[ret->heap_count++] =
+			read_code_heap(reader, read_static(reader, VM_ONLY_CODE_HEAP));
+		return;
+	}
 	uint64_t heaps = read_static(reader, VM_CODE_HEAPS);
 	uint64_t count = read_field(reader, heaps, VM_GROWABLE_LENGTH);
 	uint64_t data = read_field(reader, heaps, VM_GROWABLE_DATA);
@@ -43,13 +48,21 @@ static uint64_t find_block(struct reader *reader, const struct code_heap *heap, 
 	return heap->start + (segment << heap->segment_shift);
 }
 
-static struct blob read_blob(struct reader *reader, uint64_t address)
+// A field that has either an address, or a narrower offset from `origin`.
+static uint64_t read_place(struct reader *reader, uint64_t blob, enum vm_entry field,
+			   uint64_t origin)
+{
+	return read_field(reader, blob, field) +
+	       (reader->entries->of[field].width == WORD ? 0 : origin);
+}
+
+struct blob code_read_blob(struct reader *reader, uint64_t address)
 {
 	char name[32];
 	read_text(reader, read_field(reader, address, VM_BLOB_NAME), name, sizeof(name));
 	struct blob blob = {
 		.address = address,
-		.code = read_field(reader, address, VM_BLOB_CODE),
+		.code = read_place(reader, address, VM_BLOB_CODE, address),
 		.frame_size =
 			(uint64_t)(int32_t)read_field(reader, address, VM_BLOB_FRAME_WORDS) * WORD,
 		.oop_maps = read_field(reader, address, VM_BLOB_OOP_MAPS),
@@ -72,7 +85,7 @@ bool code_find_blob(struct reader *reader, const struct code_cache *code, uint64
 			pc >= heap->start && pc < heap->end ? find_block(reader, heap, pc) : 0;
 		uint64_t address = block + vm_value(reader, VM_CODE_BLOCK_SIZE);
 		if (block && pc - address < read_field(reader, address, VM_BLOB_SIZE)) {
-			*ret = read_blob(reader, address);
+			*ret = code_read_blob(reader, address);
 			return !reader->error;
 		}
 	}
@@ -82,20 +95,47 @@ bool code_find_blob(struct reader *reader, const struct code_cache *code, uint64
 struct nmethod code_read_nmethod(struct reader *reader, const struct blob *blob)
 {
 	uint64_t base = blob->address;
+	bool split = vm_has(reader, VM_NMETHOD_IMMUTABLE); // JDK-8331087 and JDK-8343789
+	uint64_t debug = split ? read_field(reader, base, VM_NMETHOD_IMMUTABLE) : base;
 	struct nmethod nmethod = {
 		.method = read_field(reader, base, VM_NMETHOD_METHOD),
-		.oops = base + read_field(reader, base, VM_NMETHOD_OOPS),
-		.metadata = base + read_field(reader, base, VM_NMETHOD_METADATA),
-		.pcs = base + read_field(reader, base, VM_NMETHOD_PCS),
-		.scopes = read_field(reader, base, VM_NMETHOD_SCOPES),
-		.deopt_handlers = { read_field(reader, base, VM_NMETHOD_DEOPT),
-				    read_field(reader, base, VM_NMETHOD_DEOPT_MH) },
+		.oops = read_place(reader, base, VM_NMETHOD_OOPS, base),
+		.metadata = read_place(reader, base, VM_NMETHOD_METADATA,
+				       split ? read_field(reader, base, VM_NMETHOD_MUTABLE) : base),
+		.pcs = read_place(reader, base, VM_NMETHOD_PCS, debug),
+		.scopes = read_place(reader, base, VM_NMETHOD_SCOPES, debug),
+		.deopt_handlers = { read_place(reader, base, VM_NMETHOD_DEOPT, base),
+				    read_place(reader, base, VM_NMETHOD_DEOPT_MH, base) },
 		.original_pc_offset = read_field(reader, base, VM_NMETHOD_ORIGINAL_PC),
 	};
-	uint64_t pcs_end = base + read_field(reader, base, VM_NMETHOD_PCS_END);
-	nmethod.oop_count = (nmethod.metadata - nmethod.oops) / WORD;
-	nmethod.pc_count = (pcs_end - nmethod.pcs) / max_u64(vm_value(reader, VM_PC_SIZE), 1);
+	nmethod.oop_count =
+		(read_place(reader, base, VM_NMETHOD_OOPS_END, base) - nmethod.oops) / WORD;
+	nmethod.pc_count = (read_place(reader, base, VM_NMETHOD_PCS_END, debug) - nmethod.pcs) /
+			   max_u64(vm_value(reader, VM_PC_SIZE), 1);
 	return nmethod;
+}
+
+// JDK 8 has an array of pointers to maps, in the order of their pcs.
+static bool find_old_oop_map(struct reader *reader, uint64_t set, uint64_t pc_offset,
+			     struct oop_map *ret)
+{
+	uint64_t maps = read_field(reader, set, VM_OLD_MAPS);
+	for (uint64_t low = 0, high = read_field(reader, set, VM_MAP_SET_COUNT);
+	     low < high && !reader->error;) {
+		uint64_t middle = low + (high - low) / 2,
+			 map = read_pointer(reader, maps + middle * WORD);
+		uint64_t found = read_field(reader, map, VM_OLD_MAP_PC);
+		if (found == pc_offset) {
+			*ret = (struct oop_map){ read_field(reader, map, VM_OLD_MAP_DATA),
+						 read_field(reader, map, VM_MAP_COUNT) };
+			return true;
+		}
+		if (found < pc_offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return false;
 }
 
 bool code_find_oop_map(struct reader *reader, const struct blob *blob, uint64_t pc,
@@ -103,6 +143,8 @@ bool code_find_oop_map(struct reader *reader, const struct blob *blob, uint64_t 
 {
 	if (!blob->oop_maps)
 		return false;
+	if (!vm_has(reader, VM_MAP_SET_SIZE))
+		return find_old_oop_map(reader, blob->oop_maps, pc - blob->code, ret);
 	uint64_t count = read_field(reader, blob->oop_maps, VM_MAP_SET_COUNT);
 	uint64_t pairs = blob->oop_maps + vm_value(reader, VM_MAP_SET_SIZE);
 	uint64_t pair_size = vm_value(reader, VM_MAP_PAIR_SIZE);

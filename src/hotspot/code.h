@@ -65,6 +65,7 @@ static inline bool code_is_interpreter(const struct code_cache *code, uint64_t p
 // False when `pc` is in no code.
 bool code_find_blob(struct reader *reader, const struct code_cache *code, uint64_t pc,
 		    struct blob *ret);
+struct blob code_read_blob(struct reader *reader, uint64_t address);
 struct nmethod code_read_nmethod(struct reader *reader, const struct blob *blob);
 
 // False when the code has none for this pc.

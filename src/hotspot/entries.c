@@ -6,15 +6,18 @@
 #include "base/text.h"
 #include "hotspot/reader.h"
 
-#define MAX_SPELLINGS 3
+#define MAX_SPELLINGS 4
 #define MAX_TABLE_ROWS 65536
 #define MAX_KEY 256
 
+// The versions that must have an entry.
+#define SINCE(version) version, UINT8_MAX
+#define UNTIL(version) 0, version
+#define REQUIRED SINCE(0)
+#define OPTIONAL UNTIL(0)
+
 static const struct rule {
-	enum {
-		OPTIONAL,
-		REQUIRED
-	} need;
+	uint8_t since, until;
 	const char *spellings[MAX_SPELLINGS];
 } rules[VM_ENTRY_COUNT] = {
 #define ENTRY(name, need, ...) [VM_##name] = { need, { __VA_ARGS__ } },
@@ -63,6 +66,7 @@ static const char *const exports[TABLE_COUNT][COLUMN_COUNT] = {
 struct dictionary {
 	struct reader reader;
 	struct names keys;
+	bool foreign;
 	VECTOR(struct vm_answer) answers; // by the key's number, less 1
 };
 
@@ -80,18 +84,22 @@ static struct vm_answer *look_up(struct dictionary *dictionary, const char *pref
 	return dictionary->reader.error ? NULL : &dictionary->answers.items[number - 1];
 }
 
-static void define(struct dictionary *dictionary, const char *prefix, const char *name,
-		   uint64_t value, unsigned width)
+static struct vm_answer *define(struct dictionary *dictionary, const char *prefix, const char *name,
+				uint64_t value, unsigned width)
 {
 	struct vm_answer *answer = look_up(dictionary, prefix, name);
 	if (answer)
 		*answer = (struct vm_answer){ value, (uint8_t)width, true };
+	return answer;
 }
 
 static unsigned width_of(struct dictionary *dictionary, const char *type)
 {
 	while (text_starts_with(type, "const ") || text_starts_with(type, "volatile "))
 		type = strchr(type, ' ') + 1;
+	// The table gives this enum four bytes, but it has had one since JDK 19.
+	if (strcmp(type, "InstanceKlass::ClassState") == 0)
+		return 1;
 	const struct vm_answer *size = look_up(dictionary, "sizeof ", type);
 	bool narrow = size && (size->value == 1 || size->value == 2 || size->value == 4);
 	return narrow ? (unsigned)size->value : 8;
@@ -106,9 +114,11 @@ static void define_field(struct dictionary *dictionary, const char *type_name, u
 	read_text(reader, read_pointer(reader, row + columns[FIELD_NAME]), name, sizeof(name));
 	read_text(reader, read_pointer(reader, row + columns[FIELD_TYPE]), type, sizeof(type));
 	bool is_static = read_unsigned(reader, row + columns[IS_STATIC], 4);
-	define(dictionary, prefix, name,
-	       read_pointer(reader, row + columns[is_static ? ADDRESS : VALUE]),
-	       width_of(dictionary, type));
+	uint64_t value = read_pointer(reader, row + columns[is_static ? ADDRESS : VALUE]);
+	struct vm_answer *answer =
+		define(dictionary, prefix, name, value, width_of(dictionary, type));
+	if (answer)
+		answer->is_handle = strcmp(type, "OopHandle") == 0 || strcmp(type, "jobject") == 0;
 }
 
 static void define_table(struct dictionary *dictionary, enum table table, const uint64_t *addresses)
@@ -117,9 +127,9 @@ static void define_table(struct dictionary *dictionary, enum table table, const 
 	uint64_t columns[COLUMN_COUNT] = { 0 };
 	for (enum column i = 0; i < COLUMN_COUNT && exports[table][i]; i++) {
 		if (!addresses[i])
-			reader_fail(reader, error_create(EXIT_NO_JVM, "use that JVM's own tools",
-							 "its libjvm is not HotSpot's: it lacks %s",
-							 exports[table][i]));
+			reader_fail(reader,
+				    error_create(EXIT_NO_JVM, "use that JVM's own tools",
+						 "libjvm lacks HotSpot's %s", exports[table][i]));
 		columns[i] = read_pointer(reader, addresses[i]);
 	}
 	// Static initialisers fill the tables in, a moment after the library is mapped.
@@ -151,7 +161,8 @@ static void define_exports(struct dictionary *dictionary, const struct library *
 		for (int i = 0; i < MAX_SPELLINGS && rule->spellings[i]; i++)
 			if (text_starts_with(rule->spellings[i], "symbol "))
 				names[count++] = rule->spellings[i] + strlen("symbol ");
-	reader_fail(&dictionary->reader, library_find_symbols(libjvm, names, count, addresses));
+	library_find_symbols(libjvm, dictionary->reader.cache.memory, names, count, addresses);
+	dictionary->foreign = !addresses[(size_t)STRUCTS * COLUMN_COUNT + ROWS];
 	for (size_t i = EXPORT_COUNT; i < count; i++)
 		if (addresses[i])
 			define(dictionary, "symbol ", names[i], addresses[i], 8);
@@ -176,16 +187,34 @@ static void define_flags(struct dictionary *dictionary)
 	}
 }
 
+static struct vm_answer answer_spelling(struct dictionary *dictionary, const char *spelling,
+					unsigned version)
+{
+	if (text_starts_with(spelling, "jdk8 "))
+		return (struct vm_answer){ version == 8 ? strtoull(strchr(spelling, ' '), NULL, 10)
+							: 0,
+					   WORD, version == 8 };
+	char key[MAX_KEY];
+	TEXT_COPY(key, spelling);
+	char *distance = strstr(key, " +");
+	if (distance)
+		*distance++ = 0;
+	const struct vm_answer *found = look_up(dictionary, "", key);
+	if (!found || !found->present)
+		return (struct vm_answer){ 0 };
+	return distance ? (struct vm_answer){ found->value + strtoull(distance, NULL, 10), WORD,
+					      true }
+			: *found;
+}
+
 static void answer_rules(struct dictionary *dictionary, struct vm_entries *entries)
 {
 	for (enum vm_entry entry = 0; entry < VM_ENTRY_COUNT; entry++) {
 		const char *const *spellings = rules[entry].spellings;
 		for (int i = 0; i < MAX_SPELLINGS && spellings[i] && !entries->of[entry].present;
-		     i++) {
-			const struct vm_answer *answer = look_up(dictionary, "", spellings[i]);
-			if (answer)
-				entries->of[entry] = *answer;
-		}
+		     i++)
+			entries->of[entry] =
+				answer_spelling(dictionary, spellings[i], entries->version);
 	}
 }
 
@@ -196,7 +225,11 @@ struct error *entries_resolve(const struct library *libjvm, const struct memory 
 	struct dictionary dictionary = { 0 };
 	reader_init(&dictionary.reader, memory, ret, NULL);
 	define_exports(&dictionary, libjvm);
+	ret->foreign = dictionary.foreign;
 	answer_rules(&dictionary, ret);
+	ret->version = ret->of[VM_OLD_FLAGS].present
+			       ? 8
+			       : (unsigned)read_static(&dictionary.reader, VM_MAJOR_VERSION);
 	define_flags(&dictionary);
 	answer_rules(&dictionary, ret);
 	names_deinit(&dictionary.keys);
@@ -212,7 +245,8 @@ struct error *entries_require_all(const struct vm_entries *entries)
 	struct buffer list = { 0 };
 	unsigned missing = 0;
 	for (enum vm_entry entry = 0; entry < VM_ENTRY_COUNT; entry++)
-		if (rules[entry].need == REQUIRED && !entries->of[entry].present &&
+		if (entries->version >= rules[entry].since &&
+		    entries->version <= rules[entry].until && !entries->of[entry].present &&
 		    missing++ < MOST_LISTED)
 			buffer_printf(&list, "%s%s", list.size ? ", " : "",
 				      rules[entry].spellings[0]);

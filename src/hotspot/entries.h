@@ -15,9 +15,12 @@ struct vm_answer {
 	uint64_t value;
 	uint8_t width; // of a field, as its declared type says; at most 8
 	bool present;
+	bool is_handle; // the field points to a slot that has the object
 };
 
 struct vm_entries {
+	unsigned version; // 17 for JDK 17
+	bool foreign;	  // the library is not HotSpot's
 	struct vm_answer of[VM_ENTRY_COUNT];
 };
 

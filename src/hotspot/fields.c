@@ -37,7 +37,7 @@ static void add_field(struct reader *reader, struct names *names, uint64_t pool,
 	reader_fail(reader, VECTOR_PUSH(to, field));
 }
 
-void fields_read(struct reader *reader, struct names *names, uint64_t klass, field_vector *to)
+static void read_array(struct reader *reader, struct names *names, uint64_t klass, field_vector *to)
 {
 	enum {
 		ACCESS,
@@ -69,4 +69,39 @@ void fields_read(struct reader *reader, struct names *names, uint64_t klass, fie
 					 slots[ACCESS] & vm_value(reader, VM_FIELD_INJECTED) };
 		add_field(reader, names, pool, raw, to);
 	}
+}
+
+static void read_stream(struct reader *reader, struct names *names, uint64_t klass,
+			field_vector *to)
+{
+	enum {
+		INJECTED = 1 << 1,
+		FLAGS_WITH_A_VALUE = 1 << 0 | 1 << 2 | 1 << 4
+	};
+	uint64_t pool = read_field(reader, klass, VM_KLASS_POOL);
+	uint64_t at = read_field(reader, klass, VM_KLASS_FIELD_STREAM) +
+		      vm_value(reader, VM_U1_ARRAY_DATA);
+	uint64_t count = read_packed(reader, &at);
+	count += read_packed(reader, &at); // the injected ones
+	for (; count > 0 && reader_expect(reader, count <= MAX_FIELDS, "table of fields");
+	     count--) {
+		struct raw_field raw;
+		raw.name = read_packed(reader, &at);
+		raw.descriptor = read_packed(reader, &at);
+		raw.offset = read_packed(reader, &at);
+		raw.access = read_packed(reader, &at);
+		uint32_t flags = read_packed(reader, &at);
+		raw.injected = flags & INJECTED;
+		for (int left = __builtin_popcount(flags & FLAGS_WITH_A_VALUE); left > 0; left--)
+			read_packed(reader, &at);
+		add_field(reader, names, pool, raw, to);
+	}
+}
+
+void fields_read(struct reader *reader, struct names *names, uint64_t klass, field_vector *to)
+{
+	if (vm_has(reader, VM_KLASS_FIELD_STREAM))
+		read_stream(reader, names, klass, to);
+	else
+		read_array(reader, names, klass, to);
 }

@@ -295,8 +295,7 @@ static struct error *find_blocks(struct flow *flow, uint32_t wanted)
 
 static struct error *reject(void)
 {
-	return error_create(EXIT_FAILED, "use --method jvm, and report this",
-			    "its bytecode is malformed or beyond our limits");
+	return error_misread("its bytecode is malformed or beyond our limits");
 }
 
 static struct error *analyse(struct flow *flow, uint32_t bci, struct slot_map *ret)

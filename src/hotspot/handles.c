@@ -13,8 +13,24 @@ void slots_visit(struct reader *reader, uint64_t first, uint64_t count, struct s
 	}
 }
 
-void jni_blocks_visit(struct reader *reader, uint64_t block, struct slot_visitor visitor)
+struct jni_filter {
+	const struct heap *heap;
+	uint64_t deleted;
+	struct slot_visitor visitor;
+};
+
+// Older VMs link free slots without a tag, and mark deleted ones with an object of their own.
+static void filter_jni_slot(void *context, uint64_t object, uint64_t slot)
 {
+	const struct jni_filter *filter = context;
+	if (heap_holds(filter->heap, object) && object != filter->deleted)
+		filter->visitor.visit(filter->visitor.context, object, slot);
+}
+
+void jni_blocks_visit(struct reader *reader, const struct heap *heap, uint64_t block,
+		      struct slot_visitor visitor)
+{
+	struct jni_filter filter = { heap, read_static(reader, VM_JNI_DELETED), visitor };
 	// `_next` is followed by `_last` and `_pop_frame_link`.
 	uint64_t pop_frame_link = vm_value(reader, VM_JNI_BLOCK_NEXT) + 2 * WORD;
 	uint64_t capacity = vm_value(reader, VM_JNI_BLOCK_CAPACITY), chain = block;
@@ -23,7 +39,8 @@ void jni_blocks_visit(struct reader *reader, uint64_t block, struct slot_visitor
 		if (!reader_expect(reader, top <= capacity && steps < MAX_HANDLE_BLOCKS,
 				   "chain of JNI handles"))
 			return;
-		slots_visit(reader, block + vm_value(reader, VM_JNI_BLOCK_SLOTS), top, visitor);
+		slots_visit(reader, block + vm_value(reader, VM_JNI_BLOCK_SLOTS), top,
+			    (struct slot_visitor){ filter_jni_slot, &filter });
 		// What follows a block that is not full is stale.
 		block = top == capacity ? read_field(reader, block, VM_JNI_BLOCK_NEXT) : 0;
 		if (!block)
@@ -39,8 +56,12 @@ struct arena {
 enum {
 	CHUNK_NEXT = 0,
 	CHUNK_LENGTH = 8,
-	CHUNK_DATA = 16
 };
+
+static uint64_t chunk_data(const struct reader *reader, uint64_t chunk)
+{
+	return chunk + (vm_version(reader) >= 25 ? 3 : 2) * WORD;
+}
 
 // What precedes the four pointers differs between versions.
 static bool find_arena(struct reader *reader, uint64_t area, struct arena *ret)
@@ -53,7 +74,7 @@ static bool find_arena(struct reader *reader, uint64_t area, struct arena *ret)
 		if (!bytes)
 			return false;
 		memcpy(ret, bytes, sizeof(*ret));
-		uint64_t data = ret->current + CHUNK_DATA;
+		uint64_t data = chunk_data(reader, ret->current);
 		if (ret->current && data <= ret->top && ret->top <= ret->limit &&
 		    ret->limit - data <= MAX_SLOTS_IN_A_ROW * WORD && ret->first > 64 * KIB &&
 		    read_pointer(reader, ret->current + CHUNK_LENGTH) == ret->limit - data)
@@ -64,9 +85,7 @@ static bool find_arena(struct reader *reader, uint64_t area, struct arena *ret)
 
 void handle_area_visit(struct reader *reader, uint64_t thread, struct slot_visitor visitor)
 {
-	// `_handle_area` follows `_resource_area`.
-	uint64_t area =
-		read_pointer(reader, thread + vm_value(reader, VM_THREAD_RESOURCE_AREA) + WORD);
+	uint64_t area = read_field(reader, thread, VM_THREAD_HANDLE_AREA);
 	struct arena arena;
 	if (!reader_expect(reader, find_arena(reader, area, &arena), "handle area"))
 		return;
@@ -74,11 +93,12 @@ void handle_area_visit(struct reader *reader, uint64_t thread, struct slot_visit
 	for (uint64_t steps = 0; chunk != arena.current; steps++) {
 		if (!reader_expect(reader, chunk && steps < MAX_HANDLE_BLOCKS, "handle area"))
 			return;
-		slots_visit(reader, chunk + CHUNK_DATA,
+		slots_visit(reader, chunk_data(reader, chunk),
 			    read_pointer(reader, chunk + CHUNK_LENGTH) / WORD, visitor);
 		chunk = read_pointer(reader, chunk + CHUNK_NEXT);
 	}
-	slots_visit(reader, chunk + CHUNK_DATA, (arena.top - chunk - CHUNK_DATA) / WORD, visitor);
+	uint64_t data = chunk_data(reader, chunk);
+	slots_visit(reader, data, (arena.top - data) / WORD, visitor);
 }
 
 void loader_handles_visit(struct reader *reader, uint64_t loader_data, struct slot_visitor visitor)

@@ -17,7 +17,8 @@ void slots_visit(struct reader *reader, uint64_t first, uint64_t count,
 		 struct slot_visitor visitor);
 
 // A chain of JNIHandleBlocks, with the frames that PushLocalFrame put aside.
-void jni_blocks_visit(struct reader *reader, uint64_t block, struct slot_visitor visitor);
+void jni_blocks_visit(struct reader *reader, const struct heap *heap, uint64_t block,
+		      struct slot_visitor visitor);
 
 // The handles that the VM's own C++ code holds in a thread.
 void handle_area_visit(struct reader *reader, uint64_t thread, struct slot_visitor visitor);

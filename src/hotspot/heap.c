@@ -21,11 +21,17 @@ void heap_describe(struct reader *reader, struct heap *ret)
 		.archive_start = read_static(reader, VM_ARCHIVE_START),
 		.archive_end = read_static(reader, VM_ARCHIVE_END),
 	};
+	bool usual_header = ret->klass_offset == WORD;
+	if (read_static(reader, VM_COMPACT_HEADERS)) {
+		ret->klass_offset = sizeof(uint32_t);
+		ret->klass_bit_offset = (unsigned)vm_value(reader, VM_COMPACT_KLASS_SHIFT) - 32;
+	}
 	ret->length_offset = ret->klass_offset + ret->klass_size;
 	reader_expect(reader,
 		      ret->start && ret->start % (4 * KIB) == 0 && ret->start < INT64_MAX &&
 			      ret->size && ret->size <= MAX_HEAP_SIZE && alignment >= WORD &&
 			      alignment <= 256 && ret->oop_shift <= MAX_POINTER_SHIFT &&
-			      ret->klass_shift <= MAX_POINTER_SHIFT && ret->klass_offset == WORD,
+			      ret->klass_shift <= MAX_POINTER_SHIFT && usual_header &&
+			      ret->klass_bit_offset < 32,
 		      "heap layout");
 }

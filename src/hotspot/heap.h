@@ -12,6 +12,7 @@ struct heap {
 	uint64_t oop_base;
 	unsigned oop_shift;
 	unsigned klass_offset, klass_size;
+	unsigned klass_bit_offset; // with compact headers, the class is in the top of the mark word
 	uint64_t klass_base;
 	unsigned klass_shift;
 	unsigned length_offset; // in an array; also the size of the header that all objects have
@@ -43,7 +44,8 @@ static inline uint64_t heap_load_klass(const struct heap *heap, const uint8_t *o
 	const uint8_t *slot = object + heap->klass_offset;
 	if (heap->klass_size == 8)
 		return load_u64(slot);
-	return heap->klass_base + ((uint64_t)load_u32(slot) << heap->klass_shift);
+	return heap->klass_base +
+	       ((uint64_t)(load_u32(slot) >> heap->klass_bit_offset) << heap->klass_shift);
 }
 
 static inline uint64_t heap_read_reference(struct reader *reader, const struct heap *heap,

@@ -40,17 +40,22 @@ struct method method_read(struct reader *reader, struct names *names, uint64_t a
 	uint64_t body = read_field(reader, address, VM_METHOD_BODY);
 	uint64_t pool = read_field(reader, body, VM_BODY_POOL);
 	uint64_t access = read_field(reader, address, VM_METHOD_ACCESS);
+	uint64_t holder = read_field(reader, pool, VM_POOL_HOLDER);
+	uint64_t source_file = read_field(reader, pool, VM_POOL_SOURCE_FILE), source_pool = pool;
+	if (vm_has(reader, VM_KLASS_SOURCE_FILE)) {
+		source_file = read_field(reader, holder, VM_KLASS_SOURCE_FILE);
+		source_pool = read_field(reader, holder, VM_KLASS_POOL);
+	}
 	return (struct method){
 		.body = body,
 		.pool = pool,
-		.holder = read_field(reader, pool, VM_POOL_HOLDER),
+		.holder = holder,
 		.code = body + vm_value(reader, VM_BODY_SIZE),
 		.code_size = (uint16_t)read_field(reader, body, VM_BODY_CODE_SIZE),
 		.name = read_pool_name(reader, names, pool, read_field(reader, body, VM_BODY_NAME)),
 		.signature = read_pool_name(reader, names, pool,
 					    read_field(reader, body, VM_BODY_SIGNATURE)),
-		.source_file = read_pool_name(reader, names, pool,
-					      read_field(reader, pool, VM_POOL_SOURCE_FILE)),
+		.source_file = read_pool_name(reader, names, source_pool, source_file),
 		.is_static = access & ACC_STATIC,
 		.is_native = access & ACC_NATIVE,
 		.is_synchronized = access & ACC_SYNCHRONIZED,

@@ -4,8 +4,7 @@
 
 struct error *object_reject(uint64_t address)
 {
-	return error_create(EXIT_FAILED, "try again; if it repeats, use --method jvm and report it",
-			    "the heap is inconsistent: a reference leads to 0x%" PRIx64
-			    ", where there is no object",
-			    address);
+	return error_misread("the heap is inconsistent: a reference leads to 0x%" PRIx64
+			     ", where there is no object",
+			     address);
 }

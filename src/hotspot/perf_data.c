@@ -37,6 +37,18 @@ void perf_data_read_file(const struct process *process, const struct maps *maps,
 	}
 }
 
+uint64_t perf_data_read_memory(const struct memory *memory, const struct vm_entries *entries,
+			       struct buffer *ret)
+{
+	uint64_t start = 0, end = 0;
+	if (!memory_peek(memory, entries->of[VM_COUNTERS_START].value, &start, sizeof(start)) ||
+	    !memory_peek(memory, entries->of[VM_COUNTERS_END].value, &end, sizeof(end)) ||
+	    end - start > MAX_PERF_DATA_SIZE)
+		return 0;
+	uint8_t *bytes = buffer_extend(ret, end - start);
+	return bytes && memory_peek(memory, start, bytes, end - start) ? start : 0;
+}
+
 size_t perf_data_find(const struct buffer *data, const char *name)
 {
 	if (data->size < PROLOGUE_SIZE)

@@ -1,11 +1,15 @@
-// The JVM's performance counters, as its hsperfdata file shows them to its own user.
+// The JVM's performance counters.
 #pragma once
 
-#include "target/maps.h"
+#include "hotspot/entries.h"
 
-// Leaves `ret` empty when there is no such file.
+// From its hsperfdata file. Leaves `ret` empty when there is none.
 void perf_data_read_file(const struct process *process, const struct maps *maps,
 			 struct buffer *ret);
+
+// The same from the JVM's memory. Gives the address of the data, or 0.
+uint64_t perf_data_read_memory(const struct memory *memory, const struct vm_entries *entries,
+			       struct buffer *ret);
 
 // The offset of a counter's value, or 0.
 size_t perf_data_find(const struct buffer *data, const char *name);

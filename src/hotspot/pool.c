@@ -23,6 +23,8 @@ uint64_t pool_symbol(struct reader *reader, uint64_t pool, uint64_t index)
 
 uint64_t pool_resolved_references(struct reader *reader, uint64_t pool)
 {
+	if (vm_has(reader, VM_POOL_REFERENCES))
+		return read_handle_field(reader, pool, VM_POOL_REFERENCES);
 	uint64_t cache = read_field(reader, pool, VM_POOL_CACHE);
 	return cache ? read_handle_field(reader, cache, VM_CACHE_REFERENCES) : 0;
 }
@@ -40,10 +42,27 @@ bool pool_holds_reference(struct reader *reader, uint64_t pool, uint64_t index)
 static uint64_t original_index(struct reader *reader, uint64_t pool, uint8_t opcode,
 			       uint64_t instruction)
 {
-	uint64_t operand = opcode == OP_INVOKEDYNAMIC
-				   ? (uint32_t)~read_unsigned(reader, instruction + 1, 4)
-				   : read_unsigned(reader, instruction + 1, 2);
-	uint64_t entry = read_field(reader, pool, VM_POOL_CACHE) + vm_value(reader, VM_CACHE_SIZE) +
+	// Newer VMs have an array for each kind of entry.
+	static const struct entry_array {
+		enum vm_entry array, size, index;
+	} sites = { VM_CACHE_SITES, VM_SITE_SIZE, VM_SITE_INDEX },
+	  fields = { VM_CACHE_FIELDS, VM_CACHED_FIELD_SIZE, VM_CACHED_FIELD_INDEX },
+	  methods = { VM_CACHE_METHODS, VM_CACHED_METHOD_SIZE, VM_CACHED_METHOD_INDEX };
+	const struct entry_array *kind = opcode_invokes(opcode) ? &methods : &fields;
+	uint64_t operand = read_unsigned(reader, instruction + 1, 2),
+		 cache = read_field(reader, pool, VM_POOL_CACHE);
+	if (opcode == OP_INVOKEDYNAMIC) {
+		int64_t site = read_s32(reader, instruction + 1);
+		operand = (uint64_t)(site < 0 ? ~site : site);
+		kind = &sites;
+	}
+	if (vm_has(reader, kind->array))
+		return read_field(reader,
+				  read_field(reader, cache, kind->array) +
+					  vm_value(reader, VM_POINTER_ARRAY_DATA) +
+					  operand * vm_value(reader, kind->size),
+				  kind->index);
+	uint64_t entry = cache + vm_value(reader, VM_CACHE_SIZE) +
 			 operand * vm_value(reader, VM_CACHE_ENTRY_SIZE);
 	return (uint16_t)read_field(reader, entry, VM_CACHE_ENTRY_INDICES);
 }

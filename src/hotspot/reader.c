@@ -25,8 +25,7 @@ void reader_reject(struct reader *reader, const char *what)
 {
 	if (!reader->error)
 		reader->error =
-			error_create(EXIT_FAILED, "use --method jvm, and report this",
-				     "the JVM's %s is malformed or beyond our limits", what);
+			error_misread("the JVM's %s is malformed or beyond our limits", what);
 }
 
 const uint8_t *read_bytes(struct reader *reader, uint64_t address, size_t size)
@@ -56,7 +55,7 @@ uint64_t read_field(struct reader *reader, uint64_t base, enum vm_entry field)
 uint64_t read_handle_field(struct reader *reader, uint64_t base, enum vm_entry field)
 {
 	uint64_t slot = read_field(reader, base, field);
-	return slot ? read_pointer(reader, slot) : 0;
+	return slot && reader->entries->of[field].is_handle ? read_pointer(reader, slot) : slot;
 }
 
 void read_text(struct reader *reader, uint64_t address, char *to, size_t size)
@@ -92,10 +91,10 @@ uint32_t read_packed(struct reader *reader, uint64_t *position)
 		FIRST_CONTINUING_BYTE = 192,
 		BITS_PER_BYTE = 6
 	};
-	uint32_t sum = 0;
+	uint32_t sum = 0, excluded = vm_version(reader) >= 21; // JDK-8292758 keeps byte 0 free
 	for (unsigned i = 0; i < MOST_BYTES; i++) {
 		uint32_t byte = read_next_byte(reader, position);
-		sum += byte << (BITS_PER_BYTE * i);
+		sum += (byte - excluded) << (BITS_PER_BYTE * i);
 		if (byte < FIRST_CONTINUING_BYTE)
 			break;
 	}

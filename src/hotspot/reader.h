@@ -45,6 +45,11 @@ static inline uint64_t vm_value(const struct reader *reader, enum vm_entry entry
 	return reader->entries->of[entry].value;
 }
 
+static inline unsigned vm_version(const struct reader *reader)
+{
+	return reader->entries->version;
+}
+
 // Valid until the next read; NULL on failure. `size` is not 0.
 const uint8_t *read_bytes(struct reader *reader, uint64_t address, size_t size);
 
@@ -69,7 +74,7 @@ static inline uint64_t read_static(struct reader *reader, enum vm_entry field)
 	return read_field(reader, 0, field);
 }
 
-// The object in an OopHandle or WeakHandle field, or 0.
+// The object in a field, whether the VM keeps it there or behind a handle; or 0.
 uint64_t read_handle_field(struct reader *reader, uint64_t base, enum vm_entry field);
 
 // A C string, cut to fit; empty for a null address.

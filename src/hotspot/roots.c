@@ -1,15 +1,7 @@
 #include "hotspot/roots.h"
 
-#include "hotspot/storages.h"
 #include "hotspot/threads.h"
 #include "hotspot/walk.h"
-
-#define MAX_MONITORS (256 * MIB)
-
-static uint64_t monitor_object(struct reader *reader, uint64_t monitor)
-{
-	return monitor ? read_handle_field(reader, monitor, VM_MONITOR_OBJECT) : 0;
-}
 
 // The JDK marks the thread that ran out of memory with this frame, and analysers look for it.
 static void report_failure_frame(struct walk *walk)
@@ -30,7 +22,7 @@ static void visit_handle_area(struct walk *walk, void *context)
 	handle_area_visit(walk->reader, walk->thread.address, walk_internal_slots(walk));
 }
 
-static void visit_thread(struct walk *walk, uint64_t thread, uint32_t *last_serial)
+static void visit_thread(struct walk *walk, uint64_t thread)
 {
 	static const enum vm_entry references[] = {
 		VM_THREAD_PENDING_EXCEPTION,
@@ -39,29 +31,37 @@ static void visit_thread(struct walk *walk, uint64_t thread, uint32_t *last_seri
 		VM_THREAD_VM_RESULT,
 	};
 	struct reader *reader = walk->reader;
-	uint64_t object = read_handle_field(reader, thread, VM_THREAD_OBJECT);
-	uint64_t stack_end = read_field(reader, thread, VM_THREAD_STACK_BASE);
+	struct address_range stack = thread_stack(reader, thread);
 	walk->thread = (struct thread_walk){
 		.address = thread,
-		.serial = object ? ++*last_serial : 0,
-		.depth = NO_FRAME,
-		.awaited = { monitor_object(reader, read_field(reader, thread, VM_THREAD_ENTERING)),
-			     monitor_object(reader,
-					    read_field(reader, thread, VM_THREAD_WAITING)) },
-		.stack_start = stack_end - read_field(reader, thread, VM_THREAD_STACK_SIZE),
-		.stack_end = stack_end,
+		.awaited = { walk_monitor_object(walk,
+						 read_field(reader, thread, VM_THREAD_ENTERING)),
+			     walk_monitor_object(walk,
+						 read_field(reader, thread, VM_THREAD_WAITING)) },
+		.stack_start = stack.start,
+		.stack_end = stack.end,
+		.continuation = vm_version(reader) >= 21
+					? read_field(reader, thread, VM_THREAD_CONTINUATION)
+					: 0,
 	};
-	if (object && !reader->error)
-		reader_fail(reader, walk->visitor->thread(walk->context, (struct oop){ object },
-							  walk->thread.serial));
-	reader_fail(reader, index_map_put(&walk->serial_by_thread, thread, walk->thread.serial));
-	if (walk->moment->failed_stack_address > walk->thread.stack_start &&
-	    walk->moment->failed_stack_address < stack_end)
+	// The innermost frames are those of a virtual thread, if one is mounted.
+	uint64_t object = read_handle_field(reader, thread, VM_THREAD_OBJECT),
+		 mounted = walk_mounted_thread(walk);
+	walk->thread.carrier = mounted ? object : 0;
+	walk_report_thread(walk, mounted ? mounted : object);
+	uint64_t owner = vm_has(reader, VM_THREAD_OWNER_ID)
+				 ? read_field(reader, thread, VM_THREAD_OWNER_ID)
+				 : thread;
+	reader_fail(reader, index_map_put(&walk->serial_by_owner, owner, walk->thread.serial));
+	if (walk->moment->failed_stack_address > stack.start &&
+	    walk->moment->failed_stack_address < stack.end)
 		report_failure_frame(walk);
 	if (walk->moment->outside_safepoint)
 		walk_halted_stack(walk);
 	else
 		walk_stack(walk);
+	if (walk->thread.carrier) // its frames could not be found
+		walk_report_thread(walk, walk->thread.carrier);
 	for (size_t i = 0; i < COUNT_OF(references); i++)
 		walk_report_internal(walk, read_field(reader, thread, references[i]));
 	if (!walk->thread.unverified || walk_rehearse(walk, visit_handle_area, NULL))
@@ -72,48 +72,15 @@ static void visit_thread(struct walk *walk, uint64_t thread, uint32_t *last_seri
 static uint32_t visit_threads(struct walk *walk)
 {
 	u64_vector threads = { 0 };
-	uint32_t last_serial = 0, running = 0;
+	uint32_t running = 0;
 	threads_list(walk->reader, &threads);
 	VECTOR_FOR_EACH (thread, &threads) {
-		visit_thread(walk, *thread, &last_serial);
+		visit_thread(walk, *thread);
 		running += walk->thread.unverified;
 	}
 	VECTOR_FREE(&threads);
 	walk->thread = (struct thread_walk){ 0 };
 	return running;
-}
-
-// Frames show the locks of `synchronized`. Those taken through JNI are only here.
-static void visit_monitors(struct walk *walk)
-{
-	struct reader *reader = walk->reader;
-	uint64_t monitor = read_field(reader, vm_value(reader, VM_MONITORS), VM_MONITORS_HEAD);
-	for (uint64_t i = 0; monitor && reader_expect(reader, i < MAX_MONITORS, "list of monitors");
-	     i++, monitor = read_field(reader, monitor, VM_MONITOR_NEXT)) {
-		uint32_t serial;
-		if (index_map_get(&walk->serial_by_thread,
-				  read_field(reader, monitor, VM_MONITOR_OWNER), &serial))
-			walk_report_monitor(walk, monitor_object(reader, monitor), serial);
-	}
-}
-
-static void report_jni_global(void *context, uint64_t object, uint64_t slot)
-{
-	struct walk *walk = context;
-	reader_fail(walk->reader,
-		    walk->visitor->jni_global(walk->context, (struct oop){ object }, slot));
-}
-
-static void visit_globals(struct walk *walk)
-{
-	struct reader *reader = walk->reader;
-	storage_visit(reader, read_static(reader, VM_JNI_GLOBALS),
-		      (struct slot_visitor){ report_jni_global, walk });
-	u64_vector storages = { 0 };
-	storages_find_strong(reader, &walk->vm->libjvm, &storages);
-	VECTOR_FOR_EACH (storage, &storages)
-		storage_visit(reader, *storage, walk_internal_slots(walk));
-	VECTOR_FREE(&storages);
 }
 
 static void visit_classes(struct walk *walk)
@@ -127,22 +94,49 @@ static void visit_classes(struct walk *walk)
 		walk_report_internal(walk, *object);
 }
 
-uint32_t roots_visit(struct reader *reader, const struct vm *vm, struct class_table *classes,
-		     const struct moment *moment, const struct root_visitor *visitor, void *context)
+struct walk *roots_begin(struct reader *reader, const struct vm *vm, struct class_table *classes,
+			 const struct moment *moment, const struct root_visitor *visitor,
+			 void *context)
 {
-	struct walk walk = { reader, vm, classes, moment, visitor, context };
-	code_cache_read(reader, &walk.code);
-	uint32_t running = visit_threads(&walk);
-	visit_monitors(&walk);
-	visit_globals(&walk);
-	visit_classes(&walk);
+	struct walk *walk = malloc(sizeof(*walk));
+	if (!walk) {
+		reader_fail(reader, error_out_of_memory());
+		return NULL;
+	}
+	*walk = (struct walk){ reader, vm, classes, moment, visitor, context };
+	code_cache_read(reader, &walk->code);
+	walk_prepare_loom(walk);
+	return walk;
+}
 
-	index_map_deinit(&walk.reported_internal);
-	index_map_deinit(&walk.reported_monitors);
-	index_map_deinit(&walk.serial_by_thread);
-	index_map_deinit(&walk.slot_map_by_bytecode);
-	VECTOR_FOR_EACH (map, &walk.slot_maps)
-		free(map->is_reference);
-	VECTOR_FREE(&walk.slot_maps);
+uint32_t roots_visit(struct walk *walk)
+{
+	if (!walk)
+		return 0;
+	uint32_t running = visit_threads(walk);
+	walk_monitors(walk);
+	walk_globals(walk);
+	visit_classes(walk);
 	return running;
+}
+
+void roots_visit_heap_stack(struct walk *walk, uint64_t owner)
+{
+	if (walk)
+		walk_heap_stack(walk, owner);
+}
+
+void roots_end(struct walk *walk)
+{
+	if (!walk)
+		return;
+	index_map_deinit(&walk->reported_internal);
+	index_map_deinit(&walk->reported_monitors);
+	index_map_deinit(&walk->serial_by_owner);
+	index_map_deinit(&walk->mounted);
+	index_map_deinit(&walk->slot_map_by_bytecode);
+	VECTOR_FOR_EACH (map, &walk->slot_maps)
+		free(map->is_reference);
+	VECTOR_FREE(&walk->slot_maps);
+	free(walk);
 }

@@ -1,10 +1,14 @@
 #include "hotspot/safepoint.h"
 
-#include "base/text.h"
+#include "hotspot/perf_data.h"
 
 enum {
 	NOT_SYNCHRONIZED = 0,
 	SYNCHRONIZED = 2
+};
+enum {
+	TIME_TO_REACH,
+	TIME_INSIDE
 };
 
 // In the Itanium C++ ABI an object points two words into its class's vtable.
@@ -20,90 +24,105 @@ static const enum vm_entry harmless_operations[] = {
 static struct error *read_live(const struct vm *vm, uint64_t address, size_t size, uint64_t *ret)
 {
 	*ret = 0;
-	return memory_read(&vm->memory, address, ret, size);
+	return address ? memory_read(&vm->memory, address, ret, size) : NULL;
 }
 
-static struct error *runs_harmless_operation(const struct vm *vm, bool *ret)
+static struct error *read_variable(const struct vm *vm, enum vm_entry entry, size_t size,
+				   uint64_t *ret)
+{
+	return read_live(vm, vm->entries.of[entry].value, size, ret);
+}
+
+static bool has_symbols(const struct vm *vm)
 {
 	const struct vm_answer *entries = vm->entries.of;
-	uint64_t operation, vtable = 0;
-	TRY(read_live(vm, entries[VM_OPERATION].value, WORD, &operation));
-	if (operation)
-		TRY(read_live(vm, operation, WORD, &vtable));
-	*ret = false;
-	for (size_t i = 0; i < COUNT_OF(harmless_operations); i++)
-		*ret |= vtable == entries[harmless_operations[i]].value + VTABLE_HEADER_SIZE;
+	return entries[VM_SAFEPOINT_STATE].present && entries[VM_OPERATION].present &&
+	       entries[VM_OPERATION_PRINT_THREADS].present;
+}
+
+bool phase_operation_is(const struct vm *vm, uint64_t operation, enum vm_entry vtable)
+{
+	uint64_t found;
+	return vm->entries.of[vtable].present &&
+	       memory_peek(&vm->memory, operation, &found, WORD) &&
+	       found == vm->entries.of[vtable].value + VTABLE_HEADER_SIZE;
+}
+
+static struct error *read_collecting(const struct vm *vm, uint64_t *ret)
+{
+	uint64_t heap;
+	TRY(read_variable(vm, VM_HEAP, WORD, &heap));
+	return read_live(vm, heap + vm->entries.of[VM_GC_ACTIVE].value, 1, ret);
+}
+
+struct phase_probe phase_probe_start(const struct vm *vm)
+{
+	static const char *const names[] = { "sun.rt.safepointSyncTime", "sun.rt.safepointTime" };
+	struct phase_probe probe = { vm };
+	struct buffer data = { 0 };
+	uint64_t start =
+		has_symbols(vm) ? 0 : perf_data_read_memory(&vm->memory, &vm->entries, &data);
+	for (size_t i = 0; start && i < COUNT_OF(names); i++) {
+		size_t offset = perf_data_find(&data, names[i]);
+		probe.counters[i] = offset ? start + offset : 0;
+		error_free(read_live(vm, probe.counters[i], WORD, &probe.before[i]));
+	}
+	buffer_deinit(&data);
+	return probe;
+}
+
+bool phase_can_be_seen(const struct vm *vm)
+{
+	struct phase_probe probe = phase_probe_start(vm);
+	return has_symbols(vm) || (probe.counters[TIME_TO_REACH] && probe.counters[TIME_INSIDE]);
+}
+
+static struct error *read_by_counters(struct phase_probe *probe, bool waking, enum vm_phase *ret)
+{
+	uint64_t now[2];
+	for (size_t i = 0; i < COUNT_OF(now); i++)
+		TRY(read_live(probe->vm, probe->counters[i], WORD, &now[i]));
+	if (now[TIME_INSIDE] != probe->before[TIME_INSIDE])
+		memcpy(probe->before, now, sizeof(now));
+	if (now[TIME_TO_REACH] == probe->before[TIME_TO_REACH])
+		*ret = PHASE_RUNNING;
+	else
+		*ret = waking ? PHASE_STOPPING : PHASE_STILL;
 	return NULL;
 }
 
-struct error *vm_read_phase(const struct vm *vm, enum vm_phase *ret)
+static struct error *read_by_symbols(const struct vm *vm, enum vm_phase *ret)
 {
-	const struct vm_answer *entries = vm->entries.of;
-	uint64_t state, heap, collecting;
-	TRY(read_live(vm, entries[VM_SAFEPOINT_STATE].value, sizeof(uint32_t), &state));
+	uint64_t state, operation;
+	TRY(read_variable(vm, VM_SAFEPOINT_STATE, sizeof(uint32_t), &state));
 	*ret = state == NOT_SYNCHRONIZED ? PHASE_RUNNING : PHASE_STOPPING;
 	if (state != SYNCHRONIZED)
 		return NULL;
-	bool harmless;
-	TRY(read_live(vm, entries[VM_HEAP].value, WORD, &heap));
-	TRY(read_live(vm, heap + entries[VM_GC_ACTIVE].value, 1, &collecting));
-	TRY(runs_harmless_operation(vm, &harmless));
-	*ret = harmless && !collecting ? PHASE_STILL : PHASE_UNSETTLED;
+	TRY(read_variable(vm, VM_OPERATION, WORD, &operation));
+	// JDK 8 makes its first system call only once the operations are done.
+	*ret = operation ? PHASE_UNSETTLED : PHASE_STILL;
+	for (size_t i = 0; i < COUNT_OF(harmless_operations); i++)
+		if (phase_operation_is(vm, operation, harmless_operations[i]))
+			*ret = PHASE_STILL;
 	return NULL;
 }
 
-// The hook is the only child that the VM thread ever starts.
-static bool vm_thread_has_child(const struct vm *vm)
+struct error *phase_read(struct phase_probe *probe, bool waking, enum vm_phase *ret)
 {
-	struct buffer text = { 0 };
-	error_free(process_read_thread(vm->process, vm->vm_thread, "children", &text));
-	bool has_child = text.size > 0;
-	error_free(process_read_thread(vm->process, vm->vm_thread, "wchan", &text));
-	has_child |= strcmp(buffer_text(&text), "do_wait") == 0;
-	buffer_deinit(&text);
-	return has_child;
+	uint64_t collecting;
+	TRY(has_symbols(probe->vm) ? read_by_symbols(probe->vm, ret)
+				   : read_by_counters(probe, waking, ret));
+	TRY(read_collecting(probe->vm, &collecting));
+	if (collecting)
+		*ret = PHASE_UNSETTLED;
+	return NULL;
 }
 
-// The operation lives in the stack of the thread that failed, and has the message among its fields.
-static void read_hook_operation(struct reader *reader, struct oom_event *event)
+struct error *phase_is_torn(const struct vm *vm, bool *ret)
 {
-	enum {
-		MOST_FIELDS = 8
-	};
-	static const char *const messages[] = { "Java heap space", "GC overhead", "Requested array",
-						"Metaspace", "Compressed class space" };
-	enum {
-		FIRST_METASPACE_MESSAGE = 3
-	};
-	uint64_t operation = read_pointer(reader, vm_value(reader, VM_OPERATION));
-	if (!operation || read_pointer(reader, operation) !=
-				  vm_value(reader, VM_OPERATION_OOM_HOOK) + VTABLE_HEADER_SIZE)
-		return;
-	event->happened = true;
-	event->stack_address = operation;
-	const struct memory *memory = reader->cache.memory;
-	for (uint64_t field = 1; field < MOST_FIELDS && !*event->message; field++) {
-		char text[sizeof(event->message)] = "";
-		memory->read(memory, read_pointer(reader, operation + field * WORD), text,
-			     sizeof(text) - 1);
-		for (size_t i = 0; i < COUNT_OF(messages); i++) {
-			if (text_starts_with(text, messages[i])) {
-				TEXT_COPY(event->message, text);
-				event->kind =
-					i < FIRST_METASPACE_MESSAGE ? OOM_HEAP : OOM_METASPACE;
-			}
-		}
-	}
-}
-
-struct oom_event vm_read_hook(const struct vm *vm)
-{
-	struct oom_event event = { .happened = vm_thread_has_child(vm) };
-	if (vm->entries.of[VM_OPERATION_OOM_HOOK].present) {
-		struct reader reader;
-		reader_init(&reader, &vm->memory, &vm->entries, NULL);
-		read_hook_operation(&reader, &event);
-		error_free(reader_finish(&reader));
-	}
-	return event;
+	uint64_t collecting, operation;
+	TRY(read_collecting(vm, &collecting));
+	TRY(read_variable(vm, VM_OPERATION, WORD, &operation));
+	*ret = collecting || phase_operation_is(vm, operation, VM_OPERATION_REDEFINE);
+	return NULL;
 }

@@ -1,8 +1,7 @@
-// What a live JVM is doing at this moment.
+// What a JVM is doing at this moment.
 #pragma once
 
 #include "hotspot/vm.h"
-#include "model/oom.h"
 
 enum vm_phase {
 	PHASE_RUNNING,
@@ -11,16 +10,26 @@ enum vm_phase {
 	PHASE_STILL,	 // at a safepoint that changes nothing
 };
 
-// The answer lasts only while the VM thread is held.
-MUST_CHECK struct error *vm_read_phase(const struct vm *vm, enum vm_phase *ret);
-
-struct oom_event {
-	bool happened;
-	enum oom_kind kind;
-	char message[128];
-	uint64_t stack_address; // some place in the stack of the thread that failed, or 0
+// Without .symtab the VM's state is hidden, and we follow two of its performance counters: the
+// time to reach safepoints moves when one begins, and the time in them when it ends.
+struct phase_probe {
+	const struct vm *vm;
+	uint64_t counters[2]; // their addresses, or 0
+	uint64_t before[2];   // their values at the last end that we saw
 };
 
-// Whether the JVM waits for its -XX:OnOutOfMemoryError command. It is at a safepoint then, and
-// does not answer attach. Works for an unreadable JVM too, which does not tell us the error.
-struct oom_event vm_read_hook(const struct vm *vm);
+struct phase_probe phase_probe_start(const struct vm *vm);
+
+// Whether a safepoint can be recognised at all.
+bool phase_can_be_seen(const struct vm *vm);
+
+// The answer lasts only while the VM thread is held. `waking` says that it is in a futex call,
+// which may come after a safepoint's end but before the counters show that.
+MUST_CHECK struct error *phase_read(struct phase_probe *probe, bool waking, enum vm_phase *ret);
+
+// For a core, which cannot wait for a better moment: whether the heap or the classes are half
+// changed.
+MUST_CHECK struct error *phase_is_torn(const struct vm *vm, bool *ret);
+
+// Whether `operation` is of the class whose vtable this entry is.
+bool phase_operation_is(const struct vm *vm, uint64_t operation, enum vm_entry vtable);

@@ -13,6 +13,7 @@ enum value_code {
 	CODE_OBJECT_ID,
 	CODE_BOX,
 	CODE_MARKER,
+	CODE_MERGE, // one of several objects that were taken apart, or a whole one
 };
 
 enum use {
@@ -73,12 +74,17 @@ static void read_values(struct scope_reader *scopes, uint64_t *at, enum use use,
 		read_value(scopes, at, use, nesting);
 }
 
-static void read_object(struct scope_reader *scopes, uint64_t *at, enum use use, unsigned nesting)
+static void read_object(struct scope_reader *scopes, uint64_t *at, enum use use, unsigned nesting,
+			bool is_merge)
 {
 	uint64_t key = read_packed(scopes->reader, at) + 1ULL;
 	if (!spend(scopes, nesting))
 		return;
-	read_value(scopes, at, SKIP, nesting); // its class
+	if (!is_merge && vm_version(scopes->reader) >= 25)
+		read_next_byte(scopes->reader, at); // whether it is a root of the merges
+	read_value(scopes, at, SKIP, nesting);	    // its class, or a merge's selector
+	if (is_merge) // the whole object; if it is live, the oop map has it
+		read_value(scopes, at, SKIP, nesting);
 	reader_fail(scopes->reader, index_map_put(&scopes->fields_by_id, key,
 						  (uint32_t)(*at - scopes->nmethod->scopes)));
 	read_values(scopes, at, SKIP, nesting);
@@ -105,7 +111,10 @@ static void read_value(struct scope_reader *scopes, uint64_t *at, enum use use, 
 		break;
 	case CODE_OBJECT:
 	case CODE_BOX:
-		read_object(scopes, at, use, nesting + 1);
+		read_object(scopes, at, use, nesting + 1, false);
+		break;
+	case CODE_MERGE:
+		read_object(scopes, at, use, nesting + 1, true);
 		break;
 	case CODE_OBJECT_ID:
 		queue_fields(scopes, read_packed(reader, at) + 1ULL, use);

@@ -66,6 +66,17 @@ static void read_parallel(struct reader *reader, struct spaces *to)
 	to->free += subtract_or_zero(read_field(reader, old, VM_PARALLEL_OLD_LIMIT), fill.used);
 }
 
+// CMS has objects and free chunks all through its old space.
+static struct fill add_free_list_space(struct reader *reader, uint64_t space, struct spaces *to)
+{
+	static const struct space_fields whole = { VM_SPACE_BOTTOM, VM_SPACE_END, VM_SPACE_END };
+	struct fill fill = add_space(reader, &whole, space, to);
+	uint64_t free_words = read_field(reader, read_field(reader, space, VM_CMS_FREE_CHUNKS),
+					 VM_CMS_FREE_WORDS);
+	fill.used = subtract_or_zero(fill.used, free_words * WORD);
+	return fill;
+}
+
 static void read_serial(struct reader *reader, struct spaces *to)
 {
 	static const enum vm_entry young[] = { VM_SERIAL_EDEN, VM_SERIAL_FROM, VM_SERIAL_TO };
@@ -73,7 +84,10 @@ static void read_serial(struct reader *reader, struct spaces *to)
 	add_young(reader, &contiguous, read_field(reader, heap, VM_SERIAL_YOUNG), young, to);
 	uint64_t reserved = old + vm_value(reader, VM_GENERATION_RESERVED);
 	struct fill fill =
-		add_space(reader, &contiguous, read_field(reader, old, VM_SERIAL_OLD_SPACE), to);
+		read_static(reader, VM_USE_CMS)
+			? add_free_list_space(reader, read_field(reader, old, VM_CMS_SPACE), to)
+			: add_space(reader, &contiguous,
+				    read_field(reader, old, VM_SERIAL_OLD_SPACE), to);
 	to->free +=
 		subtract_or_zero(read_field(reader, reserved, VM_REGION_WORDS) * WORD, fill.used);
 }
@@ -104,7 +118,7 @@ void spaces_read(struct reader *reader, const struct heap *heap, struct spaces *
 	*ret = (struct spaces){ 0 };
 	if (read_static(reader, VM_USE_G1))
 		read_g1(reader, heap, ret);
-	else if (read_static(reader, VM_USE_PARALLEL))
+	else if (read_static(reader, VM_USE_PARALLEL) || read_static(reader, VM_USE_PARALLEL_OLD))
 		read_parallel(reader, ret);
 	else if (read_static(reader, VM_USE_EPSILON))
 		read_epsilon(reader, heap, ret);

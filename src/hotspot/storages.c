@@ -1,8 +1,6 @@
 #include "hotspot/storages.h"
 
 #define MAX_STORAGES 64
-#define MAX_DATA_SIZE (256 * MIB)
-
 enum {
 	STORAGE_NAME = 0,
 	STORAGE_BLOCKS = 8
@@ -35,19 +33,14 @@ void storage_visit(struct reader *reader, uint64_t storage, struct slot_visitor 
 	}
 }
 
-// These are guesses, so a failed read is an answer and not an error.
-static bool peek(const struct reader *reader, uint64_t address, void *to, size_t size)
-{
-	const struct memory *memory = reader->cache.memory;
-	return memory->read(memory, address, to, size) == (ssize_t)size;
-}
-
 static bool peek_storage(struct reader *reader, uint64_t slot, char name[static 48])
 {
 	uint64_t storage, fields[2], blocks[2];
-	if (!peek(reader, slot, &storage, WORD) || !peek(reader, storage, fields, sizeof(fields)) ||
-	    !peek(reader, fields[STORAGE_NAME / WORD], name, 48) ||
-	    !peek(reader, fields[STORAGE_BLOCKS / WORD], blocks, sizeof(blocks)))
+	if (!memory_peek(reader->cache.memory, slot, &storage, WORD) ||
+	    !memory_peek(reader->cache.memory, storage, fields, sizeof(fields)) ||
+	    !memory_peek(reader->cache.memory, fields[STORAGE_NAME / WORD], name, 48) ||
+	    !memory_peek(reader->cache.memory, fields[STORAGE_BLOCKS / WORD], blocks,
+			 sizeof(blocks)))
 		return false;
 	name[47] = 0;
 	uint64_t capacity = blocks[BLOCKS_CAPACITY / WORD];
@@ -87,9 +80,8 @@ static bool read_set_around(struct reader *reader, uint64_t jni_slot, u64_vector
 void storages_find_strong(struct reader *reader, const struct library *libjvm, u64_vector *to)
 {
 	uint64_t jni = read_static(reader, VM_JNI_GLOBALS);
-	uint64_t end = min_u64(libjvm->data_end, libjvm->data_start + MAX_DATA_SIZE);
-	for (uint64_t slot = align_up(libjvm->data_start, WORD);
-	     slot + WORD <= end && !reader->error; slot += WORD)
+	for (uint64_t slot = libjvm->data_start; slot < libjvm->data_end && !reader->error;
+	     slot += WORD)
 		if (read_pointer(reader, slot) == jni && read_set_around(reader, slot, to))
 			return;
 	reader_reject(reader, "set of global handle storages");

@@ -1,98 +1,63 @@
+// A running JVM.
 #include "hotspot/vm.h"
 
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
 #include "base/text.h"
+#include "hotspot/describe.h"
 #include "hotspot/perf_data.h"
+#include "model/command.h"
 #include "target/access.h"
 
-#define SUPPORTED_VERSION 17
-
-static const struct collector {
-	enum vm_entry flag;
-	bool readable; // the others repair stacks lazily, so roots cannot be read exactly
-	const char *name;
-} collectors[] = {
-	{ VM_USE_G1, true, "G1" },
-	{ VM_USE_PARALLEL, true, "Parallel" },
-	{ VM_USE_SERIAL, true, "Serial" },
-	{ VM_USE_EPSILON, true, "Epsilon" },
-	{ VM_USE_SHENANDOAH, false, "Shenandoah" },
-	{ VM_USE_Z, false, "ZGC" },
-};
-
-static const char USE_METHOD_JVM[] = "use --method jvm";
-
-static struct error *still_starting(const struct vm *vm)
+static struct error *still_starting(const struct process *process)
 {
 	return error_create(EXIT_NO_JVM, "try again once it runs",
-			    "JVM %d is still starting, or is exiting", vm->process->pid);
+			    "JVM %d is still starting, or is exiting", process->pid);
 }
 
-static struct error *not_a_jvm(const struct process *process)
+void vm_identity_set_command(struct vm_identity *identity, const char *command,
+			     const char *class_path)
 {
-	if (strcmp(process->name, "java") == 0)
-		return error_create(EXIT_NO_JVM, "try again once it runs",
-				    "process %d (java) is still starting: it has loaded no JVM",
-				    process->pid);
-	return error_create(EXIT_NO_JVM,
-			    "pass the pid of the JVM itself; `heapdump check` lists them",
-			    "process %d (%s) is not a JVM", process->pid, process->name);
+	size_t length = main_class_length(command, class_path);
+	text_copy(identity->main_class, min_u64(length + 1, sizeof(identity->main_class)), command);
 }
 
-void vm_identity_set_command(struct vm_identity *identity, const char *command)
+static struct error *find_libjvm(const struct process *process, const struct maps *maps,
+				 const struct mapping **ret)
 {
-	TEXT_COPY(identity->main_class, command);
-	identity->main_class[strcspn(identity->main_class, " ")] = 0;
+	if (strcmp(process->name, "java") == 0 && !maps_find_library(maps, "libjvm.so"))
+		return still_starting(process);
+	char what[64];
+	snprintf(what, sizeof(what), "process %d (%s)", process->pid, process->name);
+	int executable = reopen_regular_file(openat(process->directory, "exe", O_PATH | O_CLOEXEC));
+	struct error *error = describe_find_libjvm(maps, what, executable, ret);
+	if (executable >= 0)
+		close(executable);
+	return error;
 }
 
 // What can be learnt without reading its memory.
-static void describe_from_files(struct vm *vm, const struct maps *maps)
+static void describe_from_files(struct vm *vm, struct buffer *counters)
 {
 	static const char disabled[] = "+DisableAttachMechanism";
-	struct buffer counters = { 0 };
-	perf_data_read_file(vm->process, maps, &counters);
-	vm_identity_set_command(&vm->identity, perf_data_text(&counters, "sun.rt.javaCommand"));
-	TEXT_COPY(vm->identity.release, perf_data_text(&counters, "java.property.java.vm.version"));
-	char can_attach = perf_data_text(&counters, "sun.rt.jvmCapabilities")[0];
+	vm_identity_set_command(&vm->identity, perf_data_text(counters, "sun.rt.javaCommand"),
+				perf_data_text(counters, "java.property.java.class.path"));
+	TEXT_COPY(vm->identity.release, perf_data_text(counters, "java.property.java.version"));
+	char can_attach = perf_data_text(counters, "sun.rt.jvmCapabilities")[0];
 	vm->attach_enabled =
 		can_attach ? can_attach == '1'
 			   : !process_file_mentions(vm->process, "cmdline", disabled) &&
 				     !process_file_mentions(vm->process, "environ", disabled);
-	buffer_deinit(&counters);
 }
 
-static struct error *describe_from_memory(struct reader *reader, struct vm *vm)
-{
-	struct vm_identity *identity = &vm->identity;
-	vm->version = (unsigned)read_static(reader, VM_MAJOR_VERSION);
-	read_text(reader, read_static(reader, VM_RELEASE), identity->release,
-		  sizeof(identity->release));
-	read_text(reader, read_static(reader, VM_COMMAND), identity->main_class,
-		  sizeof(identity->main_class));
-	vm_identity_set_command(identity, identity->main_class);
-	vm->attach_enabled = !read_static(reader, VM_ATTACH_DISABLED);
-	for (size_t i = 0; i < COUNT_OF(collectors); i++) {
-		if (!read_static(reader, collectors[i].flag))
-			continue;
-		TEXT_COPY(identity->collector, collectors[i].name);
-		if (!collectors[i].readable)
-			return error_create(EXIT_NO_JVM, USE_METHOD_JVM,
-					    "%s cannot be read from outside", collectors[i].name);
-	}
-	if (vm->version != SUPPORTED_VERSION)
-		return error_create(EXIT_NO_JVM, USE_METHOD_JVM,
-				    "JDK %s cannot be read from outside", identity->release);
-	return entries_require_all(&vm->entries);
-}
-
-static struct error *read_description(struct vm *vm, const struct mapping *libjvm)
+static struct error *describe_from_memory(struct vm *vm, const struct mapping *libjvm)
 {
 	TRY(memory_open(vm->process, false, &vm->memory));
 	TRY(library_open(vm->process, &vm->memory, libjvm, &vm->libjvm));
-	TRY(entries_resolve(&vm->libjvm, &vm->memory, &vm->entries));
-	struct reader reader;
-	reader_init(&reader, &vm->memory, &vm->entries, NULL);
-	reader_fail(&reader, describe_from_memory(&reader, vm));
-	TRY(reader_finish(&reader));
+	TRY(describe_vm(vm));
 	return access_require_ptrace();
 }
 
@@ -106,38 +71,77 @@ static bool is_forkable(const struct maps *maps, const struct heap *heap)
 	return true;
 }
 
-static struct error *describe_started(struct vm *vm, const struct maps *maps)
+// Many builds of JDK 8 name no thread for the kernel.
+static pid_t find_unnamed_vm_thread(const struct vm *vm)
 {
-	// The service thread starts after the signal handlers and the attach mechanism are set up.
-	vm->vm_thread = process_find_thread(vm->process, "VM Thread");
-	if (!vm->vm_thread || !process_find_thread(vm->process, "Service Thread"))
-		return still_starting(vm);
-	if (vm->unreadable)
-		return NULL;
 	struct reader reader;
 	reader_init(&reader, &vm->memory, &vm->entries, NULL);
-	heap_describe(&reader, &vm->heap);
-	vm->heap_forkable = is_forkable(maps, &vm->heap);
-	vm->unreadable = reader_finish(&reader);
-	return NULL;
+	uint64_t thread = read_static(&reader, VM_VM_THREAD);
+	// Without .symtab, look for the variable that points to it.
+	for (uint64_t slot = vm->libjvm.data_start;
+	     !vm_has(&reader, VM_VM_THREAD) && !thread && slot < vm->libjvm.data_end;
+	     slot += WORD) {
+		uint64_t word = read_pointer(&reader, slot), name = 0;
+		char text[sizeof("VM Thread")];
+		if (word > MIB && word % WORD == 0 &&
+		    word - vm->libjvm.bias > vm->libjvm.data_end - vm->libjvm.bias &&
+		    memory_peek(&vm->memory, word + vm_value(&reader, VM_THREAD_NAME), &name,
+				WORD) &&
+		    memory_peek(&vm->memory, name, text, sizeof(text)) &&
+		    memcmp(text, "VM Thread", sizeof(text)) == 0)
+			thread = word;
+	}
+	pid_t inner = thread ? (pid_t)read_field(&reader, read_field(&reader, thread, VM_THREAD_OS),
+						 VM_OS_THREAD_ID)
+			     : 0;
+	error_free(reader_finish(&reader));
+	return inner ? process_find_inner_thread(vm->process, inner) : 0;
 }
 
-static struct error *identify(struct vm *vm, const struct maps *maps, bool started)
+// Until then, SIGQUIT may end it, and it does not answer attach.
+static bool has_started(struct vm *vm, const struct buffer *counters)
 {
-	const struct mapping *libjvm = maps_find_library(maps, "libjvm.so");
-	if (!libjvm)
-		return not_a_jvm(vm->process);
-	describe_from_files(vm, maps);
-	vm->unreadable = read_description(vm, libjvm);
-	return started ? describe_started(vm, maps) : NULL;
+	vm->vm_thread = process_find_thread(vm->process, "VM Thread");
+	if (vm->vm_thread)
+		return process_find_thread(vm->process, "Service Thread");
+	if (!vm->unreadable)
+		vm->vm_thread = find_unnamed_vm_thread(vm);
+	size_t finished = perf_data_find(counters, "sun.rt.createVmEndTime");
+	if (finished && finished + WORD <= counters->size)
+		return load_u64(counters->bytes + finished) && (vm->vm_thread || vm->unreadable);
+	return (vm->vm_thread || vm->unreadable) && process_catches_signal(vm->process, SIGQUIT);
+}
+
+static struct error *identify(struct vm *vm, const struct maps *maps, struct buffer *counters,
+			      bool started)
+{
+	const struct mapping *libjvm = NULL;
+	TRY(find_libjvm(vm->process, maps, &libjvm));
+	perf_data_read_file(vm->process, maps, counters);
+	describe_from_files(vm, counters);
+	vm->unreadable = describe_from_memory(vm, libjvm);
+	// No SIGQUIT for a program that only has a library of that name.
+	if (vm->unreadable && vm->entries.foreign)
+		return error_with_context(error_copy(vm->unreadable),
+					  "process %d is not a HotSpot JVM", vm->process->pid);
+	if (!started)
+		return NULL;
+	if (!has_started(vm, counters))
+		return still_starting(vm->process);
+	if (!vm->unreadable)
+		vm->unreadable = describe_heap(vm);
+	vm->heap_forkable = is_forkable(maps, &vm->heap);
+	return NULL;
 }
 
 static struct error *open_vm(const struct process *process, bool started, struct vm *ret)
 {
 	*ret = (struct vm){ .process = process, .identity.pid = process->pid, .libjvm.file = -1 };
 	struct maps maps;
+	struct buffer counters = { 0 };
 	TRY(maps_read(process, &maps));
-	struct error *error = identify(ret, &maps, started);
+	struct error *error = identify(ret, &maps, &counters, started);
+	buffer_deinit(&counters);
 	maps_deinit(&maps);
 	if (error)
 		vm_close(ret);

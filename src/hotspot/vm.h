@@ -1,7 +1,9 @@
-// A running HotSpot JVM: what it is, and whether we can read it. Nothing here disturbs it.
+// A HotSpot JVM, running or in a core file: what it is, and whether we can read it. Nothing here
+// disturbs it.
 #pragma once
 
 #include "hotspot/heap.h"
+#include "target/core.h"
 
 // Empty where unknown. The program's arguments are left out, since they may be secret.
 struct vm_identity {
@@ -10,17 +12,16 @@ struct vm_identity {
 };
 
 struct vm {
-	const struct process *process;
+	const struct process *process; // NULL for a core
 	struct vm_identity identity;
 	bool attach_enabled;
 	struct error *unreadable; // why we cannot read it; then what follows may be missing
-	struct memory memory;	  // live, and so changing
+	struct memory memory;	  // of a running JVM, this changes
 	struct library libjvm;
 	struct vm_entries entries;
-	unsigned version; // 17 for JDK 17
 
 	// Known once it has started:
-	pid_t vm_thread;
+	pid_t vm_thread; // 0 if it is unreadable and has not named its threads
 	struct heap heap;
 	bool heap_forkable; // private memory of ordinary pages
 };
@@ -30,7 +31,11 @@ MUST_CHECK struct error *vm_open(const struct process *process, struct vm *ret);
 
 // The same, but the JVM may still be starting, as when it loads an agent.
 MUST_CHECK struct error *vm_open_early(const struct process *process, struct vm *ret);
+
+// Succeeds only for a readable one. `core` outlives the result.
+MUST_CHECK struct error *vm_open_core(struct core *core, struct vm *ret);
 void vm_close(struct vm *vm);
 
-// Sets the main class from the property sun.java.command.
-void vm_identity_set_command(struct vm_identity *identity, const char *command);
+// Sets the main class from the properties sun.java.command and java.class.path, which may be empty.
+void vm_identity_set_command(struct vm_identity *identity, const char *command,
+			     const char *class_path);

@@ -19,6 +19,23 @@ static bool is_first_report(struct walk *walk, struct index_map *reported, uint6
 	return !walk->reader->error;
 }
 
+void walk_report_thread(struct walk *walk, uint64_t object)
+{
+	walk->thread.depth = NO_FRAME;
+	walk->thread.serial = object ? walk->last_serial + 1 : 0;
+	if (object && is_reporting(walk))
+		reader_fail(walk->reader,
+			    walk->visitor->thread(walk->context, (struct oop){ object },
+						  ++walk->last_serial));
+}
+
+uint64_t walk_read_slot(struct walk *walk, uint64_t slot)
+{
+	if (walk->thread.narrow_slots)
+		return heap_read_reference(walk->reader, &walk->vm->heap, slot);
+	return read_pointer(walk->reader, slot);
+}
+
 void walk_report_internal(struct walk *walk, uint64_t object)
 {
 	if (is_first_report(walk, &walk->reported_internal, object))
@@ -80,7 +97,7 @@ static void report_jni_local(void *context, uint64_t object, uint64_t slot)
 void walk_report_jni_handles(struct walk *walk, int32_t depth)
 {
 	struct jni_frame jni = { walk, { walk->thread.serial, depth } };
-	jni_blocks_visit(walk->reader, walk->thread.jni_handles,
+	jni_blocks_visit(walk->reader, &walk->vm->heap, walk->thread.jni_handles,
 			 walk->thread.serial ? (struct slot_visitor){ report_jni_local, &jni }
 					     : walk_internal_slots(walk));
 	walk->thread.jni_handles = 0;

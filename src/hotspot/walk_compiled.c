@@ -31,7 +31,7 @@ static uint64_t load(const struct compiled_frame *compiled, uint64_t location, b
 	if (narrow)
 		return heap_decode_narrow(heap, (uint32_t)read_unsigned(reader, address, 4));
 	// Decoding a narrow null without a check gives the base.
-	uint64_t object = read_pointer(reader, address);
+	uint64_t object = walk_read_slot(compiled->walk, address);
 	return object == heap->oop_base ? 0 : object;
 }
 

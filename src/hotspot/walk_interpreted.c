@@ -24,7 +24,7 @@ static const struct slot_map *find_slot_map(struct walk *walk, const struct meth
 
 static void report_slot(struct walk *walk, uint64_t slot)
 {
-	walk_report_local(walk, read_pointer(walk->reader, slot), walk->thread.depth);
+	walk_report_local(walk, walk_read_slot(walk, slot), walk->thread.depth);
 }
 
 static void report_slots(struct walk *walk, const struct interpreter_state *state,
@@ -48,7 +48,8 @@ static void report_locks(struct walk *walk, const struct interpreter_state *stat
 	uint64_t size = max_u64(vm_value(reader, VM_LOCK_SIZE), WORD);
 	for (uint64_t lock = state->monitors; lock < state->monitors_end && !reader->error;
 	     lock += size)
-		walk_report_lock(walk, read_field(reader, lock, VM_LOCK_OBJECT));
+		walk_report_lock(walk,
+				 walk_read_slot(walk, lock + vm_value(reader, VM_LOCK_OBJECT)));
 }
 
 struct frame walk_interpreted_frame(struct walk *walk, const struct frame *frame)

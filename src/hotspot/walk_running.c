@@ -121,22 +121,32 @@ void walk_halted_stack(struct walk *walk)
 	struct thread_walk *thread = &walk->thread;
 	uint64_t state = read_field(reader, thread->address, VM_THREAD_STATE);
 	bool in_java = is_in_state(state, vm_value(reader, VM_STATE_IN_JAVA));
-	bool anchored = !in_java && walk_rehearse(walk, walk_anchored, NULL);
-	thread->unverified = !anchored || is_in_state(state, vm_value(reader, VM_STATE_IN_VM));
+	bool in_vm = is_in_state(state, vm_value(reader, VM_STATE_IN_VM));
+	uint64_t anchor_sp = read_field(
+		reader, thread->address + vm_value(reader, VM_THREAD_ANCHOR), VM_ANCHOR_SP);
+	// A crash handler enters the VM without setting the anchor.
+	bool anchored =
+		!in_java && (anchor_sp || !in_vm) && walk_rehearse(walk, walk_anchored, NULL);
+	thread->unverified = !anchored || in_vm;
 	const struct thread_registers *registers = thread->unverified ? find_registers(walk) : NULL;
 	int32_t innermost = thread->depth + 1;
+	uint32_t serial = thread->serial;
 	uint64_t end = thread->stack_end;
 	struct guess guess;
 	if (anchored) {
 		walk_stack(walk);
-		end = read_field(reader, thread->address + vm_value(reader, VM_THREAD_ANCHOR),
-				 VM_ANCHOR_SP);
+		end = anchor_sp;
 	} else if (registers && find_first_caller(walk, registers, &guess)) {
 		walk_from(walk, &guess);
 		end = guess.end ? guess.end : end;
 	}
-	// The caller's frame is included: it holds the arguments of the innermost.
+	// The caller's frame is included: it holds the arguments of the innermost. If we have
+	// passed from a virtual thread to its carrier, the words are still the former's.
+	uint32_t last_serial = thread->serial;
+	thread->serial = serial;
 	if (registers)
 		report_words(walk, registers, end,
-			     thread->depth < innermost ? NO_FRAME : innermost);
+			     last_serial == serial && thread->depth < innermost ? NO_FRAME
+										: innermost);
+	thread->serial = last_serial;
 }

@@ -10,7 +10,7 @@ enum {
 
 // An upcall stub's frame data starts with an anchor, the thread and the caller's JNI handles.
 enum {
-	UPCALL_DATA_OFFSET = 16,
+
 	UPCALL_THREAD = 24,
 	UPCALL_HANDLES = 32
 };
@@ -44,12 +44,22 @@ static struct frame cross_call_stub(struct walk *walk, const struct frame *frame
 static struct frame cross_upcall(struct walk *walk, const struct frame *frame,
 				 const struct blob *blob)
 {
+	// The data's offset is the last of the blob's own two or three fields.
 	struct reader *reader = walk->reader;
-	uint64_t offset_field = vm_value(reader, VM_BLOB_HEADER_SIZE) + UPCALL_DATA_OFFSET;
-	uint64_t data = frame->base + read_unsigned(reader, blob->address + offset_field, 4);
-	reader_expect(reader, read_pointer(reader, data + UPCALL_THREAD) == walk->thread.address,
-		      "upcall frame");
-	return frame_at_anchor(walk, data, read_pointer(reader, data + UPCALL_HANDLES));
+	for (uint64_t field = 1; field <= 2; field++) {
+		uint64_t data =
+			frame->base +
+			read_unsigned(reader,
+				      blob->address + vm_value(reader, VM_BLOB_HEADER_SIZE) +
+					      field * WORD,
+				      4);
+		if (data + UPCALL_HANDLES < walk->thread.stack_end &&
+		    read_pointer(reader, data + UPCALL_THREAD) == walk->thread.address)
+			return frame_at_anchor(walk, data,
+					       read_pointer(reader, data + UPCALL_HANDLES));
+	}
+	reader_reject(reader, "upcall frame");
+	return (struct frame){ 0 };
 }
 
 static struct frame visit_frame(struct walk *walk, const struct frame *frame)
@@ -63,8 +73,14 @@ static struct frame visit_frame(struct walk *walk, const struct frame *frame)
 	if (!reader_expect(walk->reader, code_find_blob(walk->reader, code, frame->pc, &blob),
 			   "return address"))
 		return (struct frame){ 0 };
-	return blob.kind == BLOB_UPCALL ? cross_upcall(walk, frame, &blob)
-					: walk_compiled_frame(walk, frame, &blob);
+	if (blob.kind == BLOB_UPCALL)
+		return cross_upcall(walk, frame, &blob);
+	// While a continuation has frames in the heap, the last one here returns to a frameless
+	// stub.
+	if (walk->thread.continuation &&
+	    (frame->base == walk->thread.continuation || !blob.frame_size))
+		return walk_leave_continuation(walk);
+	return walk_compiled_frame(walk, frame, &blob);
 }
 
 uint64_t walk_frames(struct walk *walk, struct frame frame)

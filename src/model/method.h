@@ -5,5 +5,6 @@ enum method_choice {
 	METHOD_AUTO,
 	METHOD_FORK,
 	METHOD_FREEZE,
-	METHOD_JVM
+	METHOD_JVM,
+	METHOD_CORE
 };

@@ -1,5 +1,6 @@
 #include "snapshot/catch.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -28,9 +29,9 @@ static struct error *run_until(struct catch *catch, bool still_only, uint64_t de
 		}
 		if (vm_thread->stop != STOP_SYSTEM_CALL)
 			continue;
-		struct system_call call;
-		TRY(vm_read_phase(catch->vm, &catch->phase));
+		struct system_call call = { 0 };
 		TRY(inject_read_call(vm_thread->thread, &call));
+		TRY(phase_read(&catch->probe, call.number == SYS_futex, &catch->phase));
 		if (catch->phase == PHASE_RUNNING || !still_only)
 			catch->paused_since = clock_now();
 		if (call.entering &&
@@ -57,12 +58,12 @@ struct error *catch_settled(struct catch *catch, uint64_t deadline)
 	return run_until(catch, false, deadline);
 }
 
-void catch_await_resumption(const struct vm *vm)
+void catch_await_resumption(struct phase_probe *probe)
 {
 	enum vm_phase phase = PHASE_STILL;
 	for (uint64_t end = clock_now() + RESUMPTION_PATIENCE; clock_now() < end;
 	     clock_sleep(100 * MICROSECOND)) {
-		struct error *error = vm_read_phase(vm, &phase);
+		struct error *error = phase_read(probe, false, &phase);
 		bool over = error || phase != PHASE_STILL;
 		error_free(error);
 		if (over)

@@ -11,6 +11,7 @@ struct catch
 	struct tracee *vm_thread; // seized
 	const struct watch *watch;
 	bool overrides_stop; // run it although its process is stopped
+	struct phase_probe probe;
 	enum vm_phase phase;
 	uint64_t paused_since; // the last time at which we saw the application run
 };
@@ -22,4 +23,4 @@ MUST_CHECK struct error *catch_safepoint(struct catch *catch, uint64_t deadline)
 MUST_CHECK struct error *catch_settled(struct catch *catch, uint64_t deadline);
 
 // After the VM thread's release: waits briefly for the safepoint to end.
-void catch_await_resumption(const struct vm *vm);
+void catch_await_resumption(struct phase_probe *probe);

@@ -79,7 +79,7 @@ static struct error *settle_stopped(struct attempt *attempt, struct catch *catch
 {
 	catch->paused_since = clock_now();
 	TRY(freeze_others(attempt));
-	TRY(vm_read_phase(attempt->vm, &catch->phase));
+	TRY(phase_read(&catch->probe, true, &catch->phase));
 	if (catch->phase != PHASE_UNSETTLED)
 		return NULL;
 	catch->overrides_stop = true;
@@ -113,7 +113,8 @@ static struct error *record_registers(struct snapshot *snapshot)
 static struct error *halt(struct attempt *attempt)
 {
 	struct snapshot *snapshot = attempt->snapshot;
-	struct catch catch = { attempt->vm, &snapshot->vm_thread, attempt->watch };
+	struct catch catch = { attempt->vm, &snapshot->vm_thread, attempt->watch,
+			       .probe = phase_probe_start(attempt->vm) };
 	if (will_ask(attempt))
 		TRY(go_on_unanswered(
 			attempt,
@@ -124,7 +125,11 @@ static struct error *halt(struct attempt *attempt)
 		TRY(catch_settled(&catch, halt_deadline(attempt)));
 	snapshot->paused = true;
 	snapshot->paused_since = catch.paused_since;
-	snapshot->moment.outside_safepoint = catch.phase != PHASE_STILL;
+	snapshot->probe = catch.probe;
+	// Without .symtab, a safepoint that began before we came shows only by its hook.
+	snapshot->moment.outside_safepoint =
+		catch.phase != PHASE_STILL &&
+		!(snapshot->strategy.in_hook && vm_read_hook(attempt->vm).happened);
 	if (!snapshot->moment.outside_safepoint) {
 		snapshot->strategy.halted[0] = 0;
 		return NULL;
@@ -219,7 +224,7 @@ void snapshot_thaw(struct snapshot *snapshot)
 	if (!snapshot->paused)
 		return;
 	if (!snapshot->strategy.in_hook && !snapshot->strategy.stopped)
-		catch_await_resumption(snapshot->vm);
+		catch_await_resumption(&snapshot->probe);
 	snapshot->pause += clock_now() - snapshot->paused_since;
 	snapshot->paused = false;
 }

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "hotspot/moment.h"
+#include "hotspot/safepoint.h"
 #include "snapshot/freeze.h"
 #include "snapshot/strategy.h"
 
@@ -21,6 +22,7 @@ struct snapshot {
 	struct moment moment;
 	struct tracee vm_thread, child;
 	tracee_vector frozen; // the other threads
+	struct phase_probe probe;
 	bool paused;
 	uint64_t paused_since;
 	uint64_t pause; // known once the JVM runs again

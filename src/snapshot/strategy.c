@@ -1,6 +1,7 @@
 #include "snapshot/strategy.h"
 
 #include "base/text.h"
+#include "hotspot/safepoint.h"
 #include "hotspot/spaces.h"
 #include "snapshot/guards.h"
 #include "target/attach.h"
@@ -52,6 +53,9 @@ struct error *strategy_choose(const struct vm *vm, const struct strategy_needs *
 	struct error *obstacle = ret->in_hook ? NULL : strategy_check_attach(vm, &needs->event);
 	if (obstacle)
 		TEXT_COPY(ret->halted, obstacle->cause);
+	else if (!ret->in_hook && !phase_can_be_seen(vm))
+		TEXT_COPY(ret->halted,
+			  "it has neither .symtab nor performance counters to show one");
 	error_free(obstacle);
 	if (ret->method != METHOD_FORK)
 		return NULL;

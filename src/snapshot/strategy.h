@@ -1,7 +1,7 @@
 // Decides how to hold a JVM still, without touching it.
 #pragma once
 
-#include "hotspot/safepoint.h"
+#include "hotspot/hook.h"
 #include "model/method.h"
 
 #define REASON_SIZE 256

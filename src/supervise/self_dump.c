@@ -22,7 +22,8 @@ static bool must_dump_itself(const struct dump_options *options, const struct pr
 		return false;
 	struct vm vm;
 	struct error *error = vm_open_early(process, &vm);
-	bool must = !error && vm.attach_enabled && (vm.unreadable || options->method == METHOD_JVM);
+	bool must = !error && vm.attach_enabled &&
+		    (vm.unreadable || options->method == METHOD_JVM || options->all);
 	if (!error)
 		vm_close(&vm);
 	error_free(error);

@@ -88,12 +88,14 @@ static void dump_member(const struct dump_options *pattern, struct member *membe
 	struct dump_summary summary;
 	options.pid = member->identity.pid;
 	options.path = member->summary.file;
+	options.path_is_pattern = false;
 	options.event = member->summary.event;
 	// The JVM has written its dump by the time it starts the hook, or tells the agent.
 	if (*member->self_dump &&
 	    (call->message.type == MESSAGE_HOOK || options.event.kind <= OOM_METASPACE))
 		options.written_by_jvm = member->self_dump;
 	error_free(dump_run(&options, &summary));
+	TEXT_COPY(summary.file, member->summary.file);
 	member->summary = summary;
 }
 

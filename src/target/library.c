@@ -7,42 +7,42 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "target/exports.h"
 
-#define HEADER_SIZE (4 * KIB)
+#define MAX_DATA_SIZE (256 * MIB)
+#define MAX_SECTIONS 4096
 #define MAX_SYMBOL_TABLE_SIZE (256 * MIB)
 
-#if defined(__x86_64__)
-#define OWN_MACHINE EM_X86_64
-#elif defined(__aarch64__)
-#define OWN_MACHINE EM_AARCH64
-#else
-#error "heapdump builds for x86-64 and aarch64"
-#endif
-
-static struct error *read_segments(const uint8_t *page, const struct mapping *mapping,
-				   struct library *library)
+struct error *library_describe(const uint8_t page[LIBRARY_HEADER_SIZE],
+			       const struct mapping *mapping, struct library *ret)
 {
+	*ret = (struct library){ .file = -1 };
 	Elf64_Ehdr header;
 	memcpy(&header, page, sizeof(header));
 	if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
 	    header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != OWN_MACHINE ||
-	    header.e_phoff > HEADER_SIZE ||
-	    header.e_phnum > (HEADER_SIZE - header.e_phoff) / sizeof(Elf64_Phdr))
+	    header.e_phoff > LIBRARY_HEADER_SIZE ||
+	    header.e_phnum > (LIBRARY_HEADER_SIZE - header.e_phoff) / sizeof(Elf64_Phdr))
 		return error_create(EXIT_NO_JVM, "use --method jvm",
 				    "%s is not a 64-bit library for this CPU", mapping->path);
 	for (unsigned i = 0; i < header.e_phnum; i++) {
 		Elf64_Phdr segment;
 		memcpy(&segment, page + header.e_phoff + i * sizeof(segment), sizeof(segment));
+		if (segment.p_type == PT_DYNAMIC)
+			ret->dynamic = ret->bias + segment.p_vaddr;
 		if (segment.p_type != PT_LOAD)
 			continue;
 		if (segment.p_offset == 0)
-			library->bias = mapping->start - segment.p_vaddr;
-		uint64_t start = library->bias + segment.p_vaddr;
+			ret->bias = mapping->start - segment.p_vaddr;
+		uint64_t start = ret->bias + segment.p_vaddr;
 		if (segment.p_flags & PF_X)
-			library->text_end = start + segment.p_memsz;
-		if (segment.p_flags & PF_W) {
-			library->data_start = start;
-			library->data_end = start + segment.p_memsz;
+			ret->text_end = start + segment.p_memsz;
+		// Of several writable segments, the one with the zeroed variables.
+		if (segment.p_flags & PF_W &&
+		    (segment.p_memsz > segment.p_filesz || !ret->data_end)) {
+			ret->data_start = align_up(start, sizeof(uint64_t));
+			ret->data_end = align_down(start + min_u64(segment.p_memsz, MAX_DATA_SIZE),
+						   sizeof(uint64_t));
 		}
 	}
 	return NULL;
@@ -51,7 +51,7 @@ static struct error *read_segments(const uint8_t *page, const struct mapping *ma
 // The first page holds the segments' sizes and, where there is one, the build id.
 static int keep_if_same(int file, const uint8_t *loaded_page)
 {
-	uint8_t page[HEADER_SIZE];
+	uint8_t page[LIBRARY_HEADER_SIZE];
 	if (file < 0 || (pread(file, page, sizeof(page), 0) == sizeof(page) &&
 			 memcmp(page, loaded_page, sizeof(page)) == 0))
 		return file;
@@ -76,14 +76,10 @@ struct error *library_open(const struct process *process, const struct memory *m
 			   const struct mapping *mapping, struct library *ret)
 {
 	*ret = (struct library){ .file = -1 };
-	uint8_t page[HEADER_SIZE];
+	uint8_t page[LIBRARY_HEADER_SIZE];
 	TRY(memory_read(memory, mapping->start, page, sizeof(page)));
-	TRY(read_segments(page, mapping, ret));
+	TRY(library_describe(page, mapping, ret));
 	ret->file = open_loaded_file(process, mapping, page);
-	if (ret->file < 0)
-		return error_create(EXIT_NO_JVM, "run heapdump as root, which can still reach it",
-				    "%s was removed or replaced after process %d loaded it",
-				    mapping->path, process->pid);
 	return NULL;
 }
 
@@ -97,21 +93,31 @@ void library_close(struct library *library)
 static bool is_bounded_symbol_table(Elf *elf, Elf_Scn *section, GElf_Shdr *ret)
 {
 	GElf_Shdr strings;
-	return gelf_getshdr(section, ret) &&
-	       (ret->sh_type == SHT_SYMTAB || ret->sh_type == SHT_DYNSYM) &&
+	return gelf_getshdr(section, ret) && ret->sh_type == SHT_SYMTAB &&
 	       ret->sh_size <= MAX_SYMBOL_TABLE_SIZE &&
 	       gelf_getshdr(elf_getscn(elf, ret->sh_link), &strings) &&
 	       strings.sh_size <= MAX_SYMBOL_TABLE_SIZE && !(strings.sh_flags & SHF_COMPRESSED);
 }
 
-struct error *library_find_symbols(const struct library *library, const char *const *names,
-				   size_t count, uint64_t *addresses)
+// NULL on failure. Read, not mapped: the file's owner could truncate it under us.
+static Elf *open_elf(int file)
 {
+	Elf64_Ehdr header;
+	// A count of 0 stands for one that is too large for the header, and libelf would allocate
+	// it.
+	if (pread(file, &header, sizeof(header), 0) != sizeof(header) || !header.e_shnum ||
+	    header.e_shnum > MAX_SECTIONS)
+		return NULL;
 	elf_version(EV_CURRENT);
-	// Read, not mapped: the file's owner could truncate it under us.
-	Elf *elf = elf_begin(library->file, ELF_C_READ, NULL);
-	if (!elf)
-		return error_create(EXIT_NO_JVM, NULL, "cannot read libjvm: %s", elf_errmsg(-1));
+	return elf_begin(file, ELF_C_READ, NULL);
+}
+
+void library_find_symbols(const struct library *library, const struct memory *memory,
+			  const char *const *names, size_t count, uint64_t *addresses)
+{
+	for (size_t i = 0; i < count; i++)
+		addresses[i] = names[i] ? exports_find(library, memory, names[i]) : 0;
+	Elf *elf = open_elf(library->file);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
 		if (!is_bounded_symbol_table(elf, section, &header))
@@ -123,10 +129,29 @@ struct error *library_find_symbols(const struct library *library, const char *co
 				continue;
 			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
 			for (size_t i = 0; name && i < count; i++)
-				if (names[i] && strcmp(names[i], name) == 0)
+				if (!addresses[i] && names[i] && strcmp(names[i], name) == 0)
 					addresses[i] = library->bias + symbol.st_value;
 		}
 	}
 	elf_end(elf);
-	return NULL;
+}
+
+bool elf_file_has_section(int file, const char *name)
+{
+	Elf *elf = open_elf(file);
+	size_t names = 0;
+	GElf_Shdr header;
+	bool found = false;
+	if (elf && elf_getshdrstrndx(elf, &names) == 0 &&
+	    gelf_getshdr(elf_getscn(elf, names), &header) && header.sh_size <= MIB &&
+	    !(header.sh_flags & SHF_COMPRESSED)) {
+		for (Elf_Scn *section = NULL; !found && (section = elf_nextscn(elf, section));) {
+			const char *text = gelf_getshdr(section, &header)
+						   ? elf_strptr(elf, names, header.sh_name)
+						   : NULL;
+			found = text && strcmp(text, name) == 0;
+		}
+	}
+	elf_end(elf);
+	return found;
 }

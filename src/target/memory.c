@@ -54,7 +54,7 @@ struct memory memory_of_file(int file)
 
 void memory_close(struct memory *memory)
 {
-	if (memory->read)
+	if (memory->read && memory->file >= 0)
 		close(memory->file);
 	memory->read = NULL;
 }
@@ -65,9 +65,8 @@ struct error *memory_read(const struct memory *memory, uint64_t address, void *t
 	if (count < 0)
 		return access_exited(memory->pid);
 	if ((size_t)count < size)
-		return error_create(EXIT_FAILED, "try again; if it repeats, report it",
-				    "the JVM's memory at 0x%" PRIx64 " cannot be read",
-				    address + (uint64_t)count);
+		return error_misread("the JVM's memory at 0x%" PRIx64 " cannot be read",
+				     address + (uint64_t)count);
 	return NULL;
 }
 

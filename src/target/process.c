@@ -237,6 +237,23 @@ pid_t process_find_thread(const struct process *process, const char *name)
 	return found;
 }
 
+pid_t process_find_inner_thread(const struct process *process, pid_t inner)
+{
+	pid_vector threads = { 0 };
+	struct buffer status = { 0 };
+	pid_t found = 0;
+	error_free(process_threads(process, &threads));
+	VECTOR_FOR_EACH (thread, &threads) {
+		error_free(process_read_thread(process, *thread, "status", &status));
+		if (status.size && last_number(buffer_text(&status), "NSpid:", 64,
+					       (uint64_t)*thread) == (uint64_t)inner)
+			found = *thread;
+	}
+	buffer_deinit(&status);
+	VECTOR_FREE(&threads);
+	return found;
+}
+
 bool process_shares_namespace(const struct process *process, const char *kind)
 {
 	char path[64];
@@ -263,9 +280,8 @@ static int open_without_symlinks(int root, const char *path)
 	return at;
 }
 
-int process_open_path(const struct process *process, const char *path)
+int open_path_in_root(int root, const char *path)
 {
-	int root = openat(process->directory, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (root < 0)
 		return -1;
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
@@ -275,6 +291,12 @@ int process_open_path(const struct process *process, const char *path)
 		file = open_without_symlinks(root, path);
 	close(root);
 	return file;
+}
+
+int process_open_path(const struct process *process, const char *path)
+{
+	return open_path_in_root(
+		openat(process->directory, "root", O_PATH | O_DIRECTORY | O_CLOEXEC), path);
 }
 
 int reopen_regular_file(int path_descriptor)

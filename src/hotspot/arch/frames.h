@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hotspot/bytecodes.h"
+#include "hotspot/moment.h"
 #include "hotspot/reader.h"
 
 struct frame {
@@ -22,17 +23,26 @@ struct interpreter_state {
 #define MAX_REGISTERS 2048
 #define STACK_SLOT_SIZE 4
 
+// False on a CPU whose frames we cannot read. The rest of this header is then never used.
+extern const bool ARCH_IS_KNOWN;
 extern const uint32_t ARCH_FRAME_POINTER;
 
 // `pc` may be 0.
 struct frame arch_anchored_frame(struct reader *reader, uint64_t sp, uint64_t fp, uint64_t pc);
 struct interpreter_state arch_interpreter_state(struct reader *reader, const struct frame *frame);
 
+// The frame pointer of the interpreted frame at `sp` in a stack chunk.
+uint64_t arch_frozen_fp(struct reader *reader, uint64_t sp);
+
 // These set `*saved_fp` to where the caller's frame pointer is saved.
 struct frame arch_interpreted_caller(struct reader *reader, const struct frame *frame,
 				     uint64_t *saved_fp);
 struct frame arch_compiled_caller(struct reader *reader, const struct frame *frame, uint64_t size,
 				  uint64_t *saved_fp);
+
+// `general` is a thread's registers as ptrace and core files have them; `vectors` may be NULL.
+bool arch_decode_registers(const void *general, size_t size, const void *vectors,
+			   size_t vectors_size, struct thread_registers *ret);
 
 // The register of each parameter in a compiled call. Stack slots count on from `first_stack`.
 void arch_argument_registers(const struct signature *signature, uint32_t first_stack,

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "base/numbers.h"
+#include "hotspot/arch/frames.h"
 #include "snapshot/arch/stub_flags.h"
 
 #define SYSCALL_INSTRUCTION_SIZE 2
@@ -62,24 +63,11 @@ struct error *inject_replace_call(pid_t thread, long number, uint64_t first, uin
 
 bool inject_read_registers(pid_t thread, struct thread_registers *ret)
 {
-	enum {
-		VECTOR_REGISTERS = 16
-	};
-	struct user_regs_struct now = { 0 };
+	struct user_regs_struct general = { 0 };
 	struct user_fpregs_struct vectors = { 0 };
-	if (ptrace(PTRACE_GETREGS, thread, NULL, &now) != 0 ||
-	    ptrace(PTRACE_GETFPREGS, thread, NULL, &vectors) != 0)
-		return false;
-	*ret = (struct thread_registers){ now.rsp,
-					  now.rbp,
-					  now.rip,
-					  { now.rax, now.rbx, now.rcx, now.rdx, now.rsi, now.rdi,
-					    now.rbp, now.r8, now.r9, now.r10, now.r11, now.r12,
-					    now.r13, now.r14, now.r15 } };
-	// The compiler spills references to these too.
-	for (size_t i = 0; i < VECTOR_REGISTERS; i++)
-		ret->values[MAX_THREAD_REGISTERS - 1 - i] = load_u64(&vectors.xmm_space[4 * i]);
-	return true;
+	return ptrace(PTRACE_GETREGS, thread, NULL, &general) == 0 &&
+	       ptrace(PTRACE_GETFPREGS, thread, NULL, &vectors) == 0 &&
+	       arch_decode_registers(&general, sizeof(general), &vectors, sizeof(vectors), ret);
 }
 
 struct error *inject_hijack(pid_t thread, const struct memory *memory, uint64_t stub)
