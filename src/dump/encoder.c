@@ -4,20 +4,30 @@
 #include "hprof/write.h"
 
 #define ENCODER_CACHE_SIZE (256 * KIB)
+#define LENGTHS_PER_GROUP 32
+#define GROUPS_PER_TYPE 64
+#define ARRAY_GROUPS (TYPE_COUNT * GROUPS_PER_TYPE)
 
-// Like records side by side compress far better. Arrays are grouped by element type, and so
-// object arrays stay in address order, from which Eclipse MAT infers the size of a reference.
-static uint32_t group_of(const struct class_table *classes, const struct java_class *class)
+// Like records side by side compress far better, and primitive arrays of like length are often
+// alike. Object arrays stay in address order, from which Eclipse MAT infers the size of a
+// reference.
+static uint32_t group_of(const struct class_table *classes, const struct object *object)
 {
-	return class->kind == KIND_ARRAY ? class->element_type
-					 : TYPE_COUNT + class_index(classes, class);
+	const struct java_class *class = object->class;
+	if (class->kind != KIND_ARRAY)
+		return ARRAY_GROUPS + class_index(classes, class);
+	uint64_t length =
+		class->element_type == TYPE_REFERENCE
+			? 0
+			: min_u64(object->length / LENGTHS_PER_GROUP, GROUPS_PER_TYPE - 1);
+	return class->element_type * GROUPS_PER_TYPE + (uint32_t)length;
 }
 
 struct error *encoder_init(struct encoder *encoder, const struct image *image,
 			   const struct marks *marks)
 {
 	*encoder = (struct encoder){ .image = image, .marks = marks };
-	encoder->group_sizes = calloc(TYPE_COUNT + image->classes.all.count, sizeof(uint32_t));
+	encoder->group_sizes = calloc(ARRAY_GROUPS + image->classes.all.count, sizeof(uint32_t));
 	if (!encoder->group_sizes)
 		return error_out_of_memory();
 	return cache_init(&encoder->cache, image->memory, ENCODER_CACHE_SIZE);
@@ -85,7 +95,7 @@ static struct error *encode_object(struct encoder *encoder, uint64_t address)
 	if (!bytes)
 		return cache_take_error(&encoder->cache);
 
-	struct record record = { group_of(classes, class),
+	struct record record = { group_of(classes, &object),
 				 class->kind == KIND_ARRAY
 					 ? (uint32_t)array_record_size(class->element_type,
 								       object.length)

@@ -65,9 +65,9 @@ static void add_class(struct reader *reader, const struct heap *heap, uint64_t k
 static void list_classes(struct reader *reader, const struct heap *heap, struct class_table *table,
 			 loader_vector *loaders)
 {
-	uint64_t steps = 0;
+	struct list_guard loader_guard = { 0 }, class_guard = { 0 };
 	for (uint64_t data = read_static(reader, VM_LOADERS);
-	     data && reader_expect(reader, loaders->count < MAX_CLASSES, "list of class loaders");
+	     reader_step(reader, &loader_guard, data, MAX_CLASSES, "list of class loaders");
 	     data = read_field(reader, data, VM_LOADER_NEXT)) {
 		struct loader loader = { .data = data,
 					 .object =
@@ -75,7 +75,7 @@ static void list_classes(struct reader *reader, const struct heap *heap, struct 
 					 .first_class = table->all.count };
 		loader.is_boot = !read_field(reader, data, VM_LOADER_NEXT); // the oldest is last
 		for (uint64_t klass = read_field(reader, data, VM_LOADER_CLASSES);
-		     klass && reader_expect(reader, steps++ < MAX_CLASSES, "list of classes");
+		     reader_step(reader, &class_guard, klass, MAX_CLASSES, "list of classes");
 		     klass = read_field(reader, klass, VM_KLASS_NEXT))
 			add_class(reader, heap, klass, &loader, table);
 		loader.end_class = table->all.count;
@@ -114,7 +114,10 @@ static void add_instance_field(struct reader *reader, const struct heap *heap,
 static void inherit_fields(struct reader *reader, const struct heap *heap, struct java_class *class,
 			   uint64_t *total)
 {
-	for (const struct java_class *from = class; from; from = from->super) {
+	struct list_guard guard = { 0 };
+	for (const struct java_class *from = class;
+	     from && reader_step(reader, &guard, from->klass, MAX_CLASSES, "class hierarchy");
+	     from = from->super) {
 		*total += from->declared.count + 1;
 		if (!reader_expect(reader, *total <= MAX_FIELDS_IN_ALL, "number of fields"))
 			return;

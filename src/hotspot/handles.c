@@ -34,10 +34,10 @@ void jni_blocks_visit(struct reader *reader, const struct heap *heap, uint64_t b
 	// `_next` is followed by `_last` and `_pop_frame_link`.
 	uint64_t pop_frame_link = vm_value(reader, VM_JNI_BLOCK_NEXT) + 2 * WORD;
 	uint64_t capacity = vm_value(reader, VM_JNI_BLOCK_CAPACITY), chain = block;
-	for (uint64_t steps = 0; block; steps++) {
+	for (struct list_guard guard = { 0 };
+	     reader_step(reader, &guard, block, MAX_HANDLE_BLOCKS, "chain of JNI handles");) {
 		uint64_t top = read_field(reader, block, VM_JNI_BLOCK_TOP);
-		if (!reader_expect(reader, top <= capacity && steps < MAX_HANDLE_BLOCKS,
-				   "chain of JNI handles"))
+		if (!reader_expect(reader, top <= capacity, "chain of JNI handles"))
 			return;
 		slots_visit(reader, block + vm_value(reader, VM_JNI_BLOCK_SLOTS), top,
 			    (struct slot_visitor){ filter_jni_slot, &filter });
@@ -90,8 +90,11 @@ void handle_area_visit(struct reader *reader, uint64_t thread, struct slot_visit
 	if (!reader_expect(reader, find_arena(reader, area, &arena), "handle area"))
 		return;
 	uint64_t chunk = arena.first;
-	for (uint64_t steps = 0; chunk != arena.current; steps++) {
-		if (!reader_expect(reader, chunk && steps < MAX_HANDLE_BLOCKS, "handle area"))
+	for (struct list_guard guard = { 0 }; chunk != arena.current;) {
+		if (!reader_expect(
+			    reader,
+			    reader_step(reader, &guard, chunk, MAX_HANDLE_BLOCKS, "handle area"),
+			    "handle area"))
 			return;
 		slots_visit(reader, chunk_data(reader, chunk),
 			    read_pointer(reader, chunk + CHUNK_LENGTH) / WORD, visitor);
@@ -110,10 +113,11 @@ void loader_handles_visit(struct reader *reader, uint64_t loader_data, struct sl
 		NEXT = 264
 	};
 	uint64_t chunk = read_pointer(reader, loader_data + FIRST_CHUNK);
-	for (uint64_t steps = 0; chunk; steps++, chunk = read_pointer(reader, chunk + NEXT)) {
+	for (struct list_guard guard = { 0 };
+	     reader_step(reader, &guard, chunk, MAX_HANDLE_BLOCKS, "list of loader handles");
+	     chunk = read_pointer(reader, chunk + NEXT)) {
 		uint64_t count = read_unsigned(reader, chunk + COUNT, 4);
-		if (reader_expect(reader, count <= CAPACITY && steps < MAX_HANDLE_BLOCKS,
-				  "list of loader handles"))
+		if (reader_expect(reader, count <= CAPACITY, "list of loader handles"))
 			slots_visit(reader, chunk, count, visitor);
 	}
 }

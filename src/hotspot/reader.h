@@ -35,6 +35,24 @@ static inline bool reader_expect(struct reader *reader, bool holds, const char *
 	return holds && !reader->error;
 }
 
+// Guards a walk along a linked list. Zero it to start.
+struct list_guard {
+	uint64_t steps, landmark;
+};
+
+// Whether to go on to `node`. Fails on a list that is too long, and soon on a cycle (Brent's
+// method).
+static inline bool reader_step(struct reader *reader, struct list_guard *guard, uint64_t node,
+			       uint64_t limit, const char *what)
+{
+	if (!node ||
+	    !reader_expect(reader, node != guard->landmark && guard->steps++ < limit, what))
+		return false;
+	if (!(guard->steps & (guard->steps - 1)))
+		guard->landmark = node;
+	return true;
+}
+
 static inline bool vm_has(const struct reader *reader, enum vm_entry entry)
 {
 	return reader->entries->of[entry].present;

@@ -11,7 +11,7 @@ static void report_failure_frame(struct walk *walk)
 	uint64_t constructor =
 		class ? method_find(walk->reader, names, class->klass, "<init>", "()V") : 0;
 	if (constructor) {
-		struct method method = method_read(walk->reader, names, constructor);
+		struct method method = walk_read_method(walk, constructor);
 		walk_report_frame(walk, &method, 0);
 	}
 }
@@ -138,5 +138,8 @@ void roots_end(struct walk *walk)
 	VECTOR_FOR_EACH (map, &walk->slot_maps)
 		free(map->is_reference);
 	VECTOR_FREE(&walk->slot_maps);
+	index_map_deinit(&walk->method_by_address);
+	index_map_deinit(&walk->line_by_bytecode);
+	VECTOR_FREE(&walk->methods);
 	free(walk);
 }

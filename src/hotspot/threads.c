@@ -3,8 +3,9 @@
 void threads_list(struct reader *reader, u64_vector *to)
 {
 	if (!vm_has(reader, VM_THREAD_LIST)) {
+		struct list_guard guard = { 0 };
 		for (uint64_t thread = read_static(reader, VM_FIRST_THREAD);
-		     thread && reader_expect(reader, to->count < MAX_THREADS, "thread list");
+		     reader_step(reader, &guard, thread, MAX_THREADS, "thread list");
 		     thread = read_field(reader, thread, VM_THREAD_NEXT))
 			reader_fail(reader, VECTOR_PUSH(to, thread));
 		return;

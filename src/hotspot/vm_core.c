@@ -17,7 +17,14 @@ static struct error *identify(struct core *core, struct vm *vm)
 	const struct mapping *libjvm = NULL;
 	TRY(describe_find_libjvm(&core->files, "the core's process", -1, &libjvm));
 	TRY(core_open_library(core, libjvm, &vm->libjvm));
+	if (!core_stores(core, vm->libjvm.data_end - WORD) && core_stores(core, libjvm->start))
+		return error_create(
+			EXIT_FAILED,
+			"set /proc/PID/coredump_filter to 0x33 or more, and take it again",
+			"%s lacks the JVM's own memory", core->path);
 	struct error *error = describe_vm(vm);
+	if (error && vm->entries.foreign && core_stores(core, libjvm->start))
+		return error_with_context(error, "the core's process is not a HotSpot JVM");
 	// Where the core lacks libjvm's own pages, nonsense from another build is the only sign.
 	struct error *nonsense =
 		vm->entries.version ? check_build_text(vm) : error_misread("no version");

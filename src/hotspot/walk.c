@@ -19,6 +19,32 @@ static bool is_first_report(struct walk *walk, struct index_map *reported, uint6
 	return !walk->reader->error;
 }
 
+struct method walk_read_method(struct walk *walk, uint64_t address)
+{
+	uint32_t index;
+	if (index_map_get(&walk->method_by_address, address, &index))
+		return walk->methods.items[index];
+	struct method method = method_read(walk->reader, &walk->classes->names, address);
+	if (!walk->reader->error)
+		reader_fail(walk->reader, VECTOR_PUSH(&walk->methods, method));
+	if (!walk->reader->error)
+		reader_fail(walk->reader, index_map_put(&walk->method_by_address, address,
+							(uint32_t)walk->methods.count - 1));
+	return method;
+}
+
+static int32_t find_line(struct walk *walk, const struct method *method, int32_t bci)
+{
+	uint32_t line;
+	uint64_t key = bci < 0 ? 0 : method->code + (uint32_t)bci;
+	if (index_map_get(&walk->line_by_bytecode, key, &line))
+		return (int32_t)line;
+	line = (uint32_t)method_line(walk->reader, method, bci);
+	if (!walk->reader->error)
+		reader_fail(walk->reader, index_map_put(&walk->line_by_bytecode, key, line));
+	return (int32_t)line;
+}
+
 void walk_report_thread(struct walk *walk, uint64_t object)
 {
 	walk->thread.depth = NO_FRAME;
@@ -113,7 +139,7 @@ void walk_report_frame(struct walk *walk, const struct method *method, int32_t b
 				     method->name,
 				     method->signature,
 				     method->source_file,
-				     method_line(reader, method, bci) };
+				     find_line(walk, method, bci) };
 	walk->thread.depth++;
 	if (walk->thread.serial && is_reporting(walk))
 		reader_fail(reader, walk->visitor->frame(walk->context, &frame));

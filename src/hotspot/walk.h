@@ -51,7 +51,12 @@ struct walk {
 	struct index_map reported_internal, reported_monitors, serial_by_owner;
 	struct index_map slot_map_by_bytecode;
 	VECTOR(struct slot_map) slot_maps;
+	struct index_map method_by_address, line_by_bytecode;
+	VECTOR(struct method) methods;
 };
+
+// Reads each method once: many thousands of threads may stand in the same few.
+struct method walk_read_method(struct walk *walk, uint64_t address);
 
 // Begins the frames of a Thread object; without one, what follows is the VM's own.
 void walk_report_thread(struct walk *walk, uint64_t object);

@@ -77,12 +77,13 @@ static void report_scopes(struct compiled_frame *compiled, const struct nmethod 
 	reader_expect(walk->reader, offset, "compiled frame");
 	while (offset && !walk->reader->error) {
 		struct scope scope = scope_read(&scopes, offset);
-		struct method method =
-			method_read(walk->reader, &walk->classes->names, scope.method);
+		struct method method = walk_read_method(walk, scope.method);
 		walk_report_frame(walk, &method, scope.bci);
 		scope_visit_references(&scopes, &scope);
 		if (walk->thread.owns_arguments && walk->thread.depth == compiled->innermost_depth)
 			report_arguments(compiled, &method, scope.bci);
+		// A caller's scope is written before its callee's.
+		reader_expect(walk->reader, scope.caller < offset, "debug information");
 		offset = scope.caller;
 	}
 	scopes_close(&scopes);
@@ -138,7 +139,7 @@ static void report_method(struct compiled_frame *compiled)
 	if (!reader_expect(reader, code_find_oop_map(reader, compiled->blob, compiled->pc, &map),
 			   "compiled frame"))
 		return;
-	struct method method = method_read(reader, &walk->classes->names, nmethod.method);
+	struct method method = walk_read_method(walk, nmethod.method);
 	if (!method.is_native) {
 		report_scopes(compiled, &nmethod);
 	} else {

@@ -56,7 +56,7 @@ struct frame walk_interpreted_frame(struct walk *walk, const struct frame *frame
 {
 	struct reader *reader = walk->reader;
 	struct interpreter_state state = arch_interpreter_state(reader, frame);
-	struct method method = method_read(reader, &walk->classes->names, state.method);
+	struct method method = walk_read_method(walk, state.method);
 	uint64_t bci = method.is_native ? 0 : state.bytecode - method.code;
 	bool sound = (method.is_native || bci < method.code_size) && frame->sp <= state.monitors &&
 		     state.monitors <= state.monitors_end && frame->fp < walk->thread.stack_end;

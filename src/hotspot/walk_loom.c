@@ -146,12 +146,13 @@ static void visit_chunks(struct walk *walk, uint64_t continuation)
 {
 	struct thread_walk outer = walk->thread;
 	uint64_t chunk = reference_at(walk, continuation, walk->loom.tail);
-	for (uint64_t i = 0;
-	     chunk && reader_expect(walk->reader,
-				    i < MAX_CHUNKS && walk->loom.chunk_class &&
-					    class_of(walk, chunk) == walk->loom.chunk_class,
-				    "stack chunk");
-	     i++, chunk = reference_at(walk, chunk, walk->loom.parent))
+	for (struct list_guard guard = { 0 };
+	     reader_step(walk->reader, &guard, chunk, MAX_CHUNKS, "stack chunk") &&
+	     reader_expect(walk->reader,
+			   walk->loom.chunk_class &&
+				   class_of(walk, chunk) == walk->loom.chunk_class,
+			   "stack chunk");
+	     chunk = reference_at(walk, chunk, walk->loom.parent))
 		visit_chunk(walk, chunk);
 	outer.depth = walk->thread.depth;
 	outer.jni_handles = walk->thread.jni_handles;
@@ -169,7 +170,7 @@ struct frame walk_leave_continuation(struct walk *walk)
 		walk_report_thread(walk, thread->carrier);
 		thread->carrier = 0;
 	}
-	struct method method = method_read(reader, &walk->classes->names, walk->loom.enter_method);
+	struct method method = walk_read_method(walk, walk->loom.enter_method);
 	walk_report_frame(walk, &method, 0);
 	walk_report_local(walk, continuation, thread->depth);
 	walk_report_local(walk, read_pointer(reader, entry + ENTRY_CHUNK), thread->depth);

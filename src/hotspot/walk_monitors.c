@@ -28,8 +28,9 @@ static void visit_blocks(struct walk *walk)
 	uint64_t stride = align_up(vm_value(reader, VM_MONITOR_SIZE),
 				   vm_value(reader, VM_MONITOR_PADDING)),
 		 count = 0;
+	struct list_guard guard = { 0 };
 	for (uint64_t block = read_static(reader, VM_MONITOR_BLOCKS);
-	     block && reader_expect(reader, count++ < MAX_MONITORS, "list of monitors");
+	     reader_step(reader, &guard, block, MAX_MONITORS, "list of monitors");
 	     block = read_field(reader, block, VM_MONITOR_BLOCK_NEXT))
 		for (uint64_t i = 1;
 		     i < vm_value(reader, VM_MONITOR_BLOCK_LENGTH) &&
@@ -46,7 +47,8 @@ void walk_monitors(struct walk *walk)
 		return;
 	}
 	uint64_t monitor = read_field(reader, vm_value(reader, VM_MONITORS), VM_MONITORS_HEAD);
-	for (uint64_t i = 0; monitor && reader_expect(reader, i < MAX_MONITORS, "list of monitors");
-	     i++, monitor = read_field(reader, monitor, VM_MONITOR_NEXT))
+	for (struct list_guard guard = { 0 };
+	     reader_step(reader, &guard, monitor, MAX_MONITORS, "list of monitors");
+	     monitor = read_field(reader, monitor, VM_MONITOR_NEXT))
 		visit_monitor(walk, monitor);
 }

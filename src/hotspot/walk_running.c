@@ -17,8 +17,7 @@ static void walk_from(struct walk *walk, void *context)
 {
 	struct guess *guess = context;
 	if (guess->running_method) {
-		struct method method =
-			method_read(walk->reader, &walk->classes->names, guess->running_method);
+		struct method method = walk_read_method(walk, guess->running_method);
 		walk_report_frame(walk, &method, BCI_UNKNOWN);
 	}
 	memset(walk->saved_registers, 0, sizeof(walk->saved_registers));

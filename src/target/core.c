@@ -117,7 +117,7 @@ static struct error *read_headers(struct core *core, Elf *elf, uint64_t size)
 					(struct core_segment){
 						segment.p_vaddr, segment.p_vaddr + segment.p_memsz,
 						min_u64(segment.p_filesz, segment.p_memsz),
-						segment.p_offset, segment.p_flags & PF_W }));
+						segment.p_offset }));
 	}
 	VECTOR_SORT(&core->segments, compare_u64);
 	VECTOR_SORT(&core->files.all, compare_u64);

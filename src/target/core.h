@@ -7,7 +7,6 @@
 struct core_segment {
 	uint64_t start, end;
 	uint64_t stored_size, offset;
-	bool writable;
 };
 
 // Raw, as the CPU's ptrace structures. They point into the core's notes.
@@ -30,6 +29,9 @@ struct core {
 MUST_CHECK struct error *core_open(const char *path, const char *sysroot, struct core *ret);
 void core_close(struct core *core);
 struct memory core_memory(const struct core *core);
+
+// Whether this address is in the core itself, and not taken from a file.
+bool core_stores(const struct core *core, uint64_t address);
 
 // `mapping` is among the core's files. Fails unless the file is the one that the process had.
 MUST_CHECK struct error *core_open_library(struct core *core, const struct mapping *mapping,

@@ -41,6 +41,12 @@ static int descriptor_of(const struct core *core, const struct mapping *mapping)
 	return *slot;
 }
 
+bool core_stores(const struct core *core, uint64_t address)
+{
+	const struct core_segment *segment = FIND_RANGE(&core->segments, address);
+	return segment && address - segment->start < segment->stored_size;
+}
+
 // Gives how much it has read; that ends at the latest where the source changes.
 static size_t read_piece(const struct core *core, uint64_t address, uint8_t *to, size_t size)
 {
