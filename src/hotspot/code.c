@@ -1,5 +1,7 @@
 #include "hotspot/code.h"
 
+#include "base/text.h"
+
 #define FREE_SEGMENT 0xff
 #define MAX_MAP_ENTRIES 65536
 
@@ -71,7 +73,8 @@ struct blob code_read_blob(struct reader *reader, uint64_t address)
 		blob.kind = BLOB_COMPILED_METHOD;
 	else if (strstr(name, "upcall_stub"))
 		blob.kind = BLOB_UPCALL;
-	else
+	else if (!text_ends_with(name,
+				 "Blob")) // in JDK 8 those lack the field, and have garbage there
 		blob.leaves_arguments = read_field(reader, address, VM_BLOB_LEAVES_ARGUMENTS);
 	return blob;
 }
