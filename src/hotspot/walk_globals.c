@@ -28,7 +28,10 @@ static void search_variables(struct walk *walk)
 	for (uint64_t slot = libjvm->data_start; slot < libjvm->data_end && !walk->reader->error;
 	     slot += WORD) {
 		uint64_t word = read_pointer(walk->reader, slot);
-		if (heap_holds(&walk->vm->heap, word))
+		// JDK 8's marker for deleted handles is no object of the program, and its dumper
+		// hides it.
+		if (heap_holds(&walk->vm->heap, word) &&
+		    slot != vm_value(walk->reader, VM_JNI_DELETED))
 			walk_report_internal(walk, word);
 	}
 	walk->thread.unverified = false;
@@ -39,7 +42,6 @@ static void visit_variables(struct walk *walk)
 	struct reader *reader = walk->reader;
 	slots_visit(reader, vm_value(reader, VM_PRIMITIVE_MIRRORS), BASIC_TYPE_COUNT,
 		    walk_internal_slots(walk));
-	walk_report_internal(walk, read_static(reader, VM_JNI_DELETED));
 	for (enum vm_entry variable = VM_FIRST_STATIC_ROOT; variable <= VM_LAST_STATIC_ROOT;
 	     variable++)
 		walk_report_internal(walk, read_static(reader, variable));
