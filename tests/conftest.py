@@ -2,13 +2,14 @@
 import os
 import tempfile
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support.jdk import find_jdks  # noqa: E402
+from support.jdk import installed_jdks, main_version, missing_versions  # noqa: E402
 from support.jvm import NOBODY, Jvm  # noqa: E402
 from support.paths import BINARY  # noqa: E402
 from support.programs import build_programs, compile_c  # noqa: E402
@@ -18,6 +19,22 @@ def pytest_addoption(parser):
     parser.addoption("--rounds", type=int, default=10,
                      help="dumps per stress test; raise it for a soak")
     parser.addoption("--seed", type=int, default=1, help="for the moments at which signals come")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a JVM's dumps run in a row, so that those are taken once."""
+    def position(item):
+        chosen = item.callspec.params if hasattr(item, "callspec") else {}
+        return item.path, chosen.get("programs", main_version()), str(chosen.get("dumps"))
+
+    items.sort(key=position)
+
+
+def pytest_terminal_summary(terminalreporter):
+    if missing := ", ".join(map(str, missing_versions())):
+        terminalreporter.write_line(f"Skipped JDK {missing}: run scripts/fetch-jdks, or list the "
+                                    "homes of your own in TEST_JDKS.", yellow=True)
 
 
 def pytest_runtest_setup(item):
@@ -34,16 +51,33 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture
-def rounds(request):
-    return request.config.getoption("--rounds")
+def rounds(request, programs):
+    """The other JDKs get fewer than the main one, to save time."""
+    wanted = request.config.getoption("--rounds")
+    return wanted if programs.jdk.version == main_version() else max(2, wanted * 2 // 5)
 
 
-@pytest.fixture(scope="session", params=find_jdks(), ids=lambda jdk: f"jdk{jdk.version}")
-def programs(request):
+@pytest.fixture(scope="session")
+def programs_of():
+    """Builds the programs with the JDK of a version, once."""
+    @cache
+    def build(version):
+        if version not in installed_jdks():
+            pytest.skip(f"JDK {version} is not installed")
+        destination = Path(directory, str(version))
+        destination.mkdir()
+        return build_programs(installed_jdks()[version], destination)
+
     # Not under pytest's own directory, which other users cannot enter.
     with tempfile.TemporaryDirectory(prefix="heapdump-tests-") as directory:
         os.chmod(directory, 0o755)
-        yield build_programs(request.param, Path(directory))
+        yield build
+
+
+@pytest.fixture(scope="session")
+def programs(request, programs_of):
+    """The main JDK's, unless a mark from support/matrix.py names others."""
+    return programs_of(getattr(request, "param", main_version()))
 
 
 @pytest.fixture(scope="session")

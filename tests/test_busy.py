@@ -1,11 +1,15 @@
 """A dump of a JVM that never rests shows one instant. tests/java/Busy.java has the rules."""
 import copy
 from collections import Counter
+from itertools import cycle, islice
 
 import pytest
 
 from support.command import METHODS, dump
-from support.jdk import COLLECTORS
+from support.compilations import compilation_flags, compilations
+from support.jdk import RECLAIMING_COLLECTORS
+from support.matrix import on_every_jdk_under
+from support.waiting import wait_until
 
 CELLS, RINGS = 1000, 2
 
@@ -34,20 +38,58 @@ def current_rounds(heap):
 
 
 def latest_compilation(jvm):
-    return max(each.id for name, each in jvm.compilations().items() if name.startswith("Busy."))
+    return max(each.id for name, each in compilations(jvm).items() if name.startswith("Busy."))
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("collector", COLLECTORS)
-def test_every_dump_is_of_one_instant(start_jvm, collector, method, rounds):
-    jvm = start_jvm("Busy", "churn", flags=[COLLECTORS[collector], "-Xmn8m"])
+@on_every_jdk_under(RECLAIMING_COLLECTORS)
+def test_every_dump_is_of_one_instant(programs, start_jvm, collector, rounds):
+    jvm = start_jvm("Busy", "churn", flags=[*programs.jdk.collector(collector), "-Xmn8m",
+                                            *compilation_flags(programs.jdk)])
     collections, compilation = jvm.collections(), latest_compilation(jvm)
-    for _ in range(rounds):
+    for method in islice(cycle(METHODS), rounds):
         heap = dump(jvm, method)
         heap.assert_closed()
         assert_one_instant(heap)
     assert jvm.collections() > collections, "nothing was collected meanwhile"
     assert latest_compilation(jvm) > compilation, "nothing was recompiled meanwhile"
+    jvm.assert_unharmed()
+
+
+@on_every_jdk_under(["epsilon"])
+def test_so_is_every_dump_of_a_jvm_that_never_collects(programs, start_jvm, collector):
+    jvm = start_jvm("Busy", "in-place", flags=programs.jdk.collector(collector))
+    for method in METHODS:
+        heap = dump(jvm, method)
+        heap.assert_closed()
+        assert_one_instant(heap)
+    jvm.assert_unharmed()
+
+
+def assert_plugins_are_whole(heap):
+    plugins = heap.values(heap.statics("Unloading")["latest"])
+    classes = [heap.classes[heap.objects[plugin].class_id] for plugin in plugins]
+    assert {heap.type_name(each.loader) for each in classes} == {"Roots$PluginLoader"}
+    states = {field.value for each in classes for field in each.statics if field.name == "state"}
+    assert len(states) == len(plugins) and states <= set(heap.held["a plugin's static"])
+
+
+@on_every_jdk_under(RECLAIMING_COLLECTORS)
+def test_classes_are_being_unloaded(programs, start_jvm, collector, rounds):
+    # G1 and CMS then unload in their concurrent cycles. The others ignore the flag.
+    jvm = start_jvm("Unloading", flags=[*programs.jdk.collector(collector),
+                                        "-XX:+ExplicitGCInvokesConcurrent"])
+    wait_until(jvm.unloaded_classes, "classes are unloaded")
+    unloaded = jvm.unloaded_classes()
+    methods = cycle(METHODS)
+
+    def dump_and_see_unloading():
+        heap = dump(jvm, next(methods))
+        heap.assert_closed()
+        assert_plugins_are_whole(heap)
+        return jvm.unloaded_classes() > unloaded
+
+    if not any([dump_and_see_unloading() for _ in range(rounds)]):
+        wait_until(dump_and_see_unloading, "classes are unloaded between dumps")
     jvm.assert_unharmed()
 
 

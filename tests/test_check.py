@@ -34,7 +34,7 @@ def test_it_lists_every_jvm_and_nothing_else(programs, start_jvm):
     entries = listed(result)
     assert (result.status, result.stderr) == (0, "") and os.getpid() not in entries
     for name, jvm in jvms.items():
-        assert re.fullmatch(rf"Ballast  JDK (1\.)?{programs.jdk.version}\b\S*, (?i:{name})",
+        assert re.fullmatch(rf"Ballast  JDK (1\.)?{programs.jdk.version}(?!\d)\S*, (?i:{name})",
                             entries[jvm.pid]["title"])
         assert entries[jvm.pid]["method"] == "fork"
 

@@ -51,7 +51,8 @@ def fish_offers(line):
 @pytest.fixture(scope="module")
 def options():
     found = listed_options(run("--help").stdout.decode())
-    assert {"-p", "--pid", "--method", "--on", "--max-dumps", "--redact", "--json"} <= found
+    assert {"-p", "--pid", "--method", "--on", "--max-dumps", "--redact", "--json", "--core",
+            "--sysroot", "--all"} <= found
     return found
 
 

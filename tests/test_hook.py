@@ -9,8 +9,9 @@ import pytest
 from support import hprof, procfs
 from support.command import Result
 from support.exhaustion import assert_shows_the_failure, exhaust, main_thread
-from support.jdk import COLLECTORS
+from support.jdk import READABLE_COLLECTORS, UNREADABLE_COLLECTORS
 from support.jvm import clean_environment
+from support.matrix import on_every_jdk, on_every_jdk_under
 from support.paths import BINARY
 from support.waiting import PATIENCE_SECONDS
 
@@ -30,21 +31,34 @@ def hooked(programs, tmp_path):
     return fail
 
 
-@pytest.mark.parametrize("resource, collector", [
-    *(("heap", collector) for collector in COLLECTORS), ("metaspace", "g1"), ("array", "g1")])
-def test_the_dump_shows_the_failing_thread(hooked, tmp_path, resource, collector):
-    ended, result = hooked(resource, "die", flags=[COLLECTORS[collector]])
+def assert_shows_the_failing_thread(result, path):
     summary = result.summary()
     assert summary["method"].startswith("freeze")
     assert "halted" not in summary and summary["warning"] == []
-    heap = hprof.read(tmp_path / "out.hprof.gz")
+    heap = hprof.read(path)
     heap.assert_closed()
     assert_shows_the_failure(heap)
     top = heap.threads[main_thread(heap)].frames[0]
     assert (top.holder, top.method) == ("java/lang/OutOfMemoryError", "<init>")
+
+
+@on_every_jdk_under(READABLE_COLLECTORS)
+def test_a_full_heap(programs, hooked, tmp_path, collector):
+    ended, result = hooked("heap", "die", flags=programs.jdk.collector(collector))
+    assert_shows_the_failing_thread(result, tmp_path / "out.hprof.gz")
+    # Epsilon turns on -XX:+ExitOnOutOfMemoryError.
+    assert ended.returncode == (EXIT_ON_ERROR if collector == "epsilon" else UNCAUGHT)
+
+
+@on_every_jdk
+@pytest.mark.parametrize("resource", ["metaspace", "array"])
+def test_the_other_errors_that_run_the_hook(programs, hooked, tmp_path, resource):
+    ended, result = hooked(resource, "die", flags=programs.jdk.collector("g1"))
+    assert_shows_the_failing_thread(result, tmp_path / "out.hprof.gz")
     assert ended.returncode == UNCAUGHT
 
 
+@on_every_jdk
 @pytest.mark.parametrize("afterwards, flags, status", [
     ("swallow", [], 0),
     ("die", ["-XX:+ExitOnOutOfMemoryError"], EXIT_ON_ERROR),
@@ -59,6 +73,7 @@ def test_the_jvms_output_and_status_stand(hooked, tmp_path, afterwards, flags, s
             if not re.match("#|pid |survived|Terminating due to", line)] == []
 
 
+@on_every_jdk
 def test_a_jvm_in_its_hook_is_never_asked_to_dump_itself(hooked, tmp_path):
     ended, result = hooked("heap", "swallow", options="--method jvm")
     assert result.status != 0
@@ -66,8 +81,9 @@ def test_a_jvm_in_its_hook_is_never_asked_to_dump_itself(hooked, tmp_path):
     assert (ended.returncode, sorted(os.listdir(tmp_path))) == (0, ["status", "summary"])
 
 
-def test_a_collector_that_we_cannot_read_is_refused_and_nothing_hangs(programs, hooked):
-    ended, result = hooked("heap", "swallow", flags=programs.jdk.unreadable_collector("ZGC"))
+@on_every_jdk_under(UNREADABLE_COLLECTORS)
+def test_a_collector_that_we_cannot_read_is_refused_and_nothing_hangs(programs, hooked, collector):
+    ended, result = hooked("heap", "swallow", flags=programs.jdk.collector(collector))
     assert result.status != 0
-    result.assert_error(result.status, "ZGC")
+    result.assert_error(result.status, collector)
     assert ended.returncode == 0

@@ -49,7 +49,7 @@ def test_a_dumps_figures_are_those_of_its_file(programs, sample, tmp_path, metho
                  *["--redact"] * redacted)
     [jvm] = jvms_in(result.stdout, "dump", 0)
     assert (jvm["pid"], jvm["main_class"], jvm["method"]) == (sample.pid, "Sample", method)
-    assert re.match(rf"(1\.)?{programs.jdk.version}\b", jvm["jdk"]) and jvm["collector"]
+    assert re.match(rf"(1\.)?{programs.jdk.version}(?!\d)", jvm["jdk"]) and jvm["collector"]
     assert jvm["error"] is jvm["out_of_memory"] is None
     dump, heap = jvm["dump"], hprof.read(path)
     assert 0 < dump.pop("pause_ms") <= dump.pop("total_ms")

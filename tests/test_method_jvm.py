@@ -1,5 +1,6 @@
 """Method jvm: the JVM dumps itself, we compress, and the intermediate file always goes."""
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -11,14 +12,15 @@ from support import compare, hprof, procfs
 from support.command import OUTPUT, Running, dump, run, without_leak_check
 from support.jdk import UNREADABLE_COLLECTORS
 from support.jvm import NOBODY, Jvm
+from support.matrix import on_every_jdk, on_every_jdk_under
 from support.tracer import traced
 from support.waiting import wait_until
 
 BY_JVM = "--method", "jvm"
 
 
-def intermediates(*directories):
-    return {path for directory in ("/var/tmp", "/tmp", *directories)
+def intermediates():
+    return {path for directory in ("/var/tmp", "/tmp")
             for path in Path(directory).glob(".heapdump-*")}
 
 
@@ -26,7 +28,9 @@ def intermediates(*directories):
 def nothing_is_left(tmp_path):
     before = intermediates()
     yield
-    assert intermediates(tmp_path) <= before
+    assert not list(tmp_path.glob(".heapdump-*"))
+    # Tests that run beside this one have some for a moment.
+    wait_until(lambda: intermediates() <= before, "the shared directories are clean")
 
 
 def on_private_tmpfs(directory, size):
@@ -43,6 +47,7 @@ def assert_dumps_itself(jvm, directory, reason, *arguments, **options):
     assert os.listdir(directory) == [path.name] and not list(jvm.directory.glob(".heapdump-*"))
 
 
+@on_every_jdk
 def test_it_equals_the_jdks_dump_and_runs_no_gc(start_jvm):
     jvm = start_jvm("Sample", flags=["-Xms256m"])
     collections, before = jvm.collections(), jvm.own_dump()
@@ -54,17 +59,30 @@ def test_it_equals_the_jdks_dump_and_runs_no_gc(start_jvm):
     jvm.assert_unharmed()
 
 
-@pytest.mark.parametrize("collector", UNREADABLE_COLLECTORS)
+@on_every_jdk_under(UNREADABLE_COLLECTORS)
 def test_it_serves_a_collector_that_we_cannot_read(programs, start_jvm, tmp_path, collector):
     jvm = start_jvm("Ballast", 1, flags=programs.jdk.unreadable_collector(collector))
     assert_dumps_itself(jvm, tmp_path, collector)
     jvm.assert_unharmed()
 
 
+@on_every_jdk
 def test_it_serves_a_jvm_that_is_traced_already(start_jvm, tmp_path):
     jvm = start_jvm("Ballast", 1)
     with traced(jvm):
         assert_dumps_itself(jvm, tmp_path, "traced")
+    jvm.assert_unharmed()
+
+
+@on_every_jdk
+def test_all_keeps_unreachable_objects(start_jvm):
+    jvm = start_jvm("Roots", 0, flags=["-Xms256m", "-Xmn128m"])
+    result = run("-p", jvm.pid, "-z", 1, "-o", "-", "--all")
+    assert re.match("jvm.*unreachable", result.summary()["method"])
+    heap = hprof.parse(result.stdout)
+    [garbage] = heap.held["garbage"]
+    assert garbage not in heap.reachable and heap.held["local"]
+    assert dump(jvm, "fork").held["garbage"] == []
     jvm.assert_unharmed()
 
 
@@ -75,6 +93,7 @@ def test_it_serves_where_we_may_not_trace(start_jvm, confine, tmp_path):
     jvm.assert_unharmed()
 
 
+@on_every_jdk
 def test_the_jvm_is_told_any_path_intact(start_jvm, tmp_path):
     directory = tmp_path / """it's a "path" -gz=1 %p é"""
     directory.mkdir()
@@ -114,6 +133,7 @@ def test_the_jvms_full_disk_is_noticed(start_jvm, tmp_path):
     jvm.assert_unharmed()
 
 
+@on_every_jdk
 def test_the_jvms_limit_on_file_size_is_noticed(start_jvm, tmp_path):
     jvm = start_jvm("Ballast", 16, launcher=["prlimit", f"--fsize={4 << 20}"])
     run("-p", jvm.pid, "-o", tmp_path / "out", *BY_JVM).assert_error(OUTPUT, "too large")
@@ -121,6 +141,7 @@ def test_the_jvms_limit_on_file_size_is_noticed(start_jvm, tmp_path):
     jvm.assert_unharmed()
 
 
+@on_every_jdk
 def test_it_needs_attach(start_jvm, tmp_path):
     jvm = start_jvm("Ballast", 1, flags=["-XX:+DisableAttachMechanism"])
     result = run("-p", jvm.pid, "-o", tmp_path / "out", *BY_JVM)

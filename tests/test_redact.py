@@ -3,20 +3,27 @@ import gzip
 import os
 import re
 from collections import namedtuple
+from itertools import product
 
 import pytest
 
 from support import compare, hprof, secrets
-from support.command import DENIED, METHODS, NO_JVM, run
+from support.command import DENIED, NO_JVM, run
 from support.exhaustion import LIMITS
 from support.heap import REFERENCE
+from support.jdk import MAIN_VERSION, VERSIONS
 from support.jvm import Jvm
+from support.matrix import on_every_jdk, on_jdks_with
 from support.supervised import only_failure, supervise
 from support.tracer import traced
 
 Dumps = namedtuple("Dumps", "plain plain_bytes redacted redacted_bytes said steady")
 MAY_KEEP_FIELDS = re.compile(
-    r"java/util/.*|java/nio/Buffer|java/lang/(String|AbstractStringBuilder|Thread(Group|\$.*)?)")
+    r"java/util/.*|java/nio/Buffer|"
+    r"java/lang/(String|AbstractStringBuilder|Thread(Group|Local\$ThreadLocalMap|\$.*)?)")
+
+by_each_method = on_jdks_with(
+    "dumps", [(MAIN_VERSION, "freeze"), *product(VERSIONS, ["fork", "jvm"])], shared=True)
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +33,7 @@ def keeper(programs, tmp_path_factory):
         yield jvm
 
 
-@pytest.fixture(scope="module", params=[*METHODS, "jvm"])
+@pytest.fixture(scope="module")
 def dumps(request, keeper, tmp_path_factory):
     json_path = tmp_path_factory.mktemp("summary") / "summary.json"
     results = [run("-p", keeper.pid, "-z", 0, "-o", "-", "--method", request.param, *options)
@@ -55,15 +62,18 @@ def names_of_threads_and_groups(heap):
                     yield value
 
 
+@by_each_method
 def test_a_plain_dump_has_every_secret(dumps):
     assert secrets.found_in(dumps.plain_bytes) == secrets.PLACES | secrets.NUMBERS
 
 
+@by_each_method
 def test_a_redacted_dump_and_its_summaries_have_none(dumps):
     secrets.assert_none_in(dumps.redacted_bytes)
     secrets.assert_none_in(dumps.said)
 
 
+@by_each_method
 def test_the_graph_the_sizes_and_the_stacks_are_unchanged(dumps):
     assert [dumps.plain.describe(each) for each in dumps.steady if each not in dumps.redacted
             or shape(dumps.plain, each) != shape(dumps.redacted, each)] == []
@@ -71,6 +81,7 @@ def test_the_graph_the_sizes_and_the_stacks_are_unchanged(dumps):
     compare.assert_same_stacks(dumps.plain, dumps.redacted)
 
 
+@by_each_method
 def test_no_array_has_contents_but_the_names_of_threads_and_groups(dumps):
     heap = dumps.redacted
     names = {heap.fields(name)["value"] for name in names_of_threads_and_groups(heap)}
@@ -78,6 +89,7 @@ def test_no_array_has_contents_but_the_names_of_threads_and_groups(dumps):
             if each.class_id is None and any(each.data) and array not in names] == []
 
 
+@by_each_method
 def test_only_the_jdks_own_bookkeeping_keeps_a_value(dumps):
     heap = dumps.redacted
     assert [(each.name, field.name) for each in heap.classes.values() for field in each.statics
@@ -92,6 +104,7 @@ def test_only_the_jdks_own_bookkeeping_keeps_a_value(dumps):
             if not MAY_KEEP_FIELDS.fullmatch(holder) or re.search("hash|seed", name.lower())] == []
 
 
+@by_each_method
 @pytest.mark.parametrize("static, names", [
     ("arrayList", "size"), ("linkedList", "size"), ("vector", "elementCount"),
     ("deque", "head tail"), ("hashMap", "size"), ("treeMap", "size"), ("hashtable", "count"),
@@ -106,9 +119,18 @@ def test_what_analysers_need_stays(dumps, static, names):
         plain.get(name) for name in names.split()]
 
 
+@by_each_method
 def test_threads_and_their_groups_keep_their_names(dumps):
     names = {dumps.redacted.string(name) for name in names_of_threads_and_groups(dumps.redacted)}
     assert {"main", "system", "worker ☕", "night shift"} <= names
+
+
+def test_all_is_redacted_once_method_jvm_is_named(keeper):
+    result = run("-p", keeper.pid, "-z", 0, "-o", "-", "--all", "--redact", "--method", "jvm")
+    assert result.summary()["method"] == "jvm"
+    heap = hprof.parse(result.stdout)
+    assert heap.objects.keys() - heap.reachable
+    secrets.assert_none_in(result.stdout)
 
 
 def test_check_shows_no_argument(keeper):
@@ -125,6 +147,7 @@ def supervise_failing_keeper(programs, directory, *options, flags=()):
                      command=[*secrets.LAUNCHER, *command], cwd=directory)
 
 
+@on_every_jdk
 @pytest.mark.parametrize("method", ["auto", "jvm"])
 def test_run_redacts(programs, tmp_path, method):
     result = supervise_failing_keeper(programs, tmp_path, "--method", method)

@@ -1,11 +1,15 @@
 """Each kind of root, with objects that tests/java/Roots.java holds in that way only."""
 from collections import namedtuple
+from itertools import product
 
 import pytest
 
 from support import compare
 from support.command import dump
+from support.compilations import compilation_flags, compilations
+from support.jdk import VERSIONS
 from support.jvm import Jvm
+from support.matrix import on_jdks_with
 
 Mode = namedtuple("Mode", "flags warm_up level")
 Dumps = namedtuple("Dumps", "oracle heap compilations level")
@@ -16,16 +20,20 @@ MODES = {
     "c2": Mode(["-XX:-TieredCompilation"], 20000, 4),
 }
 COMPILE_COMMANDS = "quiet", "dontinline,Gate::*", "dontinline,*::hold*", "inline,Roots::inlined*"
+# Newer JDKs reflect through method handles, whose weak tables would hold the dropped loader.
 FLAGS = ["-Xbatch", "-Xms256m", "-Xmn128m", "-XX:+UseG1GC",
+         "-Djdk.reflect.useNativeAccessorOnly=true",
          *(f"-XX:CompileCommand={command}" for command in COMPILE_COMMANDS)]
 
+pytestmark = on_jdks_with("dumps", list(product(VERSIONS, MODES)), shared=True)
 
-@pytest.fixture(scope="module", params=MODES)
+
+@pytest.fixture(scope="module")
 def dumps(request, programs, tmp_path_factory):
     mode = MODES[request.param]
     with Jvm(programs, tmp_path_factory.mktemp("jvm"), "Roots", mode.warm_up,
-             flags=FLAGS + mode.flags) as jvm:
-        return Dumps(jvm.own_dump(), dump(jvm, "fork"), jvm.compilations(), mode.level)
+             flags=[*FLAGS, *mode.flags, *compilation_flags(programs.jdk)]) as jvm:
+        return Dumps(jvm.own_dump(), dump(jvm, "fork"), compilations(jvm), mode.level)
 
 
 @pytest.fixture

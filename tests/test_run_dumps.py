@@ -10,7 +10,8 @@ import pytest
 from support import hprof
 from support.cgroup import child_cgroup
 from support.exhaustion import MESSAGES, assert_shows_the_failure, exhaust, pids_in
-from support.jdk import COLLECTORS, UNREADABLE_COLLECTORS
+from support.jdk import RECLAIMING_COLLECTORS, UNREADABLE_COLLECTORS, VERSIONS
+from support.matrix import collector_cases, on_every_jdk, on_every_jdk_under_some, on_jdks_with
 from support.supervised import failures, only_failure, start, supervise
 
 
@@ -25,6 +26,7 @@ def assert_dumped(failure, directory):
     assert_shows_the_failure(heap)
 
 
+@on_every_jdk
 @pytest.mark.parametrize("kind", MESSAGES)
 def test_every_kind_is_dumped_by_default_though_swallowed(programs, tmp_path, kind):
     result = supervise("-o", "new/dumps/oom-%p.hprof.gz", command=exhaust(programs, kind),
@@ -32,7 +34,7 @@ def test_every_kind_is_dumped_by_default_though_swallowed(programs, tmp_path, ki
     assert result.status == 0 and b"survived" in result.stdout
     failure = only_failure(result)
     assert ([failure.pid], failure.main_class) == (pids_in(result.stdout), "Exhaust")
-    assert re.match(rf"(1\.)?{programs.jdk.version}\b", failure.jdk)
+    assert re.match(rf"(1\.)?{programs.jdk.version}(?!\d)", failure.jdk)
     assert re.search(MESSAGES[kind], failure.message)
     assert_dumped(failure, tmp_path)
     [path] = (tmp_path / "new/dumps").iterdir()
@@ -51,21 +53,23 @@ def test_on_picks_the_kinds(programs, tmp_path, kind):
     assert_dumped(failure, tmp_path)
 
 
-@pytest.mark.parametrize("collector", COLLECTORS)
+@on_every_jdk_under_some(RECLAIMING_COLLECTORS)
 @pytest.mark.parametrize("flags, status", [([], 1), (["-XX:+ExitOnOutOfMemoryError"], 3)])
 def test_a_jvm_that_dies_of_it(programs, tmp_path, collector, flags, status):
-    command = exhaust(programs, "heap", "die", flags=[COLLECTORS[collector], *flags])
+    command = exhaust(programs, "heap", "die", flags=[*programs.jdk.collector(collector), *flags])
     result = supervise(command=command, cwd=tmp_path)
     assert result.status == status
     assert_dumped(only_failure(result), tmp_path)
 
 
+@on_every_jdk
 @pytest.mark.parametrize("kind", ["heap", "direct"])
 def test_attach_is_not_needed(programs, tmp_path, kind):
     command = exhaust(programs, kind, flags=["-XX:+DisableAttachMechanism", "-XX:-UsePerfData"])
     assert_dumped(only_failure(supervise(command=command, cwd=tmp_path)), tmp_path)
 
 
+@on_every_jdk
 def test_a_real_limit_on_tasks(programs, tmp_path):
     with child_cgroup("pids") as cgroup:
         cgroup.limit_tasks(60)
@@ -75,12 +79,14 @@ def test_a_real_limit_on_tasks(programs, tmp_path):
     assert_dumped(failure, tmp_path)
 
 
+@on_every_jdk
 def test_only_a_jvms_first_error_is_dumped(programs, tmp_path):
     result = supervise(command=exhaust(programs, "direct,heap,threads,heap"), cwd=tmp_path)
     assert re.search(MESSAGES["direct"], only_failure(result).message)
     assert (result.status, len(os.listdir(tmp_path))) == (0, 1)
 
 
+@on_every_jdk
 def test_an_error_that_the_program_made_up_is_none(programs, tmp_path):
     result = supervise(command=exhaust(programs, "pretence"), cwd=tmp_path)
     assert (result.status, failures(result), os.listdir(tmp_path)) == (0, [], [])
@@ -138,7 +144,8 @@ def test_a_failed_dump_is_reported_and_changes_no_status(programs, tmp_path):
     assert (result.status, os.listdir(tmp_path)) == (0, [])
 
 
-@pytest.mark.parametrize("collector", [*UNREADABLE_COLLECTORS, None])
+@on_jdks_with("collector", [*collector_cases(UNREADABLE_COLLECTORS),
+                            *((version, None) for version in VERSIONS)])
 def test_a_jvm_that_we_cannot_read_dumps_itself(programs, tmp_path, collector):
     flags = programs.jdk.unreadable_collector(collector) if collector else []
     options = [] if collector else ["--method", "jvm"]

@@ -9,11 +9,14 @@ import pytest
 from support import compare, hprof, procfs
 from support.cgroup import child_cgroup
 from support.command import METHODS, dump, run
-from support.jdk import COLLECTORS
+from support.jdk import RECLAIMING_COLLECTORS
+from support.matrix import on_every_jdk, on_every_jdk_under_some
 from support.waiting import wait_until
 
 NO_ATTACH = "-XX:+DisableAttachMechanism"
 LINKS = 50_000
+
+under_several_collectors = on_every_jdk_under_some(RECLAIMING_COLLECTORS)
 
 
 def take(jvm, *arguments):
@@ -59,24 +62,25 @@ def release(jvm):
     jvm.assert_unharmed()
 
 
-@pytest.mark.parametrize("collector", COLLECTORS)
-def test_a_full_heap_is_dumped_without_starting_the_listener(start_jvm, collector):
-    jvm = start_jvm("Cornered", "full", flags=["-Xmx16m", COLLECTORS[collector]])
+@under_several_collectors
+def test_a_full_heap_is_dumped_without_starting_the_listener(programs, start_jvm, collector):
+    jvm = start_jvm("Cornered", "full", flags=["-Xmx16m", *programs.jdk.collector(collector)])
     summary, heap = take(jvm)
     assert "halted" in summary and not jvm.attach_socket.exists()
     assert_whole(heap)
     release(jvm)
 
 
-@pytest.mark.parametrize("collector", COLLECTORS)
+@under_several_collectors
 @pytest.mark.parametrize("plight, flags", [("thrashing", ["-Xmx16m"]), ("collecting", [NO_ATTACH])])
-def test_a_jvm_that_collects_back_to_back(start_jvm, collector, plight, flags, rounds):
-    jvm = start_jvm("Cornered", plight, flags=[COLLECTORS[collector], *flags])
+def test_a_jvm_that_collects_back_to_back(programs, start_jvm, collector, plight, flags, rounds):
+    jvm = start_jvm("Cornered", plight, flags=[*programs.jdk.collector(collector), *flags])
     for _ in range(1 + rounds // 5):
         assert_whole(take(jvm)[1])
     release(jvm)
 
 
+@on_every_jdk
 @pytest.mark.parametrize("method", METHODS)
 def test_attach_disabled(start_jvm, method):
     jvm = start_jvm("Sample", flags=[NO_ATTACH])
@@ -87,21 +91,28 @@ def test_attach_disabled(start_jvm, method):
     jvm.assert_unharmed()
 
 
-@pytest.mark.parametrize("collector", COLLECTORS)
-def test_running_threads_are_said_to_be_approximate(start_jvm, collector, rounds):
-    jvm = start_jvm("Busy", "churn", flags=[NO_ATTACH, COLLECTORS[collector], "-Xmn8m"])
-    summaries = []
-    for _ in range(rounds):
+@under_several_collectors
+def test_running_threads_are_said_to_be_approximate(programs, start_jvm, collector, rounds):
+    jvm = start_jvm("Busy", "churn",
+                    flags=[NO_ATTACH, *programs.jdk.collector(collector), "-Xmn8m"])
+
+    def dump_is_approximate():
         summary, heap = take(jvm)
         assert len(heap.instances("Busy$Cell")) == 2000
         assert len(heap.instances("Busy$Token")) == 2000, "a running frame's local is lost"
-        summaries.append(summary)
-    assert all("halted" in each for each in summaries) and any(map(is_approximate, summaries))
+        # A JVM that happens to be at a safepoint of its own need not be halted.
+        assert "halted" in summary or not is_approximate(summary)
+        return is_approximate(summary)
+
+    if not any([dump_is_approximate() for _ in range(rounds)]):
+        wait_until(dump_is_approximate, "a thread is caught running")
     jvm.assert_unharmed()
 
 
+@on_every_jdk
 def test_a_stopped_jvm_stays_stopped_and_its_dump_is_exact(start_jvm):
-    jvm = start_jvm("Sample", flags=["-Xms256m"])
+    # With -Xbatch no compiler thread is still at work, holding handles.
+    jvm = start_jvm("Sample", flags=["-Xms256m", "-Xbatch"])
     before = dump(jvm, "fork")
     with stopped(jvm):
         summary, heap = take(jvm)
@@ -112,15 +123,16 @@ def test_a_stopped_jvm_stays_stopped_and_its_dump_is_exact(start_jvm):
     jvm.assert_unharmed()
 
 
-@pytest.mark.parametrize("collector", COLLECTORS)
-def test_a_jvm_stopped_in_the_middle_of_a_collection(start_jvm, collector, rounds):
-    jvm = start_jvm("Cornered", "collecting", flags=[COLLECTORS[collector]])
+@under_several_collectors
+def test_a_jvm_stopped_in_the_middle_of_a_collection(programs, start_jvm, collector, rounds):
+    jvm = start_jvm("Cornered", "collecting", flags=[*programs.jdk.collector(collector)])
     for _ in range(1 + rounds // 5):
         with stopped(jvm):
             assert_whole(take(jvm)[1])
     release(jvm)
 
 
+@on_every_jdk
 def test_a_jvm_that_reaches_no_safepoint(start_jvm, tmp_path):
     path = tmp_path / "flags"
     path.write_bytes(bytes(2))
@@ -136,6 +148,7 @@ def test_a_jvm_that_reaches_no_safepoint(start_jvm, tmp_path):
     jvm.assert_unharmed()
 
 
+@on_every_jdk
 def test_a_jvm_that_can_start_no_thread_is_not_asked_to(start_jvm):
     # These flags keep the JVM's own number of threads constant.
     with child_cgroup("pids") as cgroup, start_jvm("Ballast", 1, launcher=cgroup.launcher,

@@ -1,4 +1,5 @@
 import java.io.FileDescriptor;
+import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 
@@ -11,6 +12,7 @@ public final class Cornered {
     static final int LINKS = 50_000;
     static final byte[] READY = "ready\n".getBytes();
     static final FileOutputStream OUT = new FileOutputStream(FileDescriptor.out);
+    static final FileInputStream IN = new FileInputStream(FileDescriptor.in);
     static Sample.Link chain;
     static Object[] filling;
     static volatile boolean released;
@@ -29,9 +31,9 @@ public final class Cornered {
         }
     }
 
-    static void exchange(int written, int read) throws IOException {
-        OUT.write(READY, 0, written);
-        System.in.read(READY, 0, read);
+    static void exchange(FileOutputStream out, FileInputStream in) throws IOException {
+        out.write(READY);
+        in.read();
     }
 
     public static void main(String[] args) throws Exception {
@@ -39,7 +41,8 @@ public final class Cornered {
         for (int i = 0; i < LINKS; i++) {
             chain = new Sample.Link(chain, i);
         }
-        exchange(0, 0); // linking allocates, so it must come first
+        // Linking allocates, so it must come first.
+        exchange(new FileOutputStream("/dev/null"), new FileInputStream("/dev/zero"));
         boolean collecting = args[0].equals("collecting");
         if (!args[0].equals("full")) {
             Fixture.start("restless", () -> {
@@ -57,7 +60,7 @@ public final class Cornered {
         if (!collecting) {
             fill();
         }
-        exchange(READY.length, 1);
+        exchange(OUT, IN);
         released = true;
         filling = null;
         Fixture.serve();

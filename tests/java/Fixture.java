@@ -3,6 +3,8 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 
 /** What the test programs share. They are Java 8, so that every JDK can run them. */
 final class Fixture {
@@ -29,9 +31,17 @@ final class Fixture {
                     count += each.getCollectionCount();
                 }
                 return Long.toString(count);
+            case "unloaded":
+                return Long.toString(
+                    ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount());
             default:
                 throw new IllegalArgumentException(request);
         }
+    }
+
+    static byte[] codeOf(String className) throws IOException {
+        return Files.readAllBytes(Paths.get(
+            System.getProperty("java.class.path").split(":")[0], className + ".class"));
     }
 
     interface Task {

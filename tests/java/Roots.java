@@ -3,8 +3,6 @@ import java.lang.ref.ReferenceQueue;
 import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Method;
-import java.nio.file.Files;
-import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -36,8 +34,7 @@ public final class Roots {
 
     static final class PluginLoader extends ClassLoader {
         Object instantiate(String label) throws Exception {
-            byte[] code = Files.readAllBytes(
-                Paths.get(System.getProperty("java.class.path"), "Plugin.class"));
+            byte[] code = Fixture.codeOf("Plugin");
             return defineClass("Plugin", code, 0, code.length)
                 .getConstructor(String.class).newInstance(label);
         }

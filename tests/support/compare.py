@@ -58,18 +58,42 @@ def differences(oracle, dump, ignored=frozenset()):
     return faults
 
 
+def hidden_by(jdk, oracle, dump):
+    """JDK 8 leaves out one object: the plain Object with which it marks deleted JNI handles."""
+    hidden = {root.id for root in dump.roots
+              if jdk.version == 8 and root.kind == "vm-internal" and root.id not in oracle
+              and dump.type_name(root.id) == "java/lang/Object"}
+    assert len(hidden) <= 1
+    return hidden
+
+
+def sticky_classes(oracle):
+    """JDK 25 also has such roots for classes that are not fully loaded, which it does not dump."""
+    return {root.id for root in oracle.roots if root.kind == "sticky-class" and root.id in oracle}
+
+
+def _hidden_frames(thread):
+    """The JDK starts the trace of a virtual thread's carrier below Continuation.enterSpecial."""
+    return int(bool(thread.frames) and thread.frames[0].method == "enterSpecial")
+
+
 def traces(heap):
-    return {thread.id: thread.frames for thread in heap.threads.values()}
+    return {thread.id: thread.frames[_hidden_frames(thread):] for thread in heap.threads.values()}
 
 
-def local_roots(heap, kind):
+def local_roots(heap, kind, excepted):
     """The JDK also writes null locals, which are no roots."""
-    return {(heap.thread_name(root.thread), root.depth, heap.describe(root.id))
-            for root in heap.roots if root.kind == kind and root.id}
+    return {(heap.thread_name(root.thread), root.depth - _hidden_frames(heap.threads[root.thread]),
+             heap.describe(root.id))
+            for root in heap.roots if root.kind == kind and root.id
+            and heap.threads[root.thread].id not in excepted}
 
 
-def assert_same_stacks(oracle, dump):
+def assert_same_stacks(oracle, dump, excepted=frozenset()):
+    """But for the threads whose ids are in `excepted`."""
     ours = traces(dump)
-    assert {thread: ours.get(thread) for thread in traces(oracle)} == traces(oracle)
+    theirs = {thread: trace for thread, trace in traces(oracle).items() if thread not in excepted}
+    assert {thread: ours.get(thread) for thread in theirs} == theirs
     for kind in ("java-frame", "jni-local"):
-        assert local_roots(oracle, kind) - local_roots(dump, kind) == set(), f"{kind} roots lack"
+        lacking = local_roots(oracle, kind, excepted) - local_roots(dump, kind, excepted)
+        assert lacking == set(), f"{kind} roots lack"

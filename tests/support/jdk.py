@@ -3,49 +3,102 @@ import os
 import re
 import shutil
 import subprocess
+from collections import namedtuple
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
-COLLECTORS = {
-    "g1": "-XX:+UseG1GC",
-    "parallel": "-XX:+UseParallelGC",
-    "serial": "-XX:+UseSerialGC",
+VERSIONS = (8, 11, 17, 21, 25)
+MAIN_VERSION = 17
+# scripts/fetch-jdks fills it.
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heapdump/jdks"
+
+Collector = namedtuple("Collector", "flag versions")
+# The versions are those of the builds under test. Some vendors have Shenandoah in 11.
+ALL_COLLECTORS = {
+    "g1": Collector("-XX:+UseG1GC", VERSIONS),
+    "parallel": Collector("-XX:+UseParallelGC", VERSIONS),
+    "serial": Collector("-XX:+UseSerialGC", VERSIONS),
+    "cms": Collector("-XX:+UseConcMarkSweepGC", (8, 11)),
+    "epsilon": Collector("-XX:+UseEpsilonGC", (11, 17, 21, 25)),
+    "Shenandoah": Collector("-XX:+UseShenandoahGC", (17, 21, 25)),
+    "ZGC": Collector("-XX:+UseZGC", (11, 17, 21, 25)),
 }
-UNREADABLE_COLLECTORS = {"ZGC": "-XX:+UseZGC", "Shenandoah": "-XX:+UseShenandoahGC"}
-SUPPORTED_VERSIONS = (17,)
+# The flags of those that every JDK has.
+COLLECTORS = {name: each.flag for name, each in ALL_COLLECTORS.items() if each.versions == VERSIONS}
+RECLAIMING_COLLECTORS = (*COLLECTORS, "cms")
+READABLE_COLLECTORS = (*RECLAIMING_COLLECTORS, "epsilon")
+UNREADABLE_COLLECTORS = ("ZGC", "Shenandoah")
 
 
 @dataclass(frozen=True)
 class Jdk:
     home: Path
 
-    @property
+    @cached_property
     def version(self):
-        release = (self.home / "release").read_text()
-        return int(re.search(r'JAVA_VERSION="(?:1\.)?(\d+)', release)[1])
+        release = self.home / "release"
+        if release.exists():
+            return int(re.search(r'JAVA_VERSION="(?:1\.)?(\d+)', release.read_text())[1])
+        banner = subprocess.run([self.tool("java"), "-version"], capture_output=True, text=True)
+        return int(re.search(r'version "(?:1\.)?(\d+)', banner.stderr)[1])
 
     def tool(self, name):
         return str(self.home / "bin" / name)
 
-    def compile(self, sources, destination, class_path=None):
-        language = [] if self.version == 8 else ["--release", "8", "-Xlint:-options"]
+    def compile(self, sources, destination, class_path=None, release=8):
+        language = [] if self.version == 8 else ["--release", str(release), "-Xlint:-options"]
         libraries = ["-cp", class_path] if class_path else []
-        subprocess.run([self.tool("javac"), "-g", "-encoding", "UTF-8", *language, *libraries,
-                        "-d", destination, *sources], check=True)
+        subprocess.run([self.tool("javac"), "-J-XX:TieredStopAtLevel=1", "-g", "-encoding", "UTF-8",
+                        *language, *libraries, "-d", destination, *sources], check=True)
+
+    @property
+    def standing_flags(self):
+        """Without this one, JDK 24 and later print a warning about System.loadLibrary."""
+        return ["--enable-native-access=ALL-UNNAMED"] if self.version >= 24 else []
+
+    @property
+    def no_warnings(self):
+        """For flags that are deprecated, or draw advice about the machine. These go first."""
+        return ["-XX:-PrintWarnings", *([] if self.version == 8 else ["-Xlog:disable"])]
+
+    def collector(self, name):
+        """The flags that select it."""
+        if name in COLLECTORS:
+            return [COLLECTORS[name]]
+        # JDK 11's ZGC does not start in the small heaps that tests fill.
+        room = ["-Xmx256m"] if (name, self.version) == ("ZGC", 11) else []
+        return [*self.no_warnings, *room, "-XX:+UnlockExperimentalVMOptions",
+                ALL_COLLECTORS[name].flag]
 
     def unreadable_collector(self, name):
-        """The flags that select it. Warnings are off, since ZGC has some about the machine."""
-        return ["-XX:+UnlockExperimentalVMOptions", UNREADABLE_COLLECTORS[name], "-Xlog:disable"]
+        assert name in UNREADABLE_COLLECTORS
+        return self.collector(name)
 
     def gc_log_flag(self, path):
         return f"-Xloggc:{path}" if self.version == 8 else f"-Xlog:gc:file={path}"
 
 
-def find_jdks():
-    """Those in TEST_JDKS, separated by colons; else the system's supported ones; else javac's."""
+def _candidate_homes():
     if os.environ.get("TEST_JDKS"):
-        return [Jdk(Path(home)) for home in os.environ["TEST_JDKS"].split(":")]
-    compilers = [javac for version in SUPPORTED_VERSIONS
-                 for javac in Path("/usr/lib/jvm").glob(f"java-{version}-openjdk-*/bin/javac")]
-    compilers = compilers or [Path(shutil.which("javac") or "javac").resolve()]
-    return [Jdk(javac.parents[1]) for javac in compilers]
+        return [Path(home) for home in os.environ["TEST_JDKS"].split(":")]
+    compilers = [*sorted(CACHE.glob("*/bin/javac")),
+                 *sorted(Path("/usr/lib/jvm").glob("*/bin/javac")),
+                 *filter(None, [shutil.which("javac")])]
+    return [Path(javac).resolve().parents[1] for javac in compilers]
+
+
+@cache
+def installed_jdks():
+    """By version: the homes in TEST_JDKS, separated by colons; else the cache's and system's."""
+    return {jdk.version: jdk for jdk in map(Jdk, reversed(_candidate_homes()))}
+
+
+def main_version():
+    """The JDK for the tests that need only one."""
+    return min(installed_jdks(), key=lambda version: abs(version - MAIN_VERSION),
+               default=MAIN_VERSION)
+
+
+def missing_versions():
+    return [version for version in VERSIONS if version not in installed_jdks()]

@@ -2,13 +2,11 @@
 import os
 import select
 import subprocess
-from collections import namedtuple
 from pathlib import Path
 
 from . import hprof, procfs
 from .waiting import PATIENCE_SECONDS, wait_until
 
-Compilation = namedtuple("Compilation", "id level in_use")
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
 
@@ -67,6 +65,10 @@ class Jvm:
         self.send("collections")
         return int(self.read_line())
 
+    def unloaded_classes(self):
+        self.send("unloaded")
+        return int(self.read_line())
+
     def assert_running(self):
         """It can still enter and leave a safepoint, and has printed nothing."""
         self.send("safepoint")
@@ -94,9 +96,3 @@ class Jvm:
             return hprof.read(path)
         finally:
             path.unlink()
-
-    def compilations(self):
-        """The latest compilation of each method in the code cache, by `Class.method`."""
-        rows = [line.split() for line in self.jcmd("Compiler.codelist").splitlines() if "(" in line]
-        return {method.partition("(")[0]: Compilation(int(number), int(level), state == "0")
-                for number, level, state, method, *_ in sorted(rows, key=lambda row: int(row[0]))}

@@ -1,5 +1,6 @@
 """Builds the programs in tests/java and tests/native."""
 import subprocess
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,8 @@ class Programs:
     directory: Path
 
     def command(self, main, *arguments, flags=()):
-        return [self.jdk.tool("java"), "-Xmx256m", f"-Djava.library.path={self.directory}", *flags,
+        return [self.jdk.tool("java"), "-Xmx256m", f"-Djava.library.path={self.directory}",
+                *self.jdk.standing_flags, *flags,
                 "-cp", str(self.directory), main, *map(str, arguments)]
 
 
@@ -27,6 +29,11 @@ def compile_c(source, output, *flags):
 
 def build_programs(jdk, directory):
     jdk.compile(sorted((TESTS / "java").glob("*.java")), directory)
+    if jdk.version >= 21:
+        jdk.compile(sorted((TESTS / "java/21").glob("*.java")), directory, directory, release=21)
+    with zipfile.ZipFile(directory / "redefiner.jar", "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF",
+                     "Premain-Class: Redefiner\nCan-Redefine-Classes: true\n")
     (directory / "Subroutine.class").write_bytes(subroutine_class())
     include = jdk.home / "include"
     compile_c("jni_roots.c", directory / "libjniroots.so", "-shared", "-fPIC",
