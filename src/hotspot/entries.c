@@ -227,9 +227,10 @@ struct error *entries_resolve(const struct library *libjvm, const struct memory 
 	define_exports(&dictionary, libjvm);
 	ret->foreign = dictionary.foreign;
 	answer_rules(&dictionary, ret);
-	ret->version = ret->of[VM_OLD_FLAGS].present
-			       ? 8
-			       : (unsigned)read_static(&dictionary.reader, VM_MAJOR_VERSION);
+	ret->version = (unsigned)read_static(&dictionary.reader, VM_MAJOR_VERSION);
+	// Up to JDK 8 the VM had numbers of its own: 25 for JDK 8, and 11 to 24 before that.
+	if (ret->of[VM_OLD_FLAGS].present && ret->version > 10)
+		ret->version = ret->version == 25 ? 8 : 7;
 	define_flags(&dictionary);
 	answer_rules(&dictionary, ret);
 	names_deinit(&dictionary.keys);

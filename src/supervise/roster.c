@@ -40,6 +40,7 @@ struct member *roster_find(struct roster *roster, const struct call *call)
 		(*member)->replaced = true;
 	}
 	forget_ended(roster);
+	// NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers.
 	if (!VECTOR_RESERVE(&roster->members, roster->members.count + 1))
 		return NULL;
 	struct member *member = mmap(NULL, sizeof(*member), PROT_READ | PROT_WRITE,
