@@ -21,6 +21,8 @@ void heap_describe(struct reader *reader, struct heap *ret)
 		.archive_start = read_static(reader, VM_ARCHIVE_START),
 		.archive_end = read_static(reader, VM_ARCHIVE_END),
 	};
+	if (ret->klass_size == WORD) // JDK 25 leaves it at -1 then
+		ret->klass_shift = 0;
 	bool usual_header = ret->klass_offset == WORD;
 	if (read_static(reader, VM_COMPACT_HEADERS)) {
 		ret->klass_offset = sizeof(uint32_t);
