@@ -1,4 +1,5 @@
 """heapdump as the command of -XX:OnOutOfMemoryError."""
+import json
 import os
 import re
 import shlex
@@ -87,3 +88,11 @@ def test_a_collector_that_we_cannot_read_is_refused_and_nothing_hangs(programs, 
     assert result.status != 0
     result.assert_error(result.status, collector)
     assert ended.returncode == 0
+
+
+@on_every_jdk
+@pytest.mark.parametrize("kind, message", [("heap", "Java heap space"), ("metaspace", "Metaspace")])
+def test_the_hook_alone_tells_which_error_it_was(hooked, tmp_path, kind, message):
+    hooked(kind, flags=["-XX:+ExitOnOutOfMemoryError"], options="--json summary.json")
+    [jvm] = json.loads((tmp_path / "summary.json").read_text())["jvms"]
+    assert jvm["out_of_memory"] == {"kind": kind, "message": message}

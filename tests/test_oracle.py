@@ -57,9 +57,8 @@ def heap(dumps):
 
 @on_jdks_with("dumps", CASES, shared=True)
 class TestInEverySetup:
-    def test_every_object_equals_the_jdks(self, programs, dumps, heap):
-        hidden = compare.hidden_by(programs.jdk, dumps.oracle, heap)
-        assert compare.differences(dumps.oracle, heap, dumps.restless | hidden) == []
+    def test_every_object_equals_the_jdks(self, dumps, heap):
+        assert compare.differences(dumps.oracle, heap, dumps.restless) == []
 
     def test_freeze_sees_what_fork_sees(self, dumps, heap):
         for part in ("objects", "classes"):

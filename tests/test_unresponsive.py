@@ -2,7 +2,6 @@
 import mmap
 import os
 import signal
-from contextlib import contextmanager
 
 import pytest
 
@@ -11,6 +10,7 @@ from support.cgroup import child_cgroup
 from support.command import METHODS, dump, run
 from support.jdk import RECLAIMING_COLLECTORS
 from support.matrix import on_every_jdk, on_every_jdk_under_some
+from support.stopping import is_stopped, stopped
 from support.waiting import wait_until
 
 NO_ATTACH = "-XX:+DisableAttachMechanism"
@@ -28,21 +28,6 @@ def take(jvm, *arguments):
 
 def is_approximate(summary):
     return any("approximate" in warning for warning in summary["warning"])
-
-
-def is_stopped(jvm):
-    return {procfs.state(thread) for thread in procfs.threads(jvm.pid)} <= {"T", "X"}
-
-
-@contextmanager
-def stopped(jvm):
-    os.kill(jvm.pid, signal.SIGSTOP)
-    try:
-        wait_until(lambda: is_stopped(jvm), "the JVM has stopped")
-        yield
-        wait_until(lambda: is_stopped(jvm), "the JVM is stopped as before", 10)
-    finally:
-        os.kill(jvm.pid, signal.SIGCONT)
 
 
 def assert_whole(heap):

@@ -35,9 +35,15 @@ static bool vm_thread_has_child(const struct vm *vm)
 // The operation lives in the stack of the thread that failed, and has the message among its fields.
 static bool read_operation(const struct vm *vm, uint64_t operation, struct oom_event *event)
 {
-	uint64_t fields[8] = { 0 };
+	enum {
+		FIELDS = 8,
+		JDK8_ERROR_FIELD = 6
+	};
+	uint64_t fields[FIELDS] = { 0 };
 	memory_peek(&vm->memory, operation, fields, sizeof(fields));
-	for (size_t field = 1; field < COUNT_OF(fields); field++) {
+	if (vm->entries.version == 8) // there it is among those of a VMError
+		memory_peek(&vm->memory, fields[JDK8_ERROR_FIELD], fields, sizeof(fields));
+	for (size_t field = 0; field < COUNT_OF(fields); field++) {
 		char text[sizeof(event->message)] = "";
 		memory_peek(&vm->memory, fields[field], text, sizeof(text) - 1);
 		for (size_t i = 0; i < COUNT_OF(messages); i++) {

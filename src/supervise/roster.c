@@ -110,6 +110,8 @@ struct error *roster_finish(struct roster *roster, struct run_result *to)
 			TEXT_COPY(identity->main_class, member->identity.main_class);
 		if (!*identity->release)
 			TEXT_COPY(identity->release, member->identity.release);
+		if (!*member->summary.event.message && member->later_event.happened)
+			member->summary.event = member->later_event;
 		if (member->failed && !error)
 			error = VECTOR_PUSH(&to->failures, member->summary);
 		munmap(member, sizeof(*member));

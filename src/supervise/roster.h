@@ -11,7 +11,8 @@ struct member {
 	bool failed;
 	pid_t dumper; // while one runs
 	char self_dump[PATH_MAX];
-	struct dump_summary summary;
+	struct dump_summary summary; // the dumper's to write, while it runs
+	struct oom_event later_event;
 };
 
 struct roster {

@@ -138,11 +138,8 @@ static bool serve_repeat(struct supervisor *supervisor, struct member *member,
 			 const struct call *call)
 {
 	// A hook does not tell the error of a JVM that we cannot read; the agent's later call does.
-	struct oom_event *event = &member->summary.event;
-	if (!*event->message && !member->dumper && call->message.type == MESSAGE_FAILURE) {
-		event->kind = call->message.kind;
-		TEXT_COPY(event->message, call->message.text);
-	}
+	if (call->message.type == MESSAGE_FAILURE)
+		member->later_event = event_of(call);
 	if (!member->dumper || *member->self_dump ||
 	    !VECTOR_RESERVE(&supervisor->waiters, supervisor->waiters.count + 1))
 		return false;

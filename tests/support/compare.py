@@ -58,15 +58,6 @@ def differences(oracle, dump, ignored=frozenset()):
     return faults
 
 
-def hidden_by(jdk, oracle, dump):
-    """JDK 8 leaves out one object: the plain Object with which it marks deleted JNI handles."""
-    hidden = {root.id for root in dump.roots
-              if jdk.version == 8 and root.kind == "vm-internal" and root.id not in oracle
-              and dump.type_name(root.id) == "java/lang/Object"}
-    assert len(hidden) <= 1
-    return hidden
-
-
 def sticky_classes(oracle):
     """JDK 25 also has such roots for classes that are not fully loaded, which it does not dump."""
     return {root.id for root in oracle.roots if root.kind == "sticky-class" and root.id in oracle}

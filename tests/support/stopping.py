@@ -7,12 +7,16 @@ from . import procfs
 from .waiting import wait_until
 
 
+def is_stopped(jvm):
+    return {procfs.state(thread) for thread in procfs.threads(jvm.pid)} <= {"T", "X"}
+
+
 @contextmanager
 def stopped(jvm):
     os.kill(jvm.pid, signal.SIGSTOP)
     try:
-        wait_until(lambda: {procfs.state(each) for each in procfs.threads(jvm.pid)} <= {"T", "X"},
-                   "the JVM has stopped")
+        wait_until(lambda: is_stopped(jvm), "the JVM has stopped")
         yield
+        wait_until(lambda: is_stopped(jvm), "the JVM is stopped as before", 10)
     finally:
         os.kill(jvm.pid, signal.SIGCONT)
