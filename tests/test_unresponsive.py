@@ -1,7 +1,5 @@
 """A JVM that cannot answer is halted where it is, dumped, and left as it was."""
 import mmap
-import os
-import signal
 
 import pytest
 
@@ -10,7 +8,7 @@ from support.cgroup import child_cgroup
 from support.command import METHODS, dump, run
 from support.jdk import RECLAIMING_COLLECTORS
 from support.matrix import on_every_jdk, on_every_jdk_under_some
-from support.stopping import is_stopped, stopped
+from support.stopping import stopped
 from support.waiting import wait_until
 
 NO_ATTACH = "-XX:+DisableAttachMechanism"
