@@ -12,6 +12,7 @@ from support.matrix import on_every_jdk_under
 from support.waiting import wait_until
 
 CELLS, RINGS = 1000, 2
+MOST_EXTRA_ROUNDS = 30
 
 
 def rings(heap):
@@ -38,20 +39,27 @@ def current_rounds(heap):
 
 
 def latest_compilation(jvm):
-    return max(each.id for name, each in compilations(jvm).items() if name.startswith("Busy."))
+    """0 while all of the program's code is deoptimised."""
+    return max((each.id for name, each in compilations(jvm).items() if name.startswith("Busy.")),
+               default=0)
 
 
 @on_every_jdk_under(RECLAIMING_COLLECTORS)
 def test_every_dump_is_of_one_instant(programs, start_jvm, collector, rounds):
     jvm = start_jvm("Busy", "churn", flags=[*programs.jdk.collector(collector), "-Xmn8m",
                                             *compilation_flags(programs.jdk)])
-    collections, compilation = jvm.collections(), latest_compilation(jvm)
-    for method in islice(cycle(METHODS), rounds):
+    wait_until(lambda: latest_compilation(jvm), "the program has been compiled")
+    collections = jvm.collections()
+    compilation = max(each.id for each in compilations(jvm).values())
+    for done, method in enumerate(islice(cycle(METHODS), rounds + MOST_EXTRA_ROUNDS), 1):
         heap = dump(jvm, method)
         heap.assert_closed()
         assert_one_instant(heap)
-    assert jvm.collections() > collections, "nothing was collected meanwhile"
-    assert latest_compilation(jvm) > compilation, "nothing was recompiled meanwhile"
+        if (done >= rounds and jvm.collections() > collections
+                and latest_compilation(jvm) > compilation):
+            break
+    else:
+        pytest.fail("nothing was collected, or nothing recompiled, meanwhile")
     jvm.assert_unharmed()
 
 
