@@ -4,8 +4,8 @@ import re
 from support.paths import PROJECT
 
 SOURCE = PROJECT / "src"
-TOP_TO_BOTTOM = ["cli", "supervise", "leaks", "analysis", "dump", "snapshot", "hotspot", "hprof",
-                 "gzip", "output", "target", "agent", "model", "base"]
+TOP_TO_BOTTOM = ["cli", "supervise", "leaks", "report", "analysis", "dump", "snapshot", "hotspot",
+                 "hprof", "gzip", "output", "target", "agent", "model", "base"]
 COMMENT_OR_LITERAL = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'""", re.DOTALL)
 PRINTS_OR_EXITS = re.compile(

@@ -33,6 +33,14 @@ static inline bool bitmap_claim(struct bitmap *bitmap, uint64_t bit)
 	       !(atomic_fetch_or(&bitmap->words[bit / 64], mask) & mask);
 }
 
+// Much faster, but only while no other thread writes to the bitmap.
+static inline void bitmap_set_alone(struct bitmap *bitmap, uint64_t bit)
+{
+	atomic_store_explicit(&bitmap->words[bit / 64],
+			      bitmap_word(bitmap, bit / 64) | (uint64_t)1 << (bit % 64),
+			      memory_order_relaxed);
+}
+
 static inline void bitmap_clear(struct bitmap *bitmap, uint64_t bit)
 {
 	atomic_fetch_and(&bitmap->words[bit / 64], ~((uint64_t)1 << (bit % 64)));

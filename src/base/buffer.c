@@ -22,19 +22,24 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t size)
 		memcpy(to, bytes, size);
 }
 
-void buffer_printf(struct buffer *buffer, const char *format, ...)
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
 {
-	va_list arguments;
-	va_start(arguments, format);
 	char *text;
 	int length = vasprintf(&text, format, arguments);
-	va_end(arguments);
 	if (length < 0) {
 		buffer->failed = true;
 		return;
 	}
 	buffer_append(buffer, text, (size_t)length);
 	free(text);
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	buffer_vprintf(buffer, format, arguments);
+	va_end(arguments);
 }
 
 const char *buffer_text(struct buffer *buffer)

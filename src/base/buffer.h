@@ -26,6 +26,7 @@ static inline uint8_t *buffer_extend(struct buffer *buffer, size_t size)
 
 void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
 // The contents with a NUL after them; valid until the next change.
 const char *buffer_text(struct buffer *buffer);

@@ -32,16 +32,27 @@ bool escape_is_needed(const char *text, uint32_t character)
 	       text_starts_with(text, "##teamcity[");
 }
 
-void escape_for_terminal(struct buffer *to, const char *text)
+static void escape(struct buffer *to, const char *text, const char *also)
 {
 	while (*text) {
 		uint32_t character;
 		unsigned length = utf8_decode(text, &character);
-		if (length && !escape_is_needed(text, character)) {
+		bool in_name_only = also && (strchr(also, *text) || text_starts_with(text, "::"));
+		if (length && !in_name_only && !escape_is_needed(text, character)) {
 			buffer_append(to, text, length);
 			text += length;
 		} else {
 			buffer_printf(to, "\\x%02x", (uint8_t)*text++);
 		}
 	}
+}
+
+void escape_for_terminal(struct buffer *to, const char *text)
+{
+	escape(to, text, NULL);
+}
+
+void escape_name(struct buffer *to, const char *name, const char *also)
+{
+	escape(to, name, also);
 }

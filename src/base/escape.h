@@ -12,3 +12,6 @@ bool escape_is_needed(const char *text, uint32_t character);
 
 // Appends `text` with such characters and broken UTF-8 spelled as \xNN.
 void escape_for_terminal(struct buffer *to, const char *text);
+
+// The same, and the characters in `also`, and the "::" of GitHub's workflow commands.
+void escape_name(struct buffer *to, const char *name, const char *also);

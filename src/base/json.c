@@ -72,3 +72,20 @@ void json_boolean(struct json *json, const char *key, bool value)
 	begin_value(json, key);
 	buffer_printf(&json->text, "%s", value ? "true" : "false");
 }
+
+bool json_open_if(struct json *json, const char *key, bool present)
+{
+	if (present)
+		json_open(json, key, '{');
+	else
+		json_text(json, key, NULL);
+	return present;
+}
+
+void json_integer_or_null(struct json *json, const char *key, uint64_t value)
+{
+	if (value)
+		json_integer(json, key, value);
+	else
+		json_text(json, key, NULL);
+}

@@ -14,8 +14,12 @@ struct json {
 void json_open(struct json *json, const char *key, char bracket);
 void json_close(struct json *json, char bracket);
 
+// An object if `present`, to be closed by the caller; else null.
+bool json_open_if(struct json *json, const char *key, bool present);
+
 // NULL and the empty text are null. Broken UTF-8 becomes U+FFFD.
 void json_text(struct json *json, const char *key, const char *text);
 void json_integer(struct json *json, const char *key, uint64_t value);
+void json_integer_or_null(struct json *json, const char *key, uint64_t value); // for 0
 void json_decimal(struct json *json, const char *key, double value);
 void json_boolean(struct json *json, const char *key, bool value);

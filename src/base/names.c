@@ -32,6 +32,17 @@ struct error *names_intern(struct names *names, const void *text, size_t length,
 	return index_map_put(&names->by_hash, key, *ret);
 }
 
+struct error *names_keep(struct names *names, struct buffer *text, const char **ret)
+{
+	uint32_t number = 0;
+	struct error *error = buffer_check(text);
+	if (!error)
+		error = names_intern(names, buffer_text(text), text->size, &number);
+	*ret = names_text(names, number);
+	buffer_deinit(text);
+	return error;
+}
+
 void names_deinit(struct names *names)
 {
 	VECTOR_FOR_EACH (name, &names->all)

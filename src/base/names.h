@@ -1,6 +1,7 @@
 // Stores each distinct text once and numbers it from 1. A zeroed table is empty.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/index_map.h"
 #include "base/vector.h"
 
@@ -19,6 +20,9 @@ uint64_t hash_bytes(const uint8_t *bytes, size_t length);
 
 MUST_CHECK struct error *names_intern(struct names *names, const void *text, size_t length,
 				      uint32_t *ret);
+
+// Interns and frees `text`, and gives the copy.
+MUST_CHECK struct error *names_keep(struct names *names, struct buffer *text, const char **ret);
 
 // Number 0 is the empty text.
 static inline const char *names_text(const struct names *names, uint32_t number)

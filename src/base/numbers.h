@@ -84,6 +84,15 @@ static inline uint64_t load_unsigned(const void *from, size_t size)
 	}
 }
 
+static inline uint64_t load_big_endian(const void *from, size_t size)
+{
+	if (size == 8)
+		return be64toh(load_u64(from));
+	if (size == 4)
+		return be32toh(load_u32(from));
+	return size == 2 ? be16toh(load_u16(from)) : *(const uint8_t *)from;
+}
+
 // Each store returns the position after the value.
 static inline uint8_t *store_u8(uint8_t *to, uint8_t value)
 {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/pages.h"
 
 bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
@@ -12,6 +13,7 @@ bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 	void *new_items = reallocarray(old_items, new_capacity, item_size);
 	if (!new_items)
 		return false;
+	pages_advise(new_items, new_capacity * item_size);
 	memcpy(items, &new_items, sizeof(new_items));
 	*capacity = new_capacity;
 	return true;

@@ -92,7 +92,7 @@ struct error *workers_run(unsigned count, worker_function *work, void *context,
 			     .context = context,
 			     .lock = PTHREAD_MUTEX_INITIALIZER,
 			     .worker_ended = PTHREAD_COND_INITIALIZER };
-	pthread_t *threads = calloc(count, sizeof(*threads));
+	pthread_t *threads = count ? calloc(count, sizeof(*threads)) : NULL;
 	unsigned started = threads ? start_threads(&team, threads, count) : 0;
 	keep_watch(&team, started, watch);
 	for (unsigned i = 0; i < started; i++)

@@ -8,8 +8,8 @@
 // `worker` counts from 0. Any number of workers, down to one, must be able to do all the work.
 typedef struct error *worker_function(void *context, unsigned worker, const struct watch *watch);
 
-// Starts up to `count` threads, or does the work itself when none can be started. Only the
-// calling thread polls `watch`; the first error, from it or from a worker, stops all workers.
+// Starts up to `count` threads, or does the work itself when that is 0 or none can be started. Only
+// the calling thread polls `watch`; the first error, from it or from a worker, stops all workers.
 MUST_CHECK struct error *workers_run(unsigned count, worker_function *work, void *context,
 				     const struct watch *watch);
 

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "cli/messages.h"
+#include "cli/reporting.h"
 #include "cli/signals.h"
 #include "cli/summary.h"
 #include "supervise/supervise.h"
@@ -41,7 +42,7 @@ static int status_of(const struct run_result *result)
 						: WEXITSTATUS(result->wait_status);
 }
 
-static void report(const struct options *options, const struct run_result *result)
+static void conclude(const struct options *options, const struct run_result *result)
 {
 	VECTOR_FOR_EACH (failure, &result->failures)
 		print_failure(failure, options->quiet);
@@ -62,6 +63,12 @@ static void report(const struct options *options, const struct run_result *resul
 		message_error(error);
 	error_free(error);
 	fflush(stdout);
+	VECTOR_FOR_EACH (failure, &result->failures) {
+		if (!options->report.wanted || !failure->done)
+			continue;
+		signals_install();
+		reporting_follow_dump(options, failure, 0);
+	}
 }
 
 struct error *command_run(const struct options *options, int *exit_status)
@@ -72,7 +79,7 @@ struct error *command_run(const struct options *options, int *exit_status)
 	struct run_result result;
 	struct error *error = supervise(&run, &result);
 	if (!error)
-		report(options, &result);
+		conclude(options, &result);
 	VECTOR_FREE(&result.failures);
 	TRY(error);
 	if (!result.start_errno && WIFSIGNALED(result.wait_status))

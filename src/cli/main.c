@@ -28,6 +28,8 @@ static struct error *run(int count, char **arguments, int *exit_status)
 		return command_run(&options, exit_status);
 	else if (options.command == COMMAND_CHECK)
 		TRY(command_check(&options, exit_status));
+	else if (options.command == COMMAND_REPORT)
+		TRY(command_report(&options));
 	else
 		TRY(command_dump(&options));
 	if (fflush(stdout) != 0)

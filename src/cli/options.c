@@ -11,6 +11,7 @@
 #define DEFAULT_LEVEL 6
 #define DEFAULT_PATH "heapdump-%p-%t.hprof"
 #define DEFAULT_MAX_DUMPS 10
+#define MAX_TOP 1000000
 
 enum {
 	OPTION_METHOD = UCHAR_MAX + 1,
@@ -22,13 +23,18 @@ enum {
 	OPTION_MAX_DUMPS,
 	OPTION_CORE,
 	OPTION_SYSROOT,
-	OPTION_ALL
+	OPTION_ALL,
+	OPTION_REPORT,
+	OPTION_FORMAT,
+	OPTION_TOP
 };
 enum {
 	DUMP = 1 << COMMAND_DUMP,
 	RUN = 1 << COMMAND_RUN,
 	CHECK = 1 << COMMAND_CHECK,
-	ANY = DUMP | RUN | CHECK
+	REPORT = 1 << COMMAND_REPORT,
+	DUMPS = DUMP | RUN | CHECK,
+	ANY = DUMPS | REPORT
 };
 
 static const struct option_rule {
@@ -36,38 +42,45 @@ static const struct option_rule {
 	unsigned commands;
 	const char *name, *value, *help;
 } rules[] = {
-	{ 'p', DUMP | CHECK, "pid", "PID", "the JVM to dump or to check" },
-	{ OPTION_CORE, DUMP, "core", "FILE", "dump the JVM in a core file instead" },
-	{ OPTION_SYSROOT, DUMP, "sysroot", "DIR",
+	{ 'p', DUMP | CHECK | REPORT, "pid", "PID", "the JVM to dump, check or report on" },
+	{ OPTION_CORE, DUMP | REPORT, "core", "FILE", "dump the JVM in a core file instead" },
+	{ OPTION_SYSROOT, DUMP | REPORT, "sysroot", "DIR",
 	  "where the files are that the core's JVM had open" },
-	{ 'o', DUMP | RUN, "output", "FILE",
+	{ 'o', DUMP | RUN | REPORT, "output", "FILE",
 	  "- is standard output; %p is the pid and %t the time\n"
-	  "(default: " DEFAULT_PATH ".gz)" },
+	  "(default: " DEFAULT_PATH ".gz; for a report, -)" },
 	{ 'z', DUMP | RUN, "level", "0-9",
 	  "gzip level; 0 is plain HPROF\n"
 	  "(default: 6, or 0 for a name that ends in .hprof)" },
-	{ 'f', DUMP | RUN, "force", NULL, "replace FILE if it exists" },
+	{ 'f', DUMP | RUN | REPORT, "force", NULL, "replace FILE if it exists" },
 	{ 'j', ANY, "jobs", "N", "worker threads (default: the CPUs that we may use)" },
-	{ OPTION_ALL, ANY, "all", NULL, "keep unreachable objects too; uses the method jvm" },
-	{ OPTION_REDACT, ANY, "redact", NULL, "zero strings, arrays and numbers; keep the graph" },
+	{ OPTION_ALL, DUMPS, "all", NULL, "keep unreachable objects too; uses the method jvm" },
+	{ OPTION_REDACT, DUMPS, "redact", NULL,
+	  "zero strings, arrays and numbers; keep the graph" },
 	{ OPTION_METHOD, ANY, "method", "NAME", "auto, fork, freeze or jvm (default: auto)" },
-	{ OPTION_TIMEOUT, DUMP | RUN, "timeout", "TIME",
+	{ OPTION_TIMEOUT, DUMP | RUN | REPORT, "timeout", "TIME",
 	  "give up a dump after TIME, such as 500ms, 30s or 2m" },
 	{ OPTION_MAX_SIZE, DUMP | RUN, "max-size", "SIZE",
 	  "give up a dump larger than SIZE, such as 500M or 2G" },
-	{ OPTION_JSON, ANY, "json", "FILE", "write the summary as JSON too" },
+	{ OPTION_JSON, DUMPS, "json", "FILE", "write the summary as JSON too" },
+	{ OPTION_REPORT, DUMP | RUN, "report", NULL, "print a report on each dump" },
+	{ OPTION_FORMAT, DUMP | RUN | REPORT, "format", "NAME",
+	  "of a report: text, json, markdown or html\n(default: by the ending of -o, or text)" },
+	{ OPTION_TOP, DUMP | RUN | REPORT, "top", "N",
+	  "list N suspects, classes and threads\n(default: one screen of text)" },
 	{ OPTION_ON, RUN, "on", "KINDS",
 	  "run: any of heap,metaspace,direct,threads\n(default: all four)" },
 	{ OPTION_MAX_DUMPS, RUN, "max-dumps", "N", "run: dump at most N JVMs (default: 10)" },
-	{ 'q', DUMP | RUN, "quiet", NULL, "print only warnings and errors" },
+	{ 'q', DUMP | RUN | REPORT, "quiet", NULL, "print only warnings and errors" },
 	{ 'h', ANY, "help", NULL, "print this help" },
 	{ 'V', ANY, "version", NULL, "print the version" },
 };
 
-const char *const COMMAND_NAMES[] = { "dump", "run", "check", NULL };
+const char *const COMMAND_NAMES[] = { "dump", "run", "check", "report", NULL };
 const char *const METHOD_NAMES[] = { "auto", "fork", "freeze", "jvm", "core" };
 const char *const KIND_NAMES[] = { "heap", "metaspace", "direct", "threads", NULL };
 
+static const char *const REPORT_FORMATS[] = { "text", "json", "markdown", "html", NULL };
 static const char SEE_HELP[] = "see `heapdump --help`";
 
 static void print_rule(const struct option_rule *rule)
@@ -86,10 +99,12 @@ void options_print_help(void)
 	puts("Usage: heapdump -p PID [-z 0-9] [-o FILE] [OPTIONS]\n"
 	     "       heapdump --core FILE [--sysroot DIR] [OPTIONS]\n"
 	     "       heapdump run [OPTIONS] -- COMMAND...\n"
-	     "       heapdump check [-p PID]\n\n"
+	     "       heapdump check [-p PID]\n"
+	     "       heapdump report [--format NAME] [--top N] [-o FILE] FILE | - | -p PID\n\n"
 	     "Write a heap dump of a running HotSpot JVM, stopping it for milliseconds.\n"
 	     "`run` dumps each JVM under COMMAND that runs out of memory, and exits as\n"
-	     "COMMAND did. `check` says how each JVM would be dumped, and touches none.\n\n"
+	     "COMMAND did. `check` says how each JVM would be dumped, and touches none.\n"
+	     "`report` says what holds the memory of a dump or of a running JVM.\n\n"
 	     "Options:");
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		print_rule(&rules[i]);
@@ -138,6 +153,18 @@ static struct error *apply(int key, const char *value, struct options *options)
 		return parse_path("--core", value, &dump->core);
 	case OPTION_SYSROOT:
 		return parse_path("--sysroot", value, &dump->sysroot);
+	case OPTION_FORMAT:
+		TRY(parse_word("--format", value, REPORT_FORMATS, &word));
+		options->report.format = word;
+		options->report.format_given = true;
+		break;
+	case OPTION_TOP:
+		TRY(parse_number("--top", value, 1, MAX_TOP, &number));
+		options->report.top = number;
+		break;
+	case OPTION_REPORT:
+		options->report.wanted = true;
+		break;
 	case OPTION_ALL:
 		dump->all = true;
 		break;
@@ -189,7 +216,9 @@ static struct error *read_options(int count, char **arguments, struct options *o
 			*next++ = ':';
 	}
 	enum command command = options->command;
-	for (int key; (key = getopt_long(count, arguments, letters, long_options, NULL)) != -1;) {
+	const char *order =
+		letters + (command == COMMAND_REPORT); // its options may follow its file
+	for (int key; (key = getopt_long(count, arguments, order, long_options, NULL)) != -1;) {
 		if (key == '?' || key == ':')
 			return reject_option(key, arguments[optind - 1]);
 		TRY(require_fitting(key, command));
@@ -223,6 +252,45 @@ static struct error *check_source(const struct dump_options *dump)
 	if (dump->all && dump->redact && dump->method != METHOD_JVM)
 		return error_create(EXIT_USAGE, "add --method jvm to accept that",
 				    "--all puts the unredacted dump on disk for a moment");
+	return NULL;
+}
+
+static enum format format_by_name(const char *path)
+{
+	if (path && text_ends_with(path, ".json"))
+		return FORMAT_JSON;
+	if (path && text_ends_with(path, ".md"))
+		return FORMAT_MARKDOWN;
+	return path && text_ends_with(path, ".html") ? FORMAT_HTML : FORMAT_TEXT;
+}
+
+static struct error *settle_report(struct options *options)
+{
+	struct report_choice *report = &options->report;
+	struct dump_options *dump = &options->dump;
+	if (options->command != COMMAND_REPORT) {
+		if (!report->wanted && (report->format_given || report->top))
+			return error_create(EXIT_USAGE, "add --report",
+					    "--format and --top go only with a report");
+		if (options->command == COMMAND_RUN && report->format == FORMAT_HTML)
+			return error_create(EXIT_USAGE,
+					    "run `heapdump report -o FILE.html` on each dump",
+					    "--format html does not go with run");
+		return NULL;
+	}
+	report->path = dump->path;
+	dump->path = NULL;
+	if (!report->format_given)
+		report->format = format_by_name(report->path);
+	if (*options->command_line)
+		TRY(parse_path("the dump", *options->command_line++, &report->input));
+	else if (!dump->pid && !dump->core)
+		report->input = "-";
+	if (*options->command_line || (report->input && (dump->pid || dump->core)))
+		return error_create(EXIT_USAGE, "name one file, or one JVM with -p",
+				    "a report is on one heap");
+	if (report->input && dump->method != METHOD_AUTO)
+		return error_create(EXIT_USAGE, "leave it out", "--method goes only with -p");
 	return NULL;
 }
 
@@ -264,7 +332,14 @@ struct error *options_parse(int count, char **arguments, struct options *ret)
 	if (ret->command == COMMAND_HELP || ret->command == COMMAND_VERSION)
 		return NULL;
 	ret->command_line = arguments + (count ? optind : 0);
+	TRY(settle_report(ret));
 	choose_defaults(&ret->dump);
 	TRY(check_source(&ret->dump));
 	return check_whole(ret);
+}
+
+bool options_occupy_stdout(const struct options *options)
+{
+	return strcmp(options->dump.path, "-") == 0 ||
+	       (options->json && strcmp(options->json, "-") == 0);
 }

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "cli/messages.h"
+#include "cli/signals.h"
 
 #define REDRAW_INTERVAL (100 * MILLISECOND)
 #define ERASE_TO_END "\033[K"
@@ -24,7 +25,7 @@ static bool terminal_is_ready(void)
 	return poll(&terminal, 1, 0) == 1;
 }
 
-void progress_show(struct progress_line *line, const struct dump_progress *progress)
+static void progress_show(struct progress_line *line, const struct dump_progress *progress)
 {
 	if (!line->enabled || (clock_now() < line->next_time && progress->stage == line->stage) ||
 	    !terminal_is_ready())
@@ -50,4 +51,30 @@ void progress_erase(struct progress_line *line)
 	if (line->shown)
 		fputs("\r" ERASE_TO_END, stderr);
 	line->shown = false;
+}
+
+void progress_say(struct progress_line *line, const char *words)
+{
+	if (!line->enabled || !terminal_is_ready())
+		return;
+	line->shown = true;
+	fprintf(stderr, "\rheapdump: %s" ERASE_TO_END, words);
+}
+
+static struct error *on_progress(void *context, const struct dump_progress *progress)
+{
+	progress_show(context, progress);
+	return signals_check("dump");
+}
+
+struct error *progress_run_dump(const struct dump_options *options, bool quiet,
+				struct dump_summary *ret)
+{
+	struct progress_line line = progress_start(quiet);
+	struct dump_options dump = *options;
+	dump.on_progress = on_progress;
+	dump.context = &line;
+	struct error *error = dump_run(&dump, ret);
+	progress_erase(&line);
+	return error;
 }

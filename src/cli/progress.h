@@ -10,5 +10,9 @@ struct progress_line {
 };
 
 struct progress_line progress_start(bool quiet);
-void progress_show(struct progress_line *line, const struct dump_progress *progress);
+void progress_say(struct progress_line *line, const char *words);
 void progress_erase(struct progress_line *line);
+
+// dump_run, with a progress line, and ended by a signal.
+MUST_CHECK struct error *progress_run_dump(const struct dump_options *options, bool quiet,
+					   struct dump_summary *ret);

@@ -21,23 +21,27 @@ static void set_handler(int number, void (*handler)(int))
 void signals_install(void)
 {
 	static const int endings[] = { SIGINT, SIGTERM, SIGHUP };
+	sigset_t unblocked;
+	sigemptyset(&unblocked);
 	for (size_t i = 0; i < COUNT_OF(endings); i++) {
 		struct sigaction inherited;
 		// Ignored ones stay so, as nohup asks.
 		if (sigaction(endings[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
 			set_handler(endings[i], note_signal);
+		sigaddset(&unblocked, endings[i]);
 	}
+	sigprocmask(SIG_UNBLOCK, &unblocked, NULL); // `run` has blocked them
 	set_handler(SIGPIPE, SIG_IGN);
 	set_handler(SIGXFSZ, SIG_IGN);
 	set_handler(SIGCHLD, SIG_DFL); // if it is ignored, we are not told of a tracee's stops
 }
 
-struct error *signals_check(void)
+struct error *signals_check(const char *what)
 {
 	if (!received)
 		return NULL;
 	return error_create(EXIT_FAILED, "run it again and let it finish",
-			    "interrupted (%s): there is no dump", strsignal(received));
+			    "interrupted (%s): there is no %s", strsignal(received), what);
 }
 
 void signals_die_of(int number)

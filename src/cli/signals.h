@@ -5,8 +5,8 @@
 
 void signals_install(void);
 
-// Fails once such a signal has come.
-MUST_CHECK struct error *signals_check(void);
+// Fails once such a signal has come. `what` is the work that is lost.
+MUST_CHECK struct error *signals_check(const char *what);
 
 // Dies of that signal, if there was one, so that a calling shell stops its loop.
 void signals_deliver(void);

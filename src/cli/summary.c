@@ -12,18 +12,9 @@
 
 #define JSON_SCHEMA 1
 
-static void print_figures(const struct dump_summary *summary)
+static void print_method(const struct dump_summary *summary)
 {
 	const struct strategy *strategy = &summary->strategy;
-	message_line("  objects  %s, with %s classes and %s threads%s",
-		     phrase_count(summary->objects).text, phrase_count(summary->classes).text,
-		     phrase_count(summary->threads).text, summary->redacted ? ", redacted" : "");
-	if (summary->compressed)
-		message_line("  size     %s (%s uncompressed)",
-			     phrase_size(summary->file_size).text,
-			     phrase_size(summary->plain_size).text);
-	else
-		message_line("  size     %s", phrase_size(summary->file_size).text);
 	if (*strategy->reason)
 		message_line("  method   %s (%s)", METHOD_NAMES[strategy->method],
 			     strategy->reason);
@@ -34,6 +25,20 @@ static void print_figures(const struct dump_summary *summary)
 	// We did not see a pause that the JVM made for its own dump.
 	if (summary->pause)
 		message_line("  paused   %s", phrase_duration(summary->pause).text);
+}
+
+static void print_figures(const struct dump_summary *summary)
+{
+	message_line("  objects  %s, with %s classes and %s threads%s",
+		     phrase_count(summary->objects).text, phrase_count(summary->classes).text,
+		     phrase_count(summary->threads).text, summary->redacted ? ", redacted" : "");
+	if (summary->compressed)
+		message_line("  size     %s (%s uncompressed)",
+			     phrase_size(summary->file_size).text,
+			     phrase_size(summary->plain_size).text);
+	else
+		message_line("  size     %s", phrase_size(summary->file_size).text);
+	print_method(summary);
 	message_line("  total    %s", phrase_duration(summary->duration).text);
 }
 
@@ -51,14 +56,13 @@ void summary_print(const struct dump_summary *summary, bool quiet)
 			     phrase_count(summary->cut_arrays).text);
 }
 
-// An object if `present`, to be closed by the caller; else null.
-static bool open_if(struct json *json, const char *key, bool present)
+void summary_print_method(const struct dump_summary *summary, bool quiet)
 {
-	if (present)
-		json_open(json, key, '{');
-	else
-		json_text(json, key, NULL);
-	return present;
+	if (!quiet) {
+		message_line("heapdump: read JVM %d", summary->jvm.pid);
+		print_method(summary);
+	}
+	summary_print(summary, true);
 }
 
 static void add_dump(struct json *json, const struct dump_summary *summary)
@@ -85,18 +89,18 @@ static void add_jvm(struct json *json, const struct dump_summary *summary)
 	json_text(json, "main_class", summary->jvm.main_class);
 	json_text(json, "jdk", summary->jvm.release);
 	json_text(json, "collector", summary->jvm.collector);
-	if (open_if(json, "out_of_memory", summary->event.happened)) {
+	if (json_open_if(json, "out_of_memory", summary->event.happened)) {
 		json_text(json, "kind", KIND_NAMES[summary->event.kind]);
 		json_text(json, "message", summary_oom_message(summary));
 		json_close(json, '}');
 	}
 	json_text(json, "method", method == METHOD_AUTO ? NULL : METHOD_NAMES[method]);
 	json_text(json, "reason", summary->strategy.reason);
-	if (open_if(json, "dump", summary->done)) {
+	if (json_open_if(json, "dump", summary->done)) {
 		add_dump(json, summary);
 		json_close(json, '}');
 	}
-	if (open_if(json, "error", summary->status != EXIT_DONE)) {
+	if (json_open_if(json, "error", summary->status != EXIT_DONE)) {
 		json_integer(json, "exit_status", summary->status);
 		json_text(json, "cause", summary->cause);
 		json_text(json, "remedy", summary->remedy);

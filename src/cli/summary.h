@@ -6,6 +6,9 @@
 // The lines below a heading: everything, or with `quiet` the warnings alone.
 void summary_print(const struct dump_summary *summary, bool quiet);
 
+// For a dump that only we have read: what it cost the JVM, and the warnings.
+void summary_print_method(const struct dump_summary *summary, bool quiet);
+
 // Does nothing without --json.
 MUST_CHECK struct error *summary_write_json(const struct options *options, int exit_status,
 					    const struct dump_summary *jvms, size_t count);

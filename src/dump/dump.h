@@ -24,7 +24,9 @@ struct dump_progress {
 struct dump_options {
 	pid_t pid;
 	const char *core, *sysroot; // instead of the pid; may be NULL
-	const char *path;
+	const char *path;	    // NULL to write only the spool
+	// A file that gets a dump which cannot be read back from `path`; or 0.
+	int spool;
 	bool path_is_pattern; // with %p and %t
 	bool replace, redact;
 	bool all; // unreachable objects too
@@ -50,6 +52,7 @@ struct dump_summary {
 	bool done;
 	char file[PATH_MAX];
 	bool compressed, redacted;
+	bool streamed; // it is in no file of that name
 	uint64_t objects, classes, threads;
 	uint64_t approximate_threads, cut_arrays;
 	uint64_t plain_size, file_size;
@@ -65,3 +68,5 @@ MUST_CHECK struct error *dump_foresee(const struct dump_options *options, struct
 
 // Records `error`, which may be NULL.
 void dump_summary_set_error(struct dump_summary *summary, const struct error *error);
+
+MUST_CHECK struct error *dump_check_timeout(const struct dump_options *options, uint64_t started);

@@ -63,8 +63,9 @@ static struct error *write_image(struct reading *reading, const struct vm *vm,
 	task->stage = STAGE_MARKING;
 	task->objects_found = &reading->marks.object_count;
 	TRY(image_open(vm, memory, moment, &task->watch, image));
-	image->redacted = options->redact;
-	if (options->redact)
+	// Our analyses need no values: they stay off the disk, and zeros compress fast.
+	image->redacted = options->redact || !options->path;
+	if (image->redacted)
 		redact_classes(&image->classes);
 	TRY(mark_reachable(image, options->workers, &task->watch, &reading->marks));
 	TRY(redact_find_kept_arrays(image, &reading->marks));

@@ -97,6 +97,8 @@ static struct error *scan_instance(struct marker *marker, uint64_t address,
 {
 	if (class->owns_stack)
 		TRY(remember(marker->marking, &marker->marks->stack_owners, address));
+	if (class->size_varies)
+		TRY(remember(marker->marking, &marker->marks->varying, address));
 	if (class->listed)
 		TRY(remember(marker->marking, &marker->marks->listed, address));
 	const uint8_t *bytes = cache_view(&marker->cache, address, class->size);
@@ -377,6 +379,7 @@ static struct error *mark_all(struct marker *marker, unsigned workers, const str
 		TRY(mark_verified(marker, workers, watch));
 	unmark_dormant(marking);
 	VECTOR_SORT(&marks->large_arrays, compare_u64);
+	VECTOR_SORT(&marks->varying, compare_u64);
 	return NULL;
 }
 
@@ -414,5 +417,6 @@ void marks_deinit(struct marks *marks)
 	VECTOR_FREE(&marks->large_arrays);
 	VECTOR_FREE(&marks->hidden_roots);
 	VECTOR_FREE(&marks->listed);
+	VECTOR_FREE(&marks->varying);
 	VECTOR_FREE(&marks->stack_owners);
 }

@@ -28,6 +28,7 @@ struct marks {
 	u64_vector hidden_roots;  // objects that only the VM's injected fields lead to
 	u64_vector stack_owners;  // virtual threads and continuations
 	u64_vector listed;	  // the instances of classes that ask for it
+	u64_vector varying;	  // instances whose size their class does not tell
 	uint32_t running_threads; // whose roots had to be verified
 	uint64_t dormant_start, dormant_end;
 	_Atomic uint64_t object_count; // any thread may read it during the marking

@@ -1,5 +1,6 @@
 #include "dump/prelude.h"
 
+#include "dump/sizes.h"
 #include "hotspot/roots.h"
 #include "hprof/write.h"
 
@@ -173,6 +174,7 @@ static struct error *build(struct builder *builder, uint64_t time)
 	uint64_t id = 0;
 	VECTOR_FOR_EACH (name, &image->classes.names.all)
 		hprof_put_string(to, ++id, name->text, name->length);
+	TRY(sizes_put(image, builder->marks, to));
 	VECTOR_FOR_EACH (class, &image->classes.all)
 		if (marks_has(builder->marks, class->mirror))
 			TRY(put_class(builder, class));

@@ -16,9 +16,7 @@ struct error *task_poll(void *task)
 {
 	const struct task *self = task;
 	const struct dump_options *options = self->options;
-	if (options->timeout && clock_now() - self->started > options->timeout)
-		return error_create(EXIT_TIMEOUT, "allow more time with --timeout",
-				    "timed out after %g s", (double)options->timeout / SECOND);
+	TRY(dump_check_timeout(options, self->started));
 	struct dump_progress progress = { self->stage,
 					  self->objects_found ? *self->objects_found : 0,
 					  self->written.jobs_written, self->job_count,
@@ -26,23 +24,40 @@ struct error *task_poll(void *task)
 	return options->on_progress ? options->on_progress(options->context, &progress) : NULL;
 }
 
+static struct error *open_named(struct task *task)
+{
+	const struct dump_options *options = task->options;
+	char *expanded = NULL;
+	if (options->path_is_pattern)
+		TRY(output_name_expand(options->path, task->summary->jvm.pid, time(NULL),
+				       &expanded));
+	const char *path = expanded ? expanded : options->path;
+	TEXT_COPY(task->summary->file, path);
+	struct error *error = output_open(path, options->replace, &task->watch, &task->output);
+	free(expanded);
+	return error;
+}
+
 struct error *task_open_output(struct task *task)
 {
 	const struct dump_options *options = task->options;
-	char *path;
-	TRY(output_name_expand(options->path, task->summary->jvm.pid, time(NULL), &path));
-	TEXT_COPY(task->summary->file, options->path_is_pattern ? path : options->path);
-	struct error *error = output_open(options->path_is_pattern ? path : options->path,
-					  options->replace, &task->watch, &task->output);
-	free(path);
-	task->output.max_size = options->max_size;
-	return error;
+	struct output *output = &task->output;
+	TRY(options->path ? open_named(task) : output_open_spool(options->spool, output));
+	output->max_size = options->max_size;
+	task->summary->streamed = output->directory < 0;
+	if (!options->path || !options->spool || !task->summary->streamed)
+		return NULL;
+	output->copy = &task->copy;
+	struct error *error = output_open_spool(options->spool, output->copy);
+	return error ? task_close_output(task, error) : NULL;
 }
 
 struct error *task_close_output(struct task *task, struct error *error)
 {
 	if (!error)
 		error = output_commit(&task->output);
+	if (task->output.copy)
+		output_close(task->output.copy);
 	output_close(&task->output);
 	return error;
 }

@@ -12,7 +12,7 @@ struct task {
 	enum dump_stage stage;
 	const _Atomic uint64_t *objects_found; // may be NULL
 	uint64_t job_count;
-	struct output output;
+	struct output output, copy;
 	struct gzip_progress written;
 };
 

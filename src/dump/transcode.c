@@ -7,7 +7,7 @@
 
 struct copy {
 	struct task *task;
-	struct memory file;
+	struct input file;
 	uint64_t size;
 	VECTOR(struct hprof_cursor) starts; // for each block, the item in which it starts
 	struct file_redaction redaction;
@@ -17,13 +17,13 @@ static void count_item(struct dump_summary *summary, const struct hprof_item *it
 {
 	summary->classes += item->tag == HPROF_CLASS;
 	summary->threads += item->tag == HPROF_ROOT_THREAD;
-	summary->objects += item->tag >= HPROF_INSTANCE && item->tag <= HPROF_PRIMITIVE_ARRAY;
+	summary->objects += hprof_is_object(item);
 	summary->cut_arrays += item->length >= hprof_max_array_length(item->type);
 }
 
 static void survey(struct copy *copy, struct hprof_reader *reader)
 {
-	bool ended = false;
+
 	struct hprof_item item;
 	for (struct hprof_cursor start = reader->at; hprof_next(reader, &item);
 	     start = reader->at) {
@@ -33,10 +33,8 @@ static void survey(struct copy *copy, struct hprof_reader *reader)
 		}
 		if (item.in_segment)
 			count_item(copy->task->summary, &item);
-		else // a dump in one record has no end marker
-			ended = item.tag == HPROF_END || item.tag == HPROF_HEAP_DUMP;
 	}
-	if (!ended || !copy->task->summary->classes)
+	if (!copy->task->summary->classes)
 		hprof_fail(reader, error_create(EXIT_FAILED, NULL, "it is truncated"));
 }
 
@@ -50,13 +48,15 @@ static struct error *produce(void *context, unsigned worker, uint64_t job, struc
 	uint8_t *bytes = buffer_extend(to, size);
 	if (!bytes)
 		return error_out_of_memory();
-	if (pread(copy->file.file, bytes, size, (off_t)part.start) != (ssize_t)size)
+	size_t count;
+	TRY(input_read(copy->file, part.start, bytes, size, &count));
+	if (count != size)
 		return error_create(EXIT_FAILED, "try again",
 				    "the JVM's own dump cannot be read to its end");
 	if (!copy->task->options->redact)
 		return NULL;
 	struct hprof_reader reader;
-	hprof_reader_init(&reader, &copy->file, copy->size);
+	hprof_reader_init(&reader, copy->file);
 	reader.at = copy->starts.items[job];
 	file_redaction_apply(&copy->redaction, &reader, part, bytes);
 	return hprof_reader_finish(&reader);
@@ -66,7 +66,7 @@ static struct error *check_and_write(struct copy *copy)
 {
 	struct task *task = copy->task;
 	struct hprof_reader reader;
-	hprof_reader_init(&reader, &copy->file, copy->size);
+	hprof_reader_init(&reader, copy->file);
 	if (task->options->redact)
 		file_redaction_prepare(&copy->redaction, &reader, &task->watch);
 	survey(copy, &reader);
@@ -86,10 +86,10 @@ static struct error *check_and_write(struct copy *copy)
 struct error *transcode(struct task *task, int file)
 {
 	off_t size = lseek(file, 0, SEEK_END);
-	struct copy copy = { task, memory_of_file(file), size < 0 ? 0 : (uint64_t)size };
+	struct copy copy = { task, input_of_file(file), size < 0 ? 0 : (uint64_t)size };
 	struct error *error = check_and_write(&copy);
 	file_redaction_deinit(&copy.redaction);
 	VECTOR_FREE(&copy.starts);
-	memory_close(&copy.file);
+	close(file);
 	return error;
 }

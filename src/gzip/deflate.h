@@ -4,6 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// What zlib takes as the window size of a stream with a gzip header.
+#define GZIP_WINDOW (15 + 16)
+
 struct compressor;
 
 extern const char DEFLATE_LIBRARY[];
@@ -19,3 +22,7 @@ size_t compressor_bound(struct compressor *compressor, size_t size);
 size_t compressor_deflate(struct compressor *compressor, const void *from, size_t size, void *to,
 			  size_t room);
 uint32_t deflate_crc32(const void *bytes, size_t size);
+
+// Inflates and checks the gzip member at `from`. Returns its compressed size, or 0 if it is
+// damaged, cut or larger than `room`. Any thread may call it.
+size_t inflate_member(const void *from, size_t size, void *to, size_t room, size_t *ret_size);

@@ -37,3 +37,14 @@ uint32_t deflate_crc32(const void *bytes, size_t size)
 {
 	return libdeflate_crc32(0, bytes, size);
 }
+
+size_t inflate_member(const void *from, size_t size, void *to, size_t room, size_t *ret_size)
+{
+	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+	size_t used = 0;
+	if (decompressor && libdeflate_gzip_decompress_ex(decompressor, from, size, to, room, &used,
+							  ret_size) != LIBDEFLATE_SUCCESS)
+		used = 0;
+	libdeflate_free_decompressor(decompressor);
+	return used;
+}

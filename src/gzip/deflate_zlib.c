@@ -57,3 +57,14 @@ uint32_t deflate_crc32(const void *bytes, size_t size)
 {
 	return (uint32_t)crc32(0, bytes, (uInt)size);
 }
+
+size_t inflate_member(const void *from, size_t size, void *to, size_t room, size_t *ret_size)
+{
+	z_stream stream = { from, (uInt)size, .next_out = to, .avail_out = (uInt)room };
+	if (inflateInit2(&stream, GZIP_WINDOW) != Z_OK)
+		return 0;
+	size_t used = inflate(&stream, Z_FINISH) == Z_STREAM_END ? stream.total_in : 0;
+	*ret_size = stream.total_out;
+	inflateEnd(&stream);
+	return used;
+}

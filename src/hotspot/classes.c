@@ -53,6 +53,9 @@ static void add_class(struct reader *reader, const struct heap *heap, uint64_t k
 			      "instance size");
 		if (class.sticky && strcmp(class_name(table, &class), "java/lang/Class") == 0)
 			class.kind = KIND_MIRROR;
+		class.size_varies =
+			class.kind == KIND_MIRROR ||
+			(class.sticky && strcmp(class_name(table, &class), STACK_CHUNK_CLASS) == 0);
 	}
 	uint32_t index = (uint32_t)table->all.count;
 	if (!reader_expect(reader, !index_map_has(&table->by_klass, klass), "list of classes"))

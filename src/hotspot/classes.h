@@ -7,6 +7,7 @@
 #define MAX_CLASSES (4 * MIB)
 #define MAX_INSTANCE_SIZE (4 * MIB)
 #define MAX_STATICS UINT16_MAX
+#define STACK_CHUNK_CLASS "jdk/internal/vm/StackChunk"
 
 enum class_kind {
 	KIND_INSTANCE,
@@ -33,9 +34,10 @@ struct java_class {
 	uint32_t own_field_count;
 	uint32_t values_size; // of those fields, with references as whole addresses
 	uint32_t name;
-	bool listed;	 // the marking is to list its instances
-	bool owns_stack; // a virtual thread or a continuation
-	bool sticky;	 // the boot loader's, so never unloaded
+	bool listed;	  // the marking is to list its instances
+	bool owns_stack;  // a virtual thread or a continuation
+	bool size_varies; // from instance to instance
+	bool sticky;	  // the boot loader's, so never unloaded
 	uint64_t klass;
 	const struct java_class *super;
 	uint64_t loader, signers, protection_domain;

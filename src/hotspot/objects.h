@@ -47,3 +47,14 @@ static inline const struct java_class *object_mirrored_class(const struct class_
 {
 	return object->class->kind == KIND_MIRROR ? class_by_mirror(classes, address) : NULL;
 }
+
+// Mirrors and stack chunks are longer than their class says.
+struct varying_sizes {
+	const struct java_class *chunk_class; // NULL before the first virtual thread
+	uint32_t mirror_words, stack_words;   // the offsets of the fields that tell
+};
+
+// False if this VM lacks those fields.
+bool varying_sizes_find(const struct class_table *classes, struct varying_sizes *ret);
+uint64_t object_varying_size(struct reader *reader, const struct heap *heap,
+			     const struct varying_sizes *varying, uint64_t address);

@@ -34,7 +34,7 @@ void walk_prepare_loom(struct walk *walk)
 	const struct java_class *continuation =
 		class_by_name(classes, "jdk/internal/vm/Continuation");
 	const struct java_class *thread = class_by_name(classes, "java/lang/VirtualThread");
-	const struct java_class *chunk = class_by_name(classes, "jdk/internal/vm/StackChunk");
+	const struct java_class *chunk = class_by_name(classes, STACK_CHUNK_CLASS);
 	if (!continuation)
 		return;
 	walk->loom = (struct loom){

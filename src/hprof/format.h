@@ -4,6 +4,7 @@
 #include "model/types.h"
 
 #define HPROF_MAGIC "JAVA PROFILE 1.0.2"
+#define HPROF_OLD_MAGIC "JAVA PROFILE 1.0.1" // JDK 8 writes it for a dump in one record
 
 enum hprof_record {
 	HPROF_STRING = 0x01,
@@ -45,6 +46,14 @@ enum {
 static inline uint8_t hprof_type_code(enum field_type type)
 {
 	return type == TYPE_REFERENCE ? 2 : (uint8_t)(type - TYPE_BOOLEAN + 4);
+}
+
+static inline bool hprof_type_from_code(uint8_t code, enum field_type *ret)
+{
+	bool primitive =
+		code >= hprof_type_code(TYPE_BOOLEAN) && code <= hprof_type_code(TYPE_LONG);
+	*ret = primitive ? TYPE_BOOLEAN + code - hprof_type_code(TYPE_BOOLEAN) : TYPE_REFERENCE;
+	return primitive || code == hprof_type_code(TYPE_REFERENCE);
 }
 
 static inline unsigned hprof_array_header_size(enum field_type type)

@@ -1,74 +1,119 @@
 #include "hprof/read.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-#define READ_CACHE_SIZE (512 * KIB)
-#define MAGIC_PREFIX "JAVA PROFILE 1.0."
+#include "hprof/foreign.h"
+
+#define WINDOW_SIZE (2 * HPROF_MAX_VIEW)
+#define LEAST_READ (4 * KIB)
+#define LAST_PLAIN_RECORD 0x0e
 
 void hprof_fail(struct hprof_reader *reader, struct error *error)
 {
 	reader->error = error_first(reader->error, error);
 }
 
-static bool require(struct hprof_reader *reader, bool holds, const char *problem)
+void hprof_reject(struct hprof_reader *reader, const char *why)
 {
-	if (!holds && !reader->error)
-		reader->error = error_create(EXIT_FAILED, "take the dump again",
-					     "the dump is %s at offset %" PRIu64, problem,
-					     reader->at.offset);
-	return !reader->error;
+	if (!reader->error)
+		reader->error = error_create(EXIT_FAILED, "copy it again, or take another dump",
+					     "it is corrupt near offset %" PRIu64 ": %s",
+					     reader->at.offset, why);
 }
 
-uint64_t hprof_number(struct hprof_reader *reader, uint64_t offset, unsigned size)
+static void note_truncation(struct hprof_reader *reader)
 {
-	if (!require(reader, offset + size <= reader->file_size, "truncated"))
-		return 0;
-	const uint8_t *bytes = cache_view(&reader->cache, offset, size);
-	if (!bytes) {
-		reader->error = cache_take_error(&reader->cache);
-		return 0;
-	}
-	if (size == sizeof(uint64_t))
-		return be64toh(load_u64(bytes));
-	uint64_t number = 0;
-	for (unsigned i = 0; i < size; i++)
-		number = number << 8 | bytes[i];
-	return number;
+	if (reader->error)
+		return;
+	reader->truncated = true;
+	reader->error = error_create(EXIT_FAILED, NULL, "it is truncated");
 }
 
-static uint64_t take(struct hprof_reader *reader, uint64_t *at, unsigned size)
+bool hprof_forgive_truncation(struct hprof_reader *reader)
 {
-	*at += size;
-	return hprof_number(reader, *at - size, size);
+	if (!reader->truncated)
+		return false;
+	error_free(reader->error);
+	reader->error = NULL;
+	reader->truncated = false;
+	return true;
+}
+
+// Reads ahead more and more while the reading goes forward. Gives the count of bytes that it has.
+static size_t fill(struct hprof_reader *reader, uint64_t offset, size_t size)
+{
+	if (reader->error)
+		return 0;
+	bool onward = offset >= reader->window_start && offset <= reader->window_end;
+	uint64_t ahead = onward ? 2 * (reader->window_end - reader->window_start) : 0;
+	size_t count = 0;
+	hprof_fail(reader,
+		   input_read(reader->input, offset, reader->window,
+			      min_u64(max_u64(size + LEAST_READ, ahead), WINDOW_SIZE), &count));
+	reader->window_start = offset;
+	reader->window_end = offset + count;
+	return count;
+}
+
+const uint8_t *hprof_load(struct hprof_reader *reader, uint64_t offset, size_t size)
+{
+	if (fill(reader, offset, size) < size)
+		note_truncation(reader);
+	return reader->error ? NULL : reader->window;
+}
+
+static bool has_byte(struct hprof_reader *reader, uint64_t offset)
+{
+	return (offset >= reader->window_start && offset < reader->window_end) ||
+	       fill(reader, offset, 1);
 }
 
 static enum field_type take_type(struct hprof_reader *reader, uint64_t *at)
 {
-	uint64_t code = take(reader, at, 1);
-	for (enum field_type type = 0; type < TYPE_COUNT; type++)
-		if (hprof_type_code(type) == code)
-			return type;
-	require(reader, false, "corrupt");
-	return TYPE_BYTE;
+	enum field_type type = TYPE_BYTE;
+	hprof_expect(reader, hprof_type_from_code((uint8_t)hprof_take(reader, at, 1), &type),
+		     "a value has no known type");
+	return type;
 }
 
-void hprof_reader_init(struct hprof_reader *reader, const struct memory *file, uint64_t size)
+void hprof_reader_init(struct hprof_reader *reader, struct input input)
 {
-	*reader = (struct hprof_reader){ .file_size = size };
-	reader->error = cache_init(&reader->cache, file, READ_CACHE_SIZE);
-	for (uint64_t i = 0; i < strlen(MAGIC_PREFIX); i++)
-		require(reader, hprof_number(reader, i, 1) == (uint8_t)MAGIC_PREFIX[i],
-			"not HPROF");
-	uint64_t id_size = hprof_number(reader, sizeof(HPROF_MAGIC), 4);
-	reader->id_size =
-		require(reader, id_size == 4 || id_size == 8, "corrupt") ? (unsigned)id_size : 8;
-	reader->at.offset = sizeof(HPROF_MAGIC) + 4 + 8;
+	*reader = (struct hprof_reader){ input, malloc(WINDOW_SIZE), .id_size = 8 };
+	if (!reader->window) {
+		reader->error = error_out_of_memory();
+		return;
+	}
+	size_t count = fill(reader, 0, 1);
+	if (!reader->error)
+		reader->error = foreign_by_header(reader->window, count);
+	uint64_t at = sizeof(HPROF_MAGIC), id_size = hprof_take(reader, &at, 4);
+	if (hprof_expect(reader, id_size == 4 || id_size == 8, "ids have neither 4 nor 8 bytes"))
+		reader->id_size = (unsigned)id_size;
+	reader->time = hprof_take(reader, &at, 8);
+	reader->at.offset = at;
 }
 
 struct error *hprof_reader_finish(struct hprof_reader *reader)
 {
-	cache_deinit(&reader->cache);
-	return reader->error;
+	free(reader->window);
+	struct error *error = reader->error;
+	*reader = (struct hprof_reader){ 0 };
+	return error;
+}
+
+// Loader, signers, protection domain, two unused ids, and the size of an instance.
+static uint64_t class_links_size(const struct hprof_reader *reader)
+{
+	return 5 * reader->id_size + 4;
+}
+
+void hprof_class_links(struct hprof_reader *reader, const struct hprof_item *class,
+		       uint64_t ret[static 3])
+{
+	uint64_t at = class->body - class_links_size(reader);
+	for (int i = 0; i < 3; i++)
+		ret[i] = hprof_take(reader, &at, reader->id_size);
 }
 
 uint64_t hprof_class_fields(struct hprof_reader *reader, const struct hprof_item *class,
@@ -76,14 +121,16 @@ uint64_t hprof_class_fields(struct hprof_reader *reader, const struct hprof_item
 			    void *context)
 {
 	uint64_t at = class->body;
-	for (uint64_t constants = take(reader, &at, 2); constants > 0; constants--) {
-		at += 2;
+	for (uint64_t left = hprof_take(reader, &at, 2); left > 0 && !reader->error; left--) {
+		at += 2; // a constant's index
 		enum field_type type = take_type(reader, &at);
 		at += hprof_value_size(reader, type);
 	}
 	for (int table = 0; table < 2; table++) {
-		for (uint64_t left = take(reader, &at, 2); left > 0 && !reader->error; left--) {
-			struct hprof_declared_field field = { take(reader, &at, reader->id_size) };
+		for (uint64_t left = hprof_take(reader, &at, 2); left > 0 && !reader->error;
+		     left--) {
+			struct hprof_declared_field field = { hprof_take(reader, &at,
+									 reader->id_size) };
 			field.type = take_type(reader, &at);
 			if (table == 0) {
 				field.value_offset = at;
@@ -108,11 +155,13 @@ static uint64_t root_data_size(struct hprof_reader *reader, uint8_t tag)
 	case HPROF_ROOT_NATIVE_STACK:
 	case HPROF_ROOT_THREAD_BLOCK:
 		return 4;
+	case HPROF_ROOT_STICKY_CLASS:
+	case HPROF_ROOT_MONITOR:
+	case HPROF_ROOT_UNKNOWN:
+		return 0;
 	default:
-		require(reader,
-			tag == HPROF_ROOT_STICKY_CLASS || tag == HPROF_ROOT_MONITOR ||
-				tag == HPROF_ROOT_UNKNOWN,
-			"corrupt");
+		hprof_fail(reader, foreign_by_sub_record(tag));
+		hprof_reject(reader, "a heap record has no known tag");
 		return 0;
 	}
 }
@@ -120,59 +169,85 @@ static uint64_t root_data_size(struct hprof_reader *reader, uint8_t tag)
 static void read_sub_record(struct hprof_reader *reader, uint64_t at, struct hprof_item *item)
 {
 	unsigned id_size = reader->id_size;
-	uint64_t size = 0;
-	item->id = take(reader, &at, id_size);
-	if (item->tag < HPROF_CLASS || item->tag > HPROF_PRIMITIVE_ARRAY) {
-		size = root_data_size(reader, item->tag);
-	} else if (item->tag == HPROF_CLASS || item->tag == HPROF_INSTANCE) {
-		at += 4; // the trace
-		item->class_id = take(reader, &at, id_size);
-		if (item->tag == HPROF_INSTANCE)
-			size = take(reader, &at, 4);
-		else
-			at += 5 * id_size + 4; // loader, signers, domain, two unused, instance size
-	} else {
-		at += 4;
-		item->length = (uint32_t)take(reader, &at, 4);
-		if (item->tag == HPROF_OBJECT_ARRAY)
-			item->class_id = take(reader, &at, id_size);
-		else
+	bool is_root = item->tag < HPROF_CLASS || item->tag > HPROF_PRIMITIVE_ARRAY;
+	uint64_t size = is_root ? root_data_size(reader, item->tag) : 0;
+	item->id = hprof_take(reader, &at, id_size);
+	at += is_root ? 0 : 4; // the trace
+	if (item->tag == HPROF_INSTANCE) {
+		item->class_id = hprof_take(reader, &at, id_size);
+		size = hprof_take(reader, &at, 4);
+	} else if (item->tag == HPROF_CLASS) {
+		item->class_id = hprof_take(reader, &at, id_size);
+		at += class_links_size(reader);
+	} else if (!is_root) {
+		item->length = (uint32_t)hprof_take(reader, &at, 4);
+		if (item->tag == HPROF_OBJECT_ARRAY) {
+			item->class_id = hprof_take(reader, &at, id_size);
+		} else {
 			item->type = take_type(reader, &at);
+			hprof_expect(reader, item->type != TYPE_REFERENCE,
+				     "a primitive array holds references");
+		}
 		size = (uint64_t)item->length * hprof_value_size(reader, item->type);
 	}
 	item->body = at;
 	item->end =
 		item->tag == HPROF_CLASS ? hprof_class_fields(reader, item, NULL, NULL) : at + size;
-	require(reader, item->end <= reader->at.segment_end, "corrupt");
+	hprof_expect(reader, item->end <= reader->at.segment_end && size <= UINT32_MAX,
+		     "a heap record is longer than its segment");
+}
+
+// JDK 8 and 11 fill in a segment's length once they have written it; killed, they leave 0.
+static bool is_unfinished(struct hprof_reader *reader, uint64_t body)
+{
+	if (!has_byte(reader, body))
+		return true;
+	uint64_t next = hprof_number(reader, body, 1);
+	return next != HPROF_SEGMENT && next != HPROF_END;
 }
 
 static void read_record(struct hprof_reader *reader, uint64_t at, struct hprof_item *item)
 {
+	uint8_t tag = item->tag;
+	hprof_expect(reader,
+		     (tag && tag <= LAST_PLAIN_RECORD) || tag == HPROF_SEGMENT || tag == HPROF_END,
+		     "a record has no known tag");
 	at += 4; // the time
-	uint64_t length = take(reader, &at, 4);
+	uint64_t length = hprof_take(reader, &at, 4);
 	item->body = at;
 	item->end = at + length;
-	require(reader, item->end <= reader->file_size, "truncated");
-	if (item->tag == HPROF_SEGMENT || item->tag == HPROF_HEAP_DUMP) {
-		reader->at.segment_end = item->end;
+	if (tag == HPROF_SEGMENT || tag == HPROF_HEAP_DUMP) {
+		reader->at.segment_end =
+			!length && is_unfinished(reader, at) ? UINT64_MAX : item->end;
+		reader->at.dump_ended = tag == HPROF_HEAP_DUMP; // which has no end marker
 		item->end = at;
-	} else if (item->tag == HPROF_STRING &&
-		   require(reader, length >= reader->id_size, "corrupt")) {
-		item->id = take(reader, &item->body, reader->id_size);
+	} else if (tag == HPROF_END) {
+		reader->at.dump_ended = true;
+	} else if (tag == HPROF_STRING &&
+		   hprof_expect(reader, length >= reader->id_size, "a string has no id")) {
+		item->id = hprof_take(reader, &item->body, reader->id_size);
 	}
 }
 
 bool hprof_next(struct hprof_reader *reader, struct hprof_item *ret)
 {
 	uint64_t at = reader->at.offset;
-	if (reader->error || at == reader->file_size)
-		return false;
 	*ret = (struct hprof_item){ .in_segment = at < reader->at.segment_end };
-	ret->tag = (uint8_t)take(reader, &at, 1);
+	if (!has_byte(reader, at) || reader->error) {
+		if (ret->in_segment || !reader->at.dump_ended)
+			note_truncation(reader);
+		return false;
+	}
+	ret->tag = (uint8_t)hprof_take(reader, &at, 1);
 	if (ret->in_segment)
 		read_sub_record(reader, at, ret);
 	else
 		read_record(reader, at, ret);
+	uint64_t size = ret->end - ret->body;
+	if (size <= HPROF_MAX_VIEW)
+		hprof_view(reader, ret->body, size);
+	else
+		hprof_view(reader, ret->end - 1, 1);
 	reader->at.offset = ret->end;
 	return !reader->error;
 }

@@ -17,6 +17,8 @@ enum field_type {
 	TYPE_COUNT,
 };
 
+#define FIELD_TYPE_LETTERS "LZCFDBSIJ" // in descriptors
+
 // A reference counts as a whole address, however the heap stores it.
 static inline unsigned field_type_size(enum field_type type)
 {
@@ -27,9 +29,9 @@ static inline unsigned field_type_size(enum field_type type)
 // `letter` is the first of a descriptor, as in JVMS 4.3.2.
 static inline bool field_type_from_descriptor(char letter, enum field_type *ret)
 {
-	static const char letters[TYPE_COUNT + 1] = "LZCFDBSIJ";
+
 	for (enum field_type type = 0; type < TYPE_COUNT; type++) {
-		if (letters[type] == (letter == '[' ? 'L' : letter)) {
+		if (FIELD_TYPE_LETTERS[type] == (letter == '[' ? 'L' : letter)) {
 			*ret = type;
 			return true;
 		}

@@ -26,6 +26,8 @@ static struct error *explain(const struct output *output, int errnum)
 				    "cannot write %s: the pipe was closed", output->path);
 	struct error *error =
 		error_from_errno(EXIT_OUTPUT, errnum, "cannot write %s", output->path);
+	if (output->is_spool)
+		return error_with_remedy(error, "set TMPDIR to a directory with more room");
 	if (errnum == ENOSPC || errnum == EDQUOT)
 		return error_with_remedy(error, "free some space, or write elsewhere with -o");
 	if (errnum == EFBIG)
@@ -155,6 +157,16 @@ struct error *output_open(const char *path, bool replace, const struct watch *wa
 	return error;
 }
 
+struct error *output_open_spool(int spool, struct output *ret)
+{
+	*ret = (struct output){ .file = fcntl(spool, F_DUPFD_CLOEXEC, 0),
+				.directory = -1,
+				.path = strdup("a temporary file"),
+				.is_spool = true,
+				.largest_write = SIZE_MAX };
+	return ret->file >= 0 && ret->path ? NULL : error_out_of_memory();
+}
+
 static struct error *write_all(struct output *output, const uint8_t *bytes, size_t size,
 			       const struct watch *watch)
 {
@@ -186,6 +198,8 @@ struct error *output_write(struct output *output, const void *bytes, size_t size
 				    (unsigned long long)output->max_size);
 	output->waiting_since = clock_now();
 	struct error *error = write_all(output, bytes, size, watch);
+	if (!error && output->copy)
+		error = write_all(output->copy, bytes, size, watch);
 	// Dirty pages count against a memory limit that we may share with the JVM, and would
 	// all have to be written at the commit.
 	if (output->directory >= 0 && output->size - output->flushed >= FLUSH_STEP) {
@@ -231,7 +245,8 @@ static int rename_temporary(const struct output *output)
 struct error *output_commit(struct output *output)
 {
 	// Network file systems report a full disk only now. Pipes cannot be synced.
-	if (fdatasync(output->file) != 0 && errno != EINVAL && errno != EROFS && errno != ENOTSUP)
+	if (!output->is_spool && fdatasync(output->file) != 0 && errno != EINVAL &&
+	    errno != EROFS && errno != ENOTSUP)
 		return explain(output, errno);
 	if (output->directory < 0)
 		return NULL;

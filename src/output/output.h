@@ -13,7 +13,8 @@ struct output {
 	char *path;	    // for messages
 	char *name;	    // in `directory`
 	char temporary[48]; // empty while the file has no name
-	bool replace;
+	bool replace, is_spool;
+	struct output *copy;  // gets the same bytes; set it after opening
 	uint64_t max_size;    // 0 for no limit; set it after opening
 	size_t largest_write; // that cannot block
 	uint64_t flushed;
@@ -24,6 +25,9 @@ struct output {
 // "-" is standard output. A FIFO is opened once it has a reader.
 MUST_CHECK struct error *output_open(const char *path, bool replace, const struct watch *watch,
 				     struct output *ret);
+
+// The caller keeps `spool`. Call output_close in any case.
+MUST_CHECK struct error *output_open_spool(int spool, struct output *ret);
 
 // One thread at a time.
 MUST_CHECK struct error *output_write(struct output *output, const void *bytes, size_t size,

@@ -114,8 +114,7 @@ static bool least_spare(const struct process *process, const char *controller,
 		return true;
 
 	// Our own mounts may show more ancestors; a sidecar sees the cgroup only in the target's.
-	struct process self = { .pid = getpid(),
-				.directory = open("/proc/self", O_PATH | O_CLOEXEC) };
+	struct process self = process_self();
 	int directory = open_cgroup(&self, &membership);
 	process_close(&self);
 	if (directory < 0)
@@ -213,8 +212,7 @@ unsigned cgroup_own_cpus(void)
 	uint64_t cpus = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
 				? (uint64_t)CPU_COUNT(&allowed)
 				: (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
-	struct process self = { .pid = getpid(),
-				.directory = open("/proc/self", O_PATH | O_CLOEXEC) };
+	struct process self = process_self();
 	uint64_t quota;
 	least_spare(&self, "cpu", quota_in_cpus, &quota);
 	process_close(&self);

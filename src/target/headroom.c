@@ -53,3 +53,18 @@ uint64_t headroom_address_space(const struct process *process)
 	return subtract_or_zero(soft_limit(process, "Max address space"),
 				process_thread_status(process, process->pid, "VmSize:") * KIB);
 }
+
+uint64_t headroom_own_memory(void)
+{
+	struct process self = process_self();
+	struct buffer machine = { 0 };
+	uint64_t spare, available;
+	cgroup_spare_memory(&self, &spare);
+	if (text_read_file(-1, "/proc/meminfo", &machine) == 0 &&
+	    text_number(buffer_text(&machine), "MemAvailable:", &available))
+		spare = min_u64(spare, available * KIB);
+	spare = min_u64(spare, headroom_address_space(&self));
+	buffer_deinit(&machine);
+	process_close(&self);
+	return spare;
+}

@@ -8,3 +8,6 @@ uint64_t headroom_tasks(const struct process *process);
 
 // Bytes that it may still map, by RLIMIT_AS.
 uint64_t headroom_address_space(const struct process *process);
+
+// Bytes of memory that we can take ourselves, by our cgroup, the machine and RLIMIT_AS.
+uint64_t headroom_own_memory(void);

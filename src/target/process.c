@@ -71,6 +71,12 @@ struct error *process_open(pid_t pid, struct process *ret)
 	return error;
 }
 
+struct process process_self(void)
+{
+	return (struct process){ .pid = getpid(),
+				 .directory = open("/proc/self", O_PATH | O_CLOEXEC) };
+}
+
 void process_close(struct process *process)
 {
 	if (process->directory >= 0)

@@ -21,6 +21,9 @@ typedef VECTOR(pid_t) pid_vector;
 
 // Fails for a missing or dead process, and for a thread id.
 MUST_CHECK struct error *process_open(pid_t pid, struct process *ret);
+
+// Only its pid and directory are set. It works even where /proc is of another pid namespace.
+struct process process_self(void);
 void process_close(struct process *process);
 
 // Appends the pids of all processes that we can see.

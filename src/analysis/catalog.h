@@ -1,0 +1,148 @@
+// All that an HPROF file says besides its objects: names, classes, stack traces, roots and sizes.
+#pragma once
+
+#include "base/names.h"
+#include "base/range.h"
+#include "hprof/read.h"
+
+#define MAX_NAME_LENGTH 1024
+#define MAX_CATALOG_CLASSES (4 * MIB)
+#define NO_THREAD UINT32_MAX
+
+// Java's levels of reachability, the strongest first.
+enum strength {
+	STRONG,
+	SOFT,
+	WEAK,
+	FINAL,
+	PHANTOM,
+	UNREACHABLE,
+	STRENGTH_COUNT
+};
+
+// Between chains of equal length, the earlier kind wins.
+enum root_kind {
+	ROOT_APPLICATION_CLASS,
+	ROOT_STICKY_CLASS,
+	ROOT_THREAD,
+	ROOT_JAVA_FRAME,
+	ROOT_JNI_LOCAL,
+	ROOT_NATIVE_STACK,
+	ROOT_THREAD_BLOCK,
+	ROOT_JNI_GLOBAL,
+	ROOT_MONITOR,
+	ROOT_VM_INTERNAL,
+	ROOT_MISSING, // what held it was cut off
+	ROOT_KIND_COUNT
+};
+
+enum shape {
+	SHAPE_UNUSED, // no object of the class has been seen
+	SHAPE_INSTANCE,
+	SHAPE_ARRAY,
+	SHAPE_STACK, // the locals of one thread; no object
+};
+
+struct class_field {
+	uint32_t name;
+	enum field_type type;
+};
+
+// A reference that a class has, such as a static field.
+struct class_link {
+	uint32_t name;
+	uint64_t id;
+};
+
+// The links that every class begins with.
+enum {
+	LINK_SUPER,
+	LINK_LOADER,
+	LINK_SIGNERS,
+	LINK_DOMAIN,
+	LINK_FIRST_STATIC
+};
+
+// A reference field, and where an instance record has it.
+struct class_slot {
+	uint32_t name, offset;
+};
+
+struct heap_class {
+	uint32_t edge;		// its node, unless that is a root and so needs no edges
+	enum strength strength; // of the first slot, which is the referent unless this is STRONG
+	enum shape shape;
+	bool is_thread; // then a last slot leads to its stack
+	enum field_type element_type;
+	uint32_t values_size, primitives_size;
+	uint64_t least_gap; // from an object, less its primitive elements, to the next
+	VECTOR(struct class_slot) slots;
+
+	uint64_t id;
+	uint32_t node, name;
+	uint32_t size; // of an instance or of an array's header; 0 until it is known
+	uint32_t static_primitives_size;
+	VECTOR(struct class_field) fields;
+	VECTOR(struct class_link) links; // empty until its record has been read
+};
+
+struct heap_frame {
+	uint32_t class_name, method, file;
+	int32_t line;
+};
+
+struct heap_root {
+	uint64_t id;
+	enum root_kind kind;
+	uint32_t node;
+	uint32_t thread;   // its serial in the file, or NO_THREAD
+	uint32_t detail;   // of a thread its trace's serial, of a local its depth
+	bool under_thread; // its thread's stack holds it
+};
+
+struct sized_object {
+	uint64_t id, size;
+};
+
+struct catalog {
+	struct names names;
+	uint64_t bytes_used; // roughly
+	VECTOR(struct heap_class) classes;
+	VECTOR(struct heap_frame) frames;
+	u32_vector trace_frames;
+	range_vector traces; // in `trace_frames`
+	VECTOR(struct heap_root) roots;
+	struct index_map name_by_id, class_by_id, class_by_serial, frame_by_id, trace_by_serial;
+	uint64_t slots_laid_out;
+
+	// From our own notes; 0 in the JDK's files.
+	uint32_t alignment, reference_size;
+	VECTOR(struct sized_object) sized_objects;
+};
+
+// Takes in any item but an object. Failures go to the reader.
+void catalog_add(struct catalog *catalog, struct hprof_reader *reader,
+		 const struct hprof_item *item);
+void catalog_deinit(struct catalog *catalog);
+
+// These give the index of a class, which they add if it is new; or fail the reader.
+uint32_t catalog_class_by_id(struct catalog *catalog, struct hprof_reader *reader, uint64_t id);
+uint32_t catalog_class_by_name(struct catalog *catalog, struct hprof_reader *reader,
+			       const char *name);
+
+// Prepares a class for instances. False if the record of it or of a superclass is missing.
+bool catalog_lay_out(struct catalog *catalog, struct hprof_reader *reader, uint32_t index);
+
+// The frames of a trace, as indexes of `frames`. Gives their count.
+size_t catalog_trace(const struct catalog *catalog, uint32_t serial, const uint32_t **ret);
+
+static inline const char *catalog_text(const struct catalog *catalog, uint32_t name)
+{
+	return names_text(&catalog->names, name);
+}
+
+// Serial numbers may be 0, which is no key.
+static inline uint64_t serial_key(uint64_t serial)
+{
+	return serial + 1;
+}

@@ -1,0 +1,112 @@
+#include "cli/reporting.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
+#include "cli/signals.h"
+#include "output/spool.h"
+#include "report/report.h"
+#include "target/headroom.h"
+
+#define BUFFERS_SIZE (32 * MIB)
+
+static struct error *poll_limits(void *context)
+{
+	const struct reporting *reporting = context;
+	TRY(signals_check("report"));
+	return dump_check_timeout(&reporting->options->dump, reporting->started);
+}
+
+struct error *reporting_open(const struct options *options, const char *path, struct reporting *ret)
+{
+	*ret = (struct reporting){
+		options, clock_now(), { poll_limits, ret }, path && strcmp(path, "-") != 0
+	};
+	return ret->to_file ? output_open(path, options->dump.replace, &ret->watch, &ret->output)
+			    : NULL;
+}
+
+void reporting_close(struct reporting *reporting)
+{
+	if (reporting->to_file)
+		output_close(&reporting->output);
+}
+
+struct error *reporting_emit(struct reporting *reporting, const struct buffer *text)
+{
+	if (reporting->to_file) {
+		TRY(output_write(&reporting->output, text->bytes, text->size, &reporting->watch));
+		return output_commit(&reporting->output);
+	}
+	FILE *stream = options_occupy_stdout(reporting->options) ? stderr : stdout;
+	if ((text->size && !fwrite(text->bytes, text->size, 1, stream)) || fflush(stream) != 0)
+		return error_from_errno(EXIT_OUTPUT, errno, "cannot write the report");
+	return NULL;
+}
+
+uint64_t reporting_claim_memory(void)
+{
+	process_offer_to_oom_killer(getpid());
+	uint64_t spare = headroom_own_memory();
+	return subtract_or_zero(spare - spare / 8, BUFFERS_SIZE);
+}
+
+struct error *reporting_write(struct reporting *reporting, int dump, const char *source)
+{
+	const struct options *options = reporting->options;
+	enum format format = options->report.format;
+	struct report_options wanted = { options->dump.workers, reporting_claim_memory(),
+					 &reporting->watch,	format,
+					 options->report.top,	format == FORMAT_HTML };
+	struct report report;
+	struct buffer text = { 0 };
+	struct progress_line line = progress_start(options->quiet);
+	progress_say(&line, "analysing");
+	struct error *error = report_build(dump, source, &wanted, &report);
+	progress_erase(&line);
+	error = error ? error_with_context(error, "cannot report on %s", source)
+		      : report_render(&report, format, &text);
+	if (!error)
+		error = reporting_emit(reporting, &text);
+	if (!error && report.truncated)
+		error = error_with_context(graph_truncation(report.file_size),
+					   "the report on %s is partial", source);
+	buffer_deinit(&text);
+	report_deinit(&report);
+	return error;
+}
+
+struct error *reporting_write_path(struct reporting *reporting, const char *path)
+{
+	const char *source = strcmp(path, "-") == 0 ? "standard input" : path;
+	int dump = -1;
+	struct error *error = spool_open_input(path, &reporting->watch, &dump);
+	if (error)
+		return error_with_context(error, "cannot report on %s", source);
+	error = reporting_write(reporting, dump, source);
+	close(dump);
+	return error;
+}
+
+void reporting_follow_dump(const struct options *options, const struct dump_summary *summary,
+			   int spool)
+{
+	struct reporting reporting;
+	struct error *error = reporting_open(options, NULL, &reporting);
+	const char *name = strcmp(summary->file, "-") ? summary->file : "standard output";
+	if (!error && !summary->streamed)
+		error = reporting_write_path(&reporting, summary->file);
+	else if (!error)
+		error = spool ? reporting_write(&reporting, spool, name)
+			      : error_create(EXIT_FAILED, "name a file with -o",
+					     "cannot report on %s: it is a pipe or device", name);
+	reporting_close(&reporting);
+	if (error)
+		message_error(error);
+	error_free(error);
+	signals_deliver();
+}

@@ -1,0 +1,33 @@
+// Where reports go, for all commands that print one.
+#pragma once
+
+#include "cli/options.h"
+#include "output/output.h"
+
+struct reporting {
+	const struct options *options;
+	uint64_t started;
+	struct watch watch; // for signals and --timeout
+	bool to_file;
+	struct output output;
+};
+
+// Without a `path`, they go to standard output; or to standard error if that carries other data.
+MUST_CHECK struct error *reporting_open(const struct options *options, const char *path,
+					struct reporting *ret);
+void reporting_close(struct reporting *reporting);
+
+// Writes what was rendered. A file takes one such text.
+MUST_CHECK struct error *reporting_emit(struct reporting *reporting, const struct buffer *text);
+
+// Of a truncated dump, these write what there is and then fail.
+MUST_CHECK struct error *reporting_write(struct reporting *reporting, int dump, const char *source);
+MUST_CHECK struct error *reporting_write_path(struct reporting *reporting, const char *path);
+
+// For --report. The exit status tells of the dump, so a failure here is only printed. `spool` has
+// a copy of a dump that went to a pipe, or is 0.
+void reporting_follow_dump(const struct options *options, const struct dump_summary *summary,
+			   int spool);
+
+// What an analysis may take. Also offers us to the OOM killer, since a JVM may share the limit.
+uint64_t reporting_claim_memory(void);

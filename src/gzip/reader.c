@@ -1,0 +1,347 @@
+// A member does not tell its compressed size, so the next ones are found by guessing: whatever
+// looks like a header is inflated, and a guess counts if the member before it ends just there.
+#include "gzip/reader.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/numbers.h"
+#include "base/vector.h"
+#include "base/workers.h"
+#include "gzip/member.h"
+
+#define GUESSES_PER_WORKER 8
+#define MAX_GUESSES 64
+#define READ_STEP (256 * KIB)
+#define STREAM_BLOCK_SIZE (4 * MIB) // a checkpoint takes 1% of that
+#define STREAM_SLOTS 4
+#define MAX_BLOCKS (16 * MIB)
+#define MAX_CHECKPOINTS (256 * KIB)
+#define NO_BLOCK SIZE_MAX
+
+// A whole small member, or a part of a large one.
+struct block {
+	uint64_t plain_offset, file_offset;
+	z_stream *checkpoint; // NULL where a member starts
+	uint32_t packed_size; // of a whole small member; else 0
+};
+
+struct slot {
+	struct buffer bytes;
+	size_t block;
+};
+
+struct guess {
+	size_t start, packed_size; // the size is 0 if the guess was wrong
+	struct slot *slot;
+};
+
+struct gzip_reader {
+	struct input file;
+	unsigned workers, guess_limit;
+	const struct watch *watch;
+	VECTOR(struct block) blocks;
+	size_t checkpoint_count;
+	uint64_t file_offset, plain_size; // up to which the blocks are known
+	z_stream *stream;		  // if that is inside a member
+	bool ended, cut;
+	struct buffer packed;
+	struct guess guesses[MAX_GUESSES];
+	unsigned guess_count;
+	atomic_uint next_guess;
+	struct slot slots[2 * MAX_GUESSES];
+	unsigned last_slot;
+};
+
+bool gzip_has_magic(const uint8_t *bytes, size_t size)
+{
+	return size >= 2 && bytes[0] == 0x1f && bytes[1] == 0x8b;
+}
+
+// The least recently filled of the first `count`, emptied.
+static struct slot *take_slot(struct gzip_reader *reader, unsigned count)
+{
+	reader->last_slot = (reader->last_slot + 1) % count;
+	struct slot *slot = &reader->slots[reader->last_slot];
+	slot->block = NO_BLOCK;
+	slot->bytes.size = 0;
+	return slot;
+}
+
+static struct error *append_packed(struct gzip_reader *reader, uint64_t offset, size_t size,
+				   size_t *ret)
+{
+	*ret = 0;
+	uint8_t *to = buffer_extend(&reader->packed, size);
+	if (!to)
+		return error_out_of_memory();
+	struct error *error = input_read(reader->file, offset, to, size, ret);
+	reader->packed.size -= size - *ret;
+	return error;
+}
+
+static struct error *add_block(struct gzip_reader *reader, struct block block, struct slot *slot)
+{
+	if (reader->blocks.count >= MAX_BLOCKS || reader->checkpoint_count > MAX_CHECKPOINTS)
+		return error_create(EXIT_FAILED, "unpack it first",
+				    "it has more than 16 Mi gzip members, or large ones of 1 TiB");
+	slot->block = reader->blocks.count;
+	block.plain_offset = reader->plain_size;
+	reader->plain_size += slot->bytes.size;
+	return VECTOR_PUSH(&reader->blocks, block);
+}
+
+static void stream_free(z_stream *stream)
+{
+	if (stream)
+		inflateEnd(stream);
+	free(stream);
+}
+
+// A copy of `from`; without one, a stream for a new member. NULL when memory is short.
+static z_stream *stream_create(z_stream *from)
+{
+	z_stream *stream = calloc(1, sizeof(*stream));
+	if (stream &&
+	    (from ? inflateCopy(stream, from) : inflateInit2(stream, GZIP_WINDOW)) != Z_OK) {
+		free(stream);
+		return NULL;
+	}
+	return stream;
+}
+
+enum stream_end {
+	BLOCK_IS_FULL,
+	MEMBER_ENDED,
+	FILE_ENDED
+};
+
+static struct error *stream_block(struct gzip_reader *reader, z_stream *stream, uint64_t *offset,
+				  struct slot *slot, enum stream_end *ret)
+{
+	stream->next_out = buffer_extend(&slot->bytes, STREAM_BLOCK_SIZE);
+	stream->avail_out = STREAM_BLOCK_SIZE;
+	TRY(buffer_check(&slot->bytes));
+	for (*ret = BLOCK_IS_FULL; *ret == BLOCK_IS_FULL && stream->avail_out;) {
+		size_t count;
+		reader->packed.size = 0;
+		TRY(watch_poll(reader->watch));
+		TRY(append_packed(reader, *offset, READ_STEP, &count));
+		stream->next_in = reader->packed.bytes;
+		stream->avail_in = (uInt)count;
+		int result = inflate(stream, Z_NO_FLUSH);
+		*offset += count - stream->avail_in;
+		if (result == Z_MEM_ERROR)
+			return error_out_of_memory();
+		if (result == Z_STREAM_END || result == Z_BUF_ERROR)
+			*ret = result == Z_STREAM_END ? MEMBER_ENDED : FILE_ENDED;
+		else if (result != Z_OK)
+			return error_create(EXIT_FAILED, "copy it again, or take another dump",
+					    "its gzip data is corrupt before offset %" PRIu64
+					    ": %s",
+					    *offset, stream->msg ? stream->msg : "no cause given");
+	}
+	slot->bytes.size -= stream->avail_out;
+	return NULL;
+}
+
+static struct error *advance_by_stream(struct gzip_reader *reader)
+{
+	struct block block = { .file_offset = reader->file_offset };
+	z_stream *stream = stream_create(reader->stream);
+	if (!stream)
+		return error_out_of_memory();
+	struct slot *slot = take_slot(reader, STREAM_SLOTS);
+	enum stream_end end = FILE_ENDED;
+	struct error *error = stream_block(reader, stream, &reader->file_offset, slot, &end);
+	block.checkpoint = reader->stream;
+	reader->checkpoint_count += block.checkpoint != NULL;
+	if (!error)
+		error = add_block(reader, block, slot);
+	if (error)
+		stream_free(block.checkpoint);
+	reader->stream = !error && end == BLOCK_IS_FULL ? stream : NULL;
+	if (!reader->stream)
+		stream_free(stream);
+	reader->cut = !error && end == FILE_ENDED;
+	reader->ended = error || reader->cut;
+	return error;
+}
+
+// Reads on until it has the bytes of all guesses.
+static struct error *make_guesses(struct gzip_reader *reader)
+{
+	static const uint8_t start[] = { 0x1f, 0x8b, Z_DEFLATED };
+	struct buffer *packed = &reader->packed;
+	packed->size = reader->guess_count = 0;
+	for (size_t searched = 0, last = 0, count = READ_STEP;
+	     count == READ_STEP && packed->size < last + 2 * GZIP_BLOCK_SIZE;) {
+		TRY(append_packed(reader, reader->file_offset + packed->size, READ_STEP, &count));
+		for (const uint8_t *found;
+		     (found = memmem(packed->bytes + searched, packed->size - searched, start,
+				     sizeof(start)));) {
+			if (reader->guess_count == reader->guess_limit)
+				return NULL;
+			last = (size_t)(found - packed->bytes);
+			searched = last + 1;
+			reader->guesses[reader->guess_count++] =
+				(struct guess){ last, 0,
+						take_slot(reader, 2 * reader->guess_limit) };
+		}
+		searched = max_u64(searched, subtract_or_zero(packed->size, sizeof(start) - 1));
+	}
+	return NULL;
+}
+
+// Gives the member's compressed size, or 0.
+static size_t inflate_into(struct slot *slot, const uint8_t *from, size_t size)
+{
+	uint8_t *to = buffer_extend(&slot->bytes, GZIP_BLOCK_SIZE);
+	return to ? inflate_member(from, size, to, GZIP_BLOCK_SIZE, &slot->bytes.size) : 0;
+}
+
+static struct error *try_guesses(void *context, unsigned worker, const struct watch *watch)
+{
+	(void)worker, (void)watch;
+	struct gzip_reader *reader = context;
+	for (unsigned i; (i = reader->next_guess++) < reader->guess_count;) {
+		struct guess *guess = &reader->guesses[i];
+		guess->packed_size = inflate_into(guess->slot, reader->packed.bytes + guess->start,
+						  reader->packed.size - guess->start);
+	}
+	return NULL;
+}
+
+static struct error *advance(struct gzip_reader *reader)
+{
+	if (reader->stream)
+		return advance_by_stream(reader);
+	TRY(watch_poll(reader->watch));
+	TRY(make_guesses(reader));
+	reader->ended = reader->packed.size == 0;
+	reader->next_guess = 0;
+	TRY(workers_run(reader->guess_count > 1 && reader->workers > 1 ? reader->workers : 0,
+			try_guesses, reader, NULL));
+	size_t used = 0;
+	for (struct guess *guess = reader->guesses; guess < reader->guesses + reader->guess_count;
+	     guess++) {
+		if (guess->start != used || !guess->packed_size)
+			continue;
+		struct block block = { .file_offset = reader->file_offset + used,
+				       .packed_size = (uint32_t)guess->packed_size };
+		TRY(add_block(reader, block, guess->slot));
+		used += guess->packed_size;
+	}
+	reader->file_offset += used;
+	return used || reader->ended ? NULL : advance_by_stream(reader);
+}
+
+static struct error *load_again(struct gzip_reader *reader, const struct block *block,
+				struct slot *slot)
+{
+	if (block->packed_size) {
+		size_t count;
+		reader->packed.size = 0;
+		TRY(append_packed(reader, block->file_offset, block->packed_size, &count));
+		if (!inflate_into(slot, reader->packed.bytes, count))
+			slot->bytes.size = 0;
+		return NULL;
+	}
+	z_stream *stream = stream_create(block->checkpoint);
+	uint64_t offset = block->file_offset;
+	enum stream_end end;
+	struct error *error =
+		stream ? stream_block(reader, stream, &offset, slot, &end) : error_out_of_memory();
+	stream_free(stream);
+	return error;
+}
+
+// The last block that starts at or before `offset`; so never an empty one.
+static size_t find_block(const struct gzip_reader *reader, uint64_t offset)
+{
+	size_t low = 0;
+	for (size_t high = reader->blocks.count; high - low > 1;) {
+		size_t middle = low + (high - low) / 2;
+		if (reader->blocks.items[middle].plain_offset <= offset)
+			low = middle;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static struct error *load(struct gzip_reader *reader, size_t number, struct slot **ret)
+{
+	for (*ret = reader->slots; *ret < reader->slots + COUNT_OF(reader->slots); ++*ret)
+		if ((*ret)->block == number)
+			return NULL;
+	const struct block *block = &reader->blocks.items[number];
+	*ret = take_slot(reader, block->packed_size ? 2 * reader->guess_limit : STREAM_SLOTS);
+	TRY(load_again(reader, block, *ret));
+	(*ret)->block = number;
+	return NULL;
+}
+
+static struct error *read_plain(void *context, uint64_t offset, void *to, size_t size, size_t *ret)
+{
+	struct gzip_reader *reader = context;
+	for (*ret = 0; *ret < size;) {
+		uint64_t at = offset + *ret;
+		while (at >= reader->plain_size && !reader->ended)
+			TRY(advance(reader));
+		if (at >= reader->plain_size)
+			break;
+		size_t number = find_block(reader, at);
+		struct slot *slot;
+		TRY(load(reader, number, &slot));
+		uint64_t skipped = at - reader->blocks.items[number].plain_offset;
+		if (skipped >= slot->bytes.size)
+			return error_create(EXIT_FAILED, "try again",
+					    "it changed while it was being read");
+		size_t count = min_u64(size - *ret, slot->bytes.size - skipped);
+		memcpy((uint8_t *)to + *ret, slot->bytes.bytes + skipped, count);
+		*ret += count;
+	}
+	return NULL;
+}
+
+struct gzip_reader *gzip_reader_create(struct input file, unsigned workers,
+				       const struct watch *watch)
+{
+	struct gzip_reader *reader = calloc(1, sizeof(*reader));
+	if (!reader)
+		return NULL;
+	reader->file = file;
+	reader->watch = watch;
+	reader->guess_limit = (unsigned)min_u64(GUESSES_PER_WORKER * workers, MAX_GUESSES);
+	reader->workers = (unsigned)min_u64(workers, reader->guess_limit / 2);
+	for (size_t i = 0; i < COUNT_OF(reader->slots); i++)
+		reader->slots[i].block = NO_BLOCK;
+	return reader;
+}
+
+void gzip_reader_free(struct gzip_reader *reader)
+{
+	if (!reader)
+		return;
+	VECTOR_FOR_EACH (block, &reader->blocks)
+		stream_free(block->checkpoint);
+	VECTOR_FREE(&reader->blocks);
+	stream_free(reader->stream);
+	buffer_deinit(&reader->packed);
+	for (size_t i = 0; i < COUNT_OF(reader->slots); i++)
+		buffer_deinit(&reader->slots[i].bytes);
+	free(reader);
+}
+
+struct input gzip_reader_input(struct gzip_reader *reader)
+{
+	return (struct input){ read_plain, reader };
+}
+
+bool gzip_reader_is_cut(const struct gzip_reader *reader)
+{
+	return reader->cut;
+}

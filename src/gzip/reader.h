@@ -1,0 +1,22 @@
+// What a gzip file decompresses to, at any offset. Small members are inflated side by side; a
+// large one is streamed, with checkpoints to go back to. Every member's CRC is checked.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/input.h"
+
+struct gzip_reader;
+
+bool gzip_has_magic(const uint8_t *bytes, size_t size);
+
+// NULL when memory is short. `watch` outlives the result.
+struct gzip_reader *gzip_reader_create(struct input file, unsigned workers,
+				       const struct watch *watch);
+void gzip_reader_free(struct gzip_reader *reader);
+
+// For one thread at a time.
+struct input gzip_reader_input(struct gzip_reader *reader);
+
+// Whether the file has been found to end inside a member.
+bool gzip_reader_is_cut(const struct gzip_reader *reader);

@@ -1,0 +1,102 @@
+#include "output/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "output/output.h"
+
+#define COPY_STEP (64 * KIB)
+#define POLL_MILLISECONDS 100
+
+static int create_in(const char *directory)
+{
+	int file = open(directory, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+	char path[PATH_MAX];
+	if (file >= 0 ||
+	    snprintf(path, sizeof(path), "%s/.heapdump-XXXXXX", directory) >= (int)sizeof(path))
+		return file;
+	file = mkostemp(path, O_CLOEXEC);
+	if (file >= 0)
+		unlink(path);
+	return file;
+}
+
+struct error *spool_create(int *ret)
+{
+	// /tmp is often in memory.
+	const char *places[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "." };
+	for (size_t i = 0; i < COUNT_OF(places); i++)
+		if (places[i] && *places[i] && (*ret = create_in(places[i])) >= 0)
+			return NULL;
+	return error_create(EXIT_OUTPUT, "set TMPDIR to a directory that you can write",
+			    "no temporary file can be created");
+}
+
+static struct error *unreadable(int errnum)
+{
+	return error_with_remedy(error_from_errno(errnum == EACCES ? EXIT_DENIED : EXIT_FAILED,
+						  errnum, "it cannot be read"),
+				 errnum == EACCES ? "run as its owner"
+						  : "name a heap dump, or a JVM with -p");
+}
+
+static struct error *copy_all(int from, struct output *to, const struct watch *watch)
+{
+	for (uint8_t bytes[COPY_STEP];;) {
+		TRY(watch_poll(watch));
+		struct pollfd ready = { .fd = from, .events = POLLIN };
+		if (poll(&ready, 1, POLL_MILLISECONDS) <= 0)
+			continue;
+		ssize_t count = read(from, bytes, sizeof(bytes));
+		if (count == 0)
+			return NULL;
+		if (count < 0 && errno != EINTR && errno != EAGAIN)
+			return unreadable(errno);
+		// A stream of something else may never end. Its first bytes are enough to name it.
+		bool is_foreign = count > 0 && !to->size && bytes[0] != 'J' && bytes[0] != 0x1f;
+		if (count > 0)
+			TRY(output_write(to, bytes, (size_t)count, watch));
+		if (is_foreign)
+			return NULL;
+	}
+}
+
+static struct error *spool_stream(int stream, const struct watch *watch, int *ret)
+{
+	struct output output;
+	TRY(spool_create(ret));
+	struct error *error = output_open_spool(*ret, &output);
+	if (!error)
+		error = copy_all(stream, &output, watch);
+	output_close(&output);
+	if (error)
+		close(*ret);
+	return error;
+}
+
+struct error *spool_open_input(const char *path, const struct watch *watch, int *ret)
+{
+	// Without blocking, so that the wait for a FIFO's writer can be interrupted.
+	int file = strcmp(path, "-") == 0
+			   ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			   : open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	struct stat status;
+	if (file < 0)
+		return unreadable(errno);
+	*ret = file;
+	if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && lseek(file, 0, SEEK_CUR) == 0)
+		return NULL;
+	struct error *error =
+		isatty(file) ? error_create(EXIT_USAGE, "name a heap dump, or a JVM with -p",
+					    "it is a terminal")
+			     : spool_stream(file, watch, ret);
+	close(file);
+	return error;
+}

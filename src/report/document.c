@@ -1,0 +1,134 @@
+#include "report/document.h"
+
+#include <string.h>
+
+#include "base/escape.h"
+
+#define FIGURE_WIDTH 11
+#define MAX_INDENT 16
+
+static void put(struct document *document, const char *text, const char *markdown, const char *html)
+{
+	buffer_printf(document->to, "%s",
+		      document->format == FORMAT_TEXT	    ? text
+		      : document->format == FORMAT_MARKDOWN ? markdown
+							    : html);
+}
+
+static void end_line(struct document *document)
+{
+	if (document->state == IN_TITLE)
+		put(document, "\n", "\n\n", "</h1>\n");
+	else if (document->state == IN_HEADING)
+		put(document, "\n", "\n\n", "</h2>\n");
+	else if (document->state == IN_LINE)
+		put(document, "\n", "\n", "</p>\n");
+	else if (document->state == IN_ROW)
+		put(document, "\n", " |\n", "</td></tr>\n");
+}
+
+void document_end(struct document *document)
+{
+	end_line(document);
+	if (document->state >= IN_LINE)
+		put(document, "", "\n", document->state == IN_ROW ? "</table>\n" : "");
+	document->state = IN_NOTHING;
+}
+
+void document_heading(struct document *document, bool is_title)
+{
+	document_end(document);
+	if (is_title)
+		put(document, "", "## ", "<h1>");
+	else
+		put(document, "\n", "### ", "<h2>");
+	document->state = is_title ? IN_TITLE : IN_HEADING;
+}
+
+void document_line(struct document *document, unsigned indent)
+{
+	if (document->state == IN_LINE)
+		end_line(document);
+	else
+		document_end(document);
+	if (document->format == FORMAT_HTML)
+		buffer_printf(document->to, "<p class=\"indent%u\">", indent);
+	else
+		buffer_printf(document->to, "%*s", 2 * (int)indent, "");
+	put(document, "  ", "- ", "");
+	document->state = IN_LINE;
+}
+
+static void put_figure(struct document *document, const char *figure, const char *element)
+{
+	if (document->format == FORMAT_TEXT)
+		buffer_printf(document->to, " %*s", FIGURE_WIDTH, figure);
+	else if (document->format == FORMAT_MARKDOWN)
+		buffer_printf(document->to, "| %s ", figure);
+	else
+		buffer_printf(document->to, "<%s>%s</%s>", element, figure, element);
+}
+
+void document_table(struct document *document, const char *const *titles)
+{
+	document_end(document);
+	put(document, "", "", "<table>\n<tr>");
+	size_t figures = 0;
+	for (; titles[figures + 1]; figures++)
+		put_figure(document, titles[figures], "th");
+	put(document, "  ", "| ", "<td class=\"title\">");
+	document_words(document, "%s", titles[figures]);
+	put(document, "", " |\n", "");
+	while (figures-- > 0)
+		put(document, "", "| --: ", "");
+	put(document, "", "| :--", "");
+	document->state = IN_ROW;
+}
+
+void document_row(struct document *document, const char *const *figures, unsigned indent)
+{
+	end_line(document);
+	put(document, "", "", "<tr>");
+	for (; *figures; figures++)
+		put_figure(document, *figures, "td");
+	put(document, "  ", "| ", "<td>");
+	for (unsigned i = 0; i < indent && i < MAX_INDENT; i++)
+		put(document, "  ", "&emsp;", "&emsp;");
+}
+
+void document_words(struct document *document, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	buffer_vprintf(document->to, format, arguments);
+	va_end(arguments);
+}
+
+void escape_for_html(struct buffer *to, const char *text)
+{
+	struct buffer plain = { 0 };
+	escape_name(&plain, text, "");
+	to->failed |= plain.failed;
+	for (text = buffer_text(&plain); *text; text++) {
+		if (strchr("<>&\"'", *text))
+			buffer_printf(to, "&#%d;", *text);
+		else
+			buffer_append(to, text, 1);
+	}
+	buffer_deinit(&plain);
+}
+
+void document_name(struct document *document, const char *name)
+{
+	if (!*name) {
+		document_words(document, "(no name)");
+		return;
+	}
+	put(document, "", "`", "<code>");
+	// Nothing has a meaning inside a code span, but for its end and that of a table's cell.
+	if (document->format == FORMAT_HTML)
+		escape_for_html(document->to, name);
+	else
+		escape_name(document->to, name, document->format == FORMAT_MARKDOWN ? "`|" : "");
+	put(document, "", "`", "</code>");
+}

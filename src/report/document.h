@@ -1,0 +1,45 @@
+// Writes one structure as plain text, Markdown or HTML. Names from a heap go in only through
+// document_name, which keeps them text in each; and never first on a line, where a CI runner
+// looks for commands.
+#pragma once
+
+#include "base/buffer.h"
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_MARKDOWN,
+	FORMAT_HTML,
+	FORMAT_COLLAPSED,
+	FORMAT_JFR
+};
+
+struct document {
+	enum format format;
+	struct buffer *to;
+	enum {
+		IN_NOTHING,
+		IN_TITLE,
+		IN_HEADING,
+		IN_LINE,
+		IN_ROW
+	} state;
+};
+
+// Words and names follow each of these.
+void document_heading(struct document *document, bool is_title);
+void document_line(struct document *document, unsigned indent);
+
+// A table has columns of figures, then one of words. Lists of texts end with NULL.
+void document_table(struct document *document, const char *const *titles);
+void document_row(struct document *document, const char *const *figures, unsigned indent);
+
+// Ends the last heading, line or table.
+void document_end(struct document *document);
+
+// Our own words, which hold no markup.
+void document_words(struct document *document, const char *format, ...) PRINTF_LIKE(2, 3);
+void document_name(struct document *document, const char *name);
+
+// For an HTML element's text or attribute.
+void escape_for_html(struct buffer *to, const char *text);

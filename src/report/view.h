@@ -1,0 +1,72 @@
+// Parts of a graph as people read them: plain values and texts that outlive the graph.
+#pragma once
+
+#include "analysis/chains.h"
+#include "analysis/texts.h"
+
+struct frame_view {
+	const char *class, *method, *file;
+	int32_t line;
+};
+
+enum via {
+	VIA_FIELD,
+	VIA_STATIC,
+	VIA_ELEMENT,
+	VIA_INTERNAL, // such as from an object to its class
+	VIA_OMITTED,  // stands for `repeats` steps
+};
+
+struct object_view {
+	const char *class;
+	uint64_t id;
+};
+
+struct step_view {
+	enum via via;
+	uint32_t repeats, period; // so many times, so many references
+	const char *name;
+	struct object_view object;
+};
+
+struct chain_view {
+	enum root_kind kind;
+	struct object_view root;
+	const char *thread;	 // NULL unless the root belongs to one
+	struct frame_view frame; // its method is NULL unless the root is in one
+	uint32_t length, omitted, step_count;
+	struct step_view steps[MAX_CHAIN_STEPS];
+};
+
+// It keeps its first error. Threads' names are filled in last, by viewer_finish, so what takes
+// them must stay where it is until then.
+struct viewer {
+	struct graph *graph;
+	struct names *texts;
+	text_requests requests;
+	struct error *error;
+};
+
+MUST_CHECK struct error *viewer_finish(struct viewer *viewer);
+
+// Takes `error`, which may be NULL. True while the viewer has none.
+bool viewer_check(struct viewer *viewer, struct error *error);
+
+// Zeroed, or NULL after a failure.
+void *viewer_allocate(struct viewer *viewer, size_t count, size_t item_size);
+
+// These take numbers in the catalog's names.
+const char *view_name(struct viewer *viewer, uint32_t name);
+const char *view_class(struct viewer *viewer, uint32_t name);
+
+struct object_view view_object(struct viewer *viewer, uint32_t node);
+struct frame_view view_frame(struct viewer *viewer, uint32_t frame);
+
+// Of a thread or a thread group.
+void view_name_field(struct viewer *viewer, uint32_t node, const char **to);
+
+// The field that a step goes through, as a name in the catalog; 0 for any other step.
+uint32_t step_field(const struct graph *graph, const struct chain_step *step);
+
+// `chain` has a root.
+void view_chain(struct viewer *viewer, const struct chain *chain, struct chain_view *ret);
