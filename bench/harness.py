@@ -108,7 +108,10 @@ class Cost:
 
 
 def cost_of(command: Command) -> Cost:
-    """Wall time and resident set. Standard output is shown only if the command fails."""
+    """Standard output is shown only if the command fails.
+
+    The peak resident set is never below this script's own, since a child inherits the mark.
+    """
     with tempfile.TemporaryFile("w+", errors="replace") as printed:
         started = time.monotonic()
         with subprocess.Popen(command, stdout=printed) as tool:
