@@ -1,4 +1,5 @@
 """A reader that we did not write agrees with ours."""
+import json
 import subprocess
 from pathlib import Path
 
@@ -6,22 +7,45 @@ import pytest
 
 from support import hprof
 from support.command import run
+from support.jvm import Jvm
 from support.paths import TESTS
+from support.programs import Programs
 
 LIBRARY = Path("/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar")
 
 
-def test_visualvm_reads_the_dump(programs, sample, tmp_path):
+@pytest.fixture(scope="module")
+def visualvm(programs, tmp_path_factory):
+    """The programs in tests/java/visualvm."""
     if not LIBRARY.exists():
         pytest.skip(f"needs {LIBRARY}, from the package visualvm")
+    directory = tmp_path_factory.mktemp("visualvm")
+    sources = [*(TESTS / "java/visualvm").glob("*.java"), TESTS / "java/Fixture.java"]
+    programs.jdk.compile(sources, directory, LIBRARY)
+    return Programs(programs.jdk, directory)
+
+
+@pytest.fixture(scope="module")
+def owners(visualvm, tmp_path_factory):
+    # With this much room, no collection clears the weak references.
+    with Jvm(visualvm, tmp_path_factory.mktemp("jvm"), "Owners",
+             flags=["-Xms256m", "-Xmn128m"]) as jvm:
+        yield jvm
+
+
+def lines_from(visualvm, main, *arguments):
+    command = [visualvm.jdk.tool("java"), "-XX:TieredStopAtLevel=1",
+               "-cp", f"{LIBRARY}:{visualvm.directory}", main, *arguments]
+    return subprocess.check_output(command, text=True).splitlines()
+
+
+def test_visualvm_reads_the_dump(programs, visualvm, sample, tmp_path):
     path = tmp_path / "sample.hprof"
     run("-p", sample.pid, "-o", path).summary()
-    programs.jdk.compile([TESTS / "java/visualvm/SecondReader.java"], tmp_path, LIBRARY)
-    command = [programs.jdk.tool("java"), "-cp", f"{LIBRARY}:{tmp_path}", "SecondReader", path]
-    output = subprocess.check_output(command, text=True)
+    lines = lines_from(visualvm, "SecondReader", path)
 
     heap = hprof.read(path)
-    assert dict(line.split("=", 1) for line in output.splitlines()) == {
+    assert dict(line.split("=", 1) for line in lines) == {
         "classes": str(len(heap.classes)),
         "objects": str(len(heap.objects)),
         "frames": str(sum(len(thread.frames) for thread in heap.threads.values())),
@@ -30,3 +54,36 @@ def test_visualvm_reads_the_dump(programs, sample, tmp_path):
         "retained links": "20000",
         "class path": str(programs.directory),
     }
+
+
+@pytest.mark.parametrize("writer", ["heapdump", "jcmd"])
+def test_visualvm_finds_the_same_retained_sizes(visualvm, owners, writer, tmp_path):
+    """Only for the program's own structures: about threads and classes, the two differ by design.
+
+    With the default header and compressed references, both get shallow sizes exactly right.
+    """
+    path = tmp_path / "owners.hprof"
+    if writer == "heapdump":
+        run("-p", owners.pid, "-o", path).summary()
+    else:
+        owners.jcmd("GC.heap_dump", "-all", path)
+    result = run("report", "--format", "json", "--top", 1000, path)
+    assert result.status == 0, result.stderr
+    report = json.loads(result.stdout)
+    assert report["sizes"] == ("exact" if writer == "heapdump" else "estimated")
+
+    classes = {each["name"]: [each["count"], each["shallow"], each["retained"]]
+               for each in report["classes"] if each["name"].startswith("Owners$")}
+    suspects = [each for each in report["suspects"]
+                if each["kind"] == "object" and each["class"] in classes]
+    assert suspects
+    ours = classes | {each["id"]: [each["retained"]] for each in suspects}
+
+    lines = lines_from(visualvm, "RetainedSizes", path, *(each["id"] for each in suspects))
+    theirs = {name: list(map(int, numbers)) for name, *numbers in map(str.split, lines)}
+    assert theirs["Owners$Referent"] == [3, 72, 0]
+    # VisualVM lets a weak reference to a strongly held object take it from its one strong holder.
+    for name in ["Owners$StrongHolder",
+                 *(each["id"] for each in suspects if each["class"] == "Owners$StrongHolder")]:
+        theirs[name][-1] += theirs["Owners$AlsoStrong"][-1]
+    assert ours == theirs
