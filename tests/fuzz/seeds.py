@@ -1,0 +1,84 @@
+"""Writes the fuzzer's first inputs into the directory argv[1]: tiny dumps in every form."""
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from support import packing  # noqa: E402
+from support.hprof import STRING  # noqa: E402
+from support.synthetic import (BYTE, INT, LONG, ROOT_TAGS, STRENGTHS, Model, Writer,  # noqa: E402
+                               record, references)
+
+HOSTILE_NAME = "<b>|`\x1b[2J\n::error::##[group]##vso[a]##teamcity[b]\u009b\U0001f600"
+
+
+def threads():
+    model = Model()
+    group = model.group("main", model.group("system"))
+    stack = [model.frame("java/lang/OutOfMemoryError", "<init>"),
+             model.frame("p/Main", "main", "Main.java", 7)]
+    failed = model.thread("main", group, stack)
+    model.thread(HOSTILE_NAME, model.group(HOSTILE_NAME, group), stack[1:])
+    for kind in sorted(ROOT_TAGS.keys() - {"thread", "sticky_class"}):
+        model.root(kind, model.primitives(24), failed, 1)
+    return model
+
+
+def newer_threads():
+    """From JDK 9 on, strings are bytes. From 21 on, a thread's group is in a holder."""
+    model = Model()
+    model.define("java/lang/Thread$FieldHolder", references("group"))
+    for name, fields in (("String", references("value") | {"coder": BYTE}),
+                         ("Thread", references("name", "holder"))):
+        changed = model.classes[f"java/lang/{name}"]
+        changed.fields, changed.all_fields = fields, list(fields.items())
+    for coder in (0, 1):
+        holder = model.new("java/lang/Thread$FieldHolder", group=model.group("main"))
+        name = model.new("java/lang/String", value=model.primitives(b"name"), coder=coder)
+        model.thread("").values = {"name": name, "holder": holder}
+    return model
+
+
+def structures():
+    model = Model()
+    model.define("p/Node", references("next", "item") | {"number": LONG}, sticky=False)
+    model.define(f"p/{HOSTILE_NAME}", references(HOSTILE_NAME), "p/Node")
+    shared = model.primitives(256, INT)
+    head = last = model.new(f"p/{HOSTILE_NAME}", item=shared)
+    for _ in range(12):
+        head = model.new("p/Node", next=head)
+    last.values["next"] = head
+    weak = [model.new(f"java/lang/ref/{strength.title()}Reference", referent=model.string(strength))
+            for strength in STRENGTHS]
+    cache = model.array([shared, None, *weak, *(model.primitives(32) for _ in range(6))])
+    model.define("p/Main", statics={"head": head, "cache": cache})
+    model.define("jdk/internal/loader/ClassLoaders$AppClassLoader", parent="java/lang/ClassLoader")
+    model.classes["p/Node"].loader = model.new("jdk/internal/loader/ClassLoaders$AppClassLoader")
+    model.string("unreachable")
+    return model
+
+
+def with_size_notes(writer):
+    """As in heapdump's own dumps."""
+    notes = ["A0=8;", "R0=4;", f"O{writer.model.objects[0].id:x}=40;",
+             *(f"C{each.id:x}=10;" for each in writer.model.classes.values())]
+    writer.prelude += record(STRING, writer.pack("@", 1) + b"heapdump sizes 1:" +
+                             "".join(notes).encode())
+    return writer
+
+
+def seeds(build):
+    for id_size in (4, 8):
+        yield f"{id_size}-byte-ids", Writer(build(), id_size).encode()
+    yield "one-record", Writer(build(), segmented=False, classes_last=True, seed=1).encode()
+    plain = with_size_notes(Writer(build())).encode(per_segment=16)
+    yield "sizes", plain
+    yield "truncated", plain[:-100]
+    yield "gzip", packing.with_every_header_field(plain)
+    yield "chunked", packing.chunked(plain, 1024)
+
+
+if __name__ == "__main__":
+    for build in (threads, newer_threads, structures):
+        for form, data in seeds(build):
+            Path(sys.argv[1], f"{build.__name__}-{form}").write_bytes(data)
