@@ -1,6 +1,8 @@
 complete -c heapdump -f
 complete -c heapdump -n __fish_is_first_arg -a run -d 'Dump the JVMs of a command that run out of memory'
 complete -c heapdump -n __fish_is_first_arg -a check -d 'Say how each JVM would be dumped'
+complete -c heapdump -n __fish_is_first_arg -a report -d 'Say what holds the memory'
+complete -c heapdump -n '__fish_seen_subcommand_from report' -F
 complete -c heapdump -s p -l pid -x -a '(pgrep -x java)' -d 'The JVM to dump'
 complete -c heapdump -s o -l output -r -F -d 'Where to write'
 complete -c heapdump -s z -l level -x -a '0 1 2 3 4 5 6 7 8 9' -d 'Gzip level'
@@ -14,6 +16,9 @@ complete -c heapdump -l all -d 'Keep unreachable objects too'
 complete -c heapdump -l redact -d 'Zero strings, arrays and numbers'
 complete -c heapdump -l max-size -x -d 'Give up a larger dump'
 complete -c heapdump -l json -r -F -d 'Write the summary as JSON'
+complete -c heapdump -l report -d 'Print a report on each dump'
+complete -c heapdump -l format -x -a 'text json markdown html' -d 'The format of a report'
+complete -c heapdump -l top -x -d 'How many of each to list'
 complete -c heapdump -l on -x -a 'heap metaspace direct threads' -d 'The errors that run dumps'
 complete -c heapdump -l max-dumps -x -d 'The most JVMs that run dumps'
 complete -c heapdump -s q -l quiet -d 'Print only warnings and errors'

@@ -267,10 +267,19 @@ static bool inherit_fields(struct catalog *catalog, struct hprof_reader *reader,
 	return found;
 }
 
+void heap_class_reset(struct heap_class *class, enum shape shape)
+{
+	class->shape = shape;
+	class->strength = STRONG;
+	class->is_thread = false;
+	class->slots.count = class->values_size = class->primitives_size = 0;
+	class->padding_to_4 = class->padding_to_8 = 0;
+}
+
 bool catalog_lay_out(struct catalog *catalog, struct hprof_reader *reader, uint32_t index)
 {
 	struct heap_class *class = &catalog->classes.items[index];
-	class->slots.count = class->values_size = class->primitives_size = 0;
+	heap_class_reset(class, SHAPE_UNUSED);
 	bool has_referent = false;
 	for (size_t depth = 0;; depth++) {
 		const struct heap_class *from = &catalog->classes.items[index];
@@ -283,7 +292,10 @@ bool catalog_lay_out(struct catalog *catalog, struct hprof_reader *reader, uint3
 							"a class is its own superclass"))
 			return false;
 		note_ancestor(class, catalog_text(catalog, from->name));
+		uint32_t before = class->primitives_size;
 		has_referent |= inherit_fields(catalog, reader, class, from);
+		class->padding_to_4 += (before - class->primitives_size) % 4;
+		class->padding_to_8 += (before - class->primitives_size) % 8;
 		uint64_t super = from->links.items[LINK_SUPER].id;
 		if (!super)
 			break;

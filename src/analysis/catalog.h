@@ -75,6 +75,7 @@ struct heap_class {
 	bool is_thread; // then a last slot leads to its stack
 	enum field_type element_type;
 	uint32_t values_size, primitives_size;
+	uint32_t padding_to_4, padding_to_8; // were each superclass's primitives rounded up
 	uint64_t least_gap; // from an object, less its primitive elements, to the next
 	VECTOR(struct class_slot) slots;
 
@@ -129,6 +130,9 @@ void catalog_deinit(struct catalog *catalog);
 uint32_t catalog_class_by_id(struct catalog *catalog, struct hprof_reader *reader, uint64_t id);
 uint32_t catalog_class_by_name(struct catalog *catalog, struct hprof_reader *reader,
 			       const char *name);
+
+// Forgets what a failed catalog_lay_out has left.
+void heap_class_reset(struct heap_class *class, enum shape shape);
 
 // Prepares a class for instances. False if the record of it or of a superclass is missing.
 bool catalog_lay_out(struct catalog *catalog, struct hprof_reader *reader, uint32_t index);

@@ -31,11 +31,31 @@ static inline void arrive(struct finder *finder, uint32_t node, struct arrival a
 	finder->targets_left -= bitmap_test(&finder->wanted, node);
 }
 
+// A static field of a class that is a root counts as a root itself. It comes before the locals,
+// since it outlasts them: a method that fills a static list has that list among its operands.
+static void start_at_roots(struct finder *finder)
+{
+	const struct graph *graph = finder->graph;
+	const struct heap_root *roots = graph->catalog.roots.items;
+	uint32_t next = 0;
+	for (; next < graph->catalog.roots.count && roots[next].kind <= ROOT_THREAD; next++)
+		arrive(finder, roots[next].node, (struct arrival){ 0, next });
+	for (uint32_t i = 0; i < next; i++) {
+		uint32_t node = roots[i].node, first = graph->first_edge.items[node];
+		const struct heap_class *class = graph_mirrored(graph, node);
+		for (uint32_t slot = 0; class && slot < class->links.count; slot++)
+			if (*catalog_text(&graph->catalog, class->links.items[slot].name) != '<')
+				arrive(finder, graph->edges.items[first + slot],
+				       (struct arrival){ node, slot });
+	}
+	for (; next < graph->catalog.roots.count; next++)
+		arrive(finder, roots[next].node, (struct arrival){ 0, next });
+}
+
 static struct error *search(struct finder *finder)
 {
 	const struct graph *graph = finder->graph;
-	for (uint32_t i = 0; i < graph->catalog.roots.count; i++)
-		arrive(finder, graph->catalog.roots.items[i].node, (struct arrival){ 0, i });
+	start_at_roots(finder);
 	for (uint32_t next = 0; next < finder->queue_length && finder->targets_left; next++) {
 		TRY(graph_poll(graph, next));
 		uint32_t node = finder->queue[next], first = graph->first_edge.items[node];

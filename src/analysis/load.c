@@ -18,7 +18,7 @@ struct loading {
 	struct graph *graph;
 	const struct graph_options *options;
 	u64_vector references; // the edges, as ids
-	bool catalog_is_whole, stopped;
+	bool catalog_is_whole;
 	uint32_t primitive_arrays[TYPE_COUNT]; // their classes, plus one
 	uint64_t class_id;		       // of the last instance or object array
 	uint32_t class;
@@ -65,8 +65,7 @@ static void read_catalog_ahead(struct loading *loading)
 	reader->at = here;
 }
 
-// NULL after a failure, and for an instance whose class was cut off.
-static struct heap_class *class_of_instance(struct loading *loading)
+static struct heap_class *class_of_instance(struct loading *loading, const struct hprof_item *item)
 {
 	struct catalog *catalog = &loading->graph->catalog;
 	struct hprof_reader *reader = &loading->graph->reader;
@@ -76,8 +75,11 @@ static struct heap_class *class_of_instance(struct loading *loading)
 		catalog_lay_out(catalog, reader, loading->class);
 	}
 	struct heap_class *class = &catalog->classes.items[loading->class];
-	if (class->shape == SHAPE_UNUSED && loading->graph->truncated)
-		return NULL;
+	if (class->shape == SHAPE_UNUSED && loading->graph->truncated) {
+		// Its fields were cut off, so its instances are mere bytes.
+		heap_class_reset(class, SHAPE_INSTANCE);
+		class->values_size = class->primitives_size = (uint32_t)(item->end - item->body);
+	}
 	return hprof_expect(reader, class->shape == SHAPE_INSTANCE,
 			    "an instance has no class, or the wrong one")
 		       ? class
@@ -101,13 +103,11 @@ static struct heap_class *class_of(struct loading *loading, const struct hprof_i
 	if (reader->error)
 		return NULL;
 	if (item->tag == HPROF_INSTANCE)
-		return class_of_instance(loading);
+		return class_of_instance(loading, item);
 	struct heap_class *class = &catalog->classes.items[loading->class];
 	if (class->shape == SHAPE_UNUSED) {
-		class->shape = SHAPE_ARRAY;
+		heap_class_reset(class, SHAPE_ARRAY);
 		class->element_type = item->type;
-		class->strength = STRONG;
-		class->is_thread = false;
 	}
 	return hprof_expect(reader,
 			    class->shape == SHAPE_ARRAY && class->element_type == item->type,
@@ -170,7 +170,7 @@ static void add_object(struct loading *loading, const struct hprof_item *item,
 	struct graph *graph = loading->graph;
 	struct hprof_reader *reader = &graph->reader;
 	const struct heap_class *class = class_of(loading, item);
-	loading->stopped = !class; // the cursors count on every object being a node
+
 	if (!class || !hprof_expect(reader, item->id, "an object has the id 0"))
 		return;
 	if ((graph->ids.count - 1) % NODES_PER_CURSOR == 0)
@@ -190,8 +190,7 @@ static void read_items(struct loading *loading)
 	struct hprof_reader *reader = &graph->reader;
 	struct hprof_cursor start = reader->at;
 	struct hprof_item item;
-	for (uint64_t count = 1; !loading->stopped && hprof_next(reader, &item);
-	     count++, start = reader->at) {
+	for (uint64_t count = 1; hprof_next(reader, &item); count++, start = reader->at) {
 		if (hprof_is_object(&item))
 			add_object(loading, &item, &start);
 		else if (!loading->catalog_is_whole)

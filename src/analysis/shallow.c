@@ -4,11 +4,14 @@
 
 struct layout {
 	uint32_t header, reference, alignment;
+	bool padded; // before JDK 15, no class used the gaps that its superclasses left
 };
 
 static uint64_t instance_size(const struct heap_class *class, struct layout layout)
 {
-	return align_up(layout.header + class->primitives_size +
+	uint64_t padding = layout.reference == 4 ? class->padding_to_4 : class->padding_to_8;
+	return align_up(layout.header + (uint64_t) class->primitives_size +
+				(layout.padded ? padding : 0) +
 				class->slots.count * layout.reference,
 			layout.alignment);
 }
@@ -27,9 +30,17 @@ static int64_t fit_of(const struct catalog *catalog, struct layout layout)
 
 static struct layout guess_layout(const struct graph *graph)
 {
-	// The default first; then large heaps, no compressed pointers, and compact headers.
-	static const struct layout known[] = { { 12, 4 }, { 12, 8 }, { 16, 8 },
-					       { 16, 4 }, { 8, 4 },  { 8, 8 } };
+	// The default first; then large heaps, no compressed pointers, compact headers, and old
+	// JDKs.
+	static const struct layout known[] = { { 12, 4 },
+					       { 12, 8 },
+					       { 16, 8 },
+					       { 16, 4 },
+					       { 8, 4 },
+					       { 8, 8 },
+					       { 12, 4, .padded = true },
+					       { 16, 8, .padded = true },
+					       { 16, 4, .padded = true } };
 	if (graph->reader.id_size == 4)
 		return (struct layout){ 8, 4, SIZE_UNIT };
 	struct layout best = { 12, 4, SIZE_UNIT };

@@ -27,6 +27,12 @@ static uint32_t class_at(const struct search *search, uint32_t place)
 	return search->graph->classes.items[search->tree->nodes[place]];
 }
 
+static const char *name_at(const struct search *search, uint32_t place)
+{
+	const struct catalog *catalog = &search->graph->catalog;
+	return catalog_text(catalog, catalog->classes.items[class_at(search, place)].name);
+}
+
 static bool is_most(uint64_t part, uint64_t whole)
 {
 	return part >= whole - whole / 5;
@@ -59,34 +65,45 @@ static uint32_t heaviest_child(const struct tree *tree, uint32_t place)
 	return heaviest;
 }
 
-static bool is_collection_array(const struct search *search, uint32_t holder, uint32_t place)
+static bool is_of_java_util(const struct search *search, uint32_t place)
 {
-	const struct graph *graph = search->graph;
-	const struct heap_class *class = graph_class(graph, search->tree->nodes[place]);
-	uint32_t name = graph_class(graph, search->tree->nodes[holder])->name;
-	return class->shape == SHAPE_ARRAY && class->element_type == TYPE_REFERENCE &&
-	       text_starts_with(catalog_text(&graph->catalog, name), "java/util/");
+	return text_starts_with(name_at(search, place), "java/util/");
+}
+
+// A collection's array, or one of its nodes.
+static bool is_inner_part(const struct search *search, uint32_t place)
+{
+	return text_starts_with(name_at(search, place), "[L") ||
+	       (is_of_java_util(search, place) && strchr(name_at(search, place), '$'));
+}
+
+// The collection that `end` is an inner part of, on the heaviest way from `start`; or `end`.
+static uint32_t collection_around(const struct search *search, uint32_t start, uint32_t end)
+{
+	uint32_t collection = 0;
+	for (uint32_t place = start;; place = heaviest_child(search->tree, place)) {
+		if (!is_inner_part(search, place))
+			collection = is_of_java_util(search, place) ? place : 0;
+		if (place == end)
+			return collection ? collection : end;
+	}
 }
 
 static uint32_t descend(const struct search *search, uint32_t start)
 {
 	const struct tree *tree = search->tree;
-	uint32_t place = start, holder = 0, run_start = start, next;
+	uint32_t place = start, run_start = start, next;
 	while ((next = heaviest_child(tree, place)) &&
 	       is_most(tree_retained(tree, next), tree_retained(tree, start))) {
 		run_start = class_at(search, next) == class_at(search, place) ? run_start : next;
-		holder = place;
 		place = next;
 	}
 	// Where the memory only trickles away, this is the middle of a list: go back to its head.
-	if (next && is_most(tree_retained(tree, next), tree_retained(tree, place))) {
+	if (next && is_most(tree_retained(tree, next), tree_retained(tree, place)))
 		for (run_start = start; class_at(search, run_start) != class_at(search, place) &&
-					class_at(search, run_start) != class_at(search, next) &&
-					run_start != place;)
+					class_at(search, run_start) != class_at(search, next);)
 			run_start = heaviest_child(tree, run_start);
-		return run_start;
-	}
-	return holder && is_collection_array(search, holder, place) ? holder : run_start;
+	return collection_around(search, start, run_start);
 }
 
 static bool is_large_part(const struct search *search, uint32_t place, uint32_t child)
@@ -98,9 +115,7 @@ static bool is_large_part(const struct search *search, uint32_t place, uint32_t 
 // Not an array or a collection, whose elements belong together, nor a node of a list or tree.
 static bool falls_into_parts(const struct search *search, uint32_t place)
 {
-	const struct heap_class *class = graph_class(search->graph, search->tree->nodes[place]);
-	if (class->shape == SHAPE_ARRAY ||
-	    text_starts_with(catalog_text(&search->graph->catalog, class->name), "java/util/"))
+	if (*name_at(search, place) == '[' || is_of_java_util(search, place))
 		return false;
 	uint64_t sum = 0;
 	unsigned count = 0;

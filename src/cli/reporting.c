@@ -44,7 +44,9 @@ struct error *reporting_emit(struct reporting *reporting, const struct buffer *t
 	}
 	FILE *stream = options_occupy_stdout(reporting->options) ? stderr : stdout;
 	if ((text->size && !fwrite(text->bytes, text->size, 1, stream)) || fflush(stream) != 0)
-		return error_from_errno(EXIT_OUTPUT, errno, "cannot write the report");
+		return error_with_remedy(
+			error_from_errno(EXIT_OUTPUT, errno, "cannot write the report"),
+			"let the reader take all of it, or free some space");
 	return NULL;
 }
 

@@ -144,14 +144,17 @@ static void write_group(struct document *document, const struct threads_view *th
 	for (uint32_t above = group->parent; above; above = threads->groups.items[above - 1].parent)
 		++*ret_depth;
 	document_row(document, TEXTS(""), *ret_depth);
-	document_words(document, "group %u ", number);
+	document_words(document, "group ");
 	document_name(document, group->name);
 	if (group->parent)
-		document_words(document, " (parent %u)", group->parent);
+		document_words(document, " (id %u, parent %u)", number, group->parent);
+	else
+		document_words(document, " (id %u)", number);
 	++*ret_depth;
 }
 
-static void write_thread_tree(struct document *document, const struct threads_view *threads)
+static void write_thread_tree(struct document *document, const struct threads_view *threads,
+			      bool with_empty_groups)
 {
 	// Each key is a thread's group and its rank; those without a group come first.
 	u64_vector order = { 0 };
@@ -166,7 +169,8 @@ static void write_thread_tree(struct document *document, const struct threads_vi
 	VECTOR_FOR_EACH (key, &order) {
 		const struct thread_view *thread = &threads->shown.items[(uint32_t)*key];
 		while (group < thread->group)
-			write_group(document, threads, ++group, &depth);
+			if (++group == thread->group || with_empty_groups)
+				write_group(document, threads, group, &depth);
 		document_row(document, TEXTS(phrase_size(thread->retained).text), depth);
 		document_name(document, thread->name);
 		document_words(document, "%s", thread->failed ? " (ran out of memory)" : "");
@@ -179,7 +183,7 @@ static void write_threads(struct writing *writing)
 	const struct threads_view *threads = &writing->report->threads;
 	struct document *document = &writing->document;
 	write_heading(document, "Threads", threads->shown.count, threads->total);
-	write_thread_tree(document, threads);
+	write_thread_tree(document, threads, writing->detail > LEAST_DETAIL);
 	const struct thread_view *first = threads->shown.items;
 	if (!threads->shown.count || !first->failed)
 		return;

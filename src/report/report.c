@@ -14,7 +14,7 @@ static struct limits limits_of(const struct report_options *options)
 		[FORMAT_TEXT] = { 3, 10, 5 },
 		[FORMAT_JSON] = { 10, SIZE_MAX, 10000 },
 		[FORMAT_MARKDOWN] = { 5, 10, 10 },
-		[FORMAT_HTML] = { 10, 100, 100 },
+		[FORMAT_HTML] = { 10, 30, 30 },
 	};
 	size_t top = options->top;
 	return top ? (struct limits){ top, top, top } : defaults[options->format];

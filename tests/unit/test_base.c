@@ -5,6 +5,8 @@
 #include "base/escape.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "base/unicode.h"
+#include "model/spelling.h"
 #include "output/name.h"
 
 TEST(index_map_keeps_every_key_as_it_grows)
@@ -71,11 +73,46 @@ TEST(file_names_expand_the_pid_and_time_only)
 	free(name);
 }
 
+static void assert_converts(enum java_encoding encoding, const char *bytes, size_t size,
+			    const char *expected)
+{
+	struct buffer text = { 0 };
+	unicode_append(&text, encoding, (const uint8_t *)bytes, size);
+	assert_string_equal(buffer_text(&text), expected);
+	buffer_deinit(&text);
+}
+
+TEST(java_encodings_become_utf_8)
+{
+	assert_converts(LATIN_1, "a\xe9\0", 3, "a\u00e9\ufffd");
+	assert_converts(UTF_16_BIG, "\xd8\x3d\xde\x00\x20\xac", 6, "\U0001f600\u20ac");
+	assert_converts(UTF_16_LITTLE, "\x3d\xd8z\0\x01", 5, "\ufffdz\ufffd");
+	assert_converts(MODIFIED_UTF_8, "\xed\xa0\xbd\xed\xb8\x80\xc0\x80\xc3\xa9", 10,
+			"\U0001f600\ufffd\u00e9");
+}
+
+TEST(classes_are_spelled_as_in_java)
+{
+	static const char *const pairs[][2] = { { "[[J", "long[][]" },
+						{ "[La/B$C;", "a.B$C[]" },
+						{ "a/B$$Lambda+0x08", "a.B$$Lambda/0x08" },
+						{ "I", "I" },
+						{ "[", "[]" } };
+	for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+		struct buffer text = { 0 };
+		spell_class(&text, pairs[i][0]);
+		assert_string_equal(buffer_text(&text), pairs[i][1]);
+		buffer_deinit(&text);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(index_map_keeps_every_key_as_it_grows),
 		cmocka_unit_test(names_are_stored_once),
+		cmocka_unit_test(java_encodings_become_utf_8),
+		cmocka_unit_test(classes_are_spelled_as_in_java),
 		cmocka_unit_test(keys_match_whole_words_at_the_start_of_a_line),
 		cmocka_unit_test(only_harmless_text_reaches_the_terminal),
 		cmocka_unit_test(file_names_expand_the_pid_and_time_only),
