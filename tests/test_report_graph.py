@@ -111,4 +111,5 @@ def test_chains_are_real_and_shortest(case):
             assert place in places and step["class"] == label(place), step
         assert place is case.nodes[suspect["id"]]
         assert (chain["length"], chain["omitted"]) == (walked, 0)
-        assert walked == case.expected.distances[place]
+        from_a_static = any(step["via"] == "static" for step in chain["steps"][:1])
+        assert walked - from_a_static == case.expected.distances[place]

@@ -192,6 +192,12 @@ def test_a_local_names_its_thread_and_frame(model, tmp_path, kind, depth):
         "length": 0, "omitted": 0, "steps": []}
 
 
+def test_a_static_is_named_rather_than_a_local_with_its_value(model, tmp_path):
+    thread = model.thread("owner", stack=[model.frame("p/Main", "main")])
+    hold(model, model.root("java_frame", model.primitives(MIB), thread))
+    assert step_names(report_of(model, tmp_path)["suspects"][0]) == ["p.Holder.HELD"]
+
+
 def test_the_failed_thread_is_shown_however_little_it_retains(model, tmp_path):
     error = model.frame("java/lang/OutOfMemoryError", "<init>")
     for index in range(100):

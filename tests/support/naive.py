@@ -125,7 +125,10 @@ class Analysis:
     def __init__(self, model):
         self.edges = {node: edges(node) for node in model.nodes}
         roots = [root.target for root in model.roots]
-        self.distances = _distances(roots, self._successors("strong"))
+        # For chains, a root class's static is itself a root.
+        statics = [value for root in roots if isinstance(root, Class)
+                   for value in root.statics.values() if value]
+        self.distances = _distances(roots + statics, self._successors("strong"))
         self.levels = dict.fromkeys(model.nodes, "unreachable")
         for level in reversed(LEVELS):
             self.levels |= dict.fromkeys(_distances(roots, self._successors(level)), level)
