@@ -7,15 +7,15 @@ _heapdump() {
     -p | --pid) words=$(pgrep -x java) ;;
     -z | --level) words='0 1 2 3 4 5 6 7 8 9' ;;
     --method) words='auto fork freeze jvm' ;;
-    --format) words='text json markdown html' ;;
+    --format) words='text json markdown html collapsed jfr' ;;
     --on) words='heap metaspace direct threads' ;;
     -o | --output | -j | --jobs | --timeout | --max-size | --max-dumps | --json) return ;;
-    --core | --sysroot | --top) return ;;
+    --core | --sysroot | --top | --duration | --interval | --thread | --dump) return ;;
     *)
         words='-p --pid -o --output -z --level -f --force -j --jobs --redact --method --timeout
                --max-size --json --on --max-dumps -q --quiet -h --help -V --version
-               --core --sysroot --all --report --format --top'
-        ((COMP_CWORD > 1)) || words+=' run check report'
+               --core --sysroot --all --report --format --top --duration --interval --thread --dump'
+        ((COMP_CWORD > 1)) || words+=' run check report leaks'
         ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

@@ -21,23 +21,26 @@ core_sources = files(
   'snapshot/bpf.c', 'snapshot/catch.c', 'snapshot/fork.c', 'snapshot/freeze.c',
   'snapshot/guards.c', 'snapshot/seccomp.c', 'snapshot/snapshot.c', 'snapshot/strategy.c',
   'snapshot/tracee.c',
-  'dump/admission.c', 'dump/dump.c', 'dump/encoder.c', 'dump/from_core.c', 'dump/from_jvm.c',
-  'dump/from_outside.c', 'dump/image.c', 'dump/marks.c', 'dump/plan.c', 'dump/prelude.c',
-  'dump/records.c', 'dump/redact_file.c', 'dump/redact_image.c', 'dump/redact_policy.c',
-  'dump/route.c', 'dump/sizes.c', 'dump/task.c', 'dump/transcode.c', 'dump/verify.c',
+  'dump/admission.c', 'dump/citations.c', 'dump/dump.c', 'dump/encoder.c', 'dump/from_core.c',
+  'dump/from_jvm.c', 'dump/from_outside.c', 'dump/image.c', 'dump/marks.c', 'dump/plan.c',
+  'dump/prelude.c', 'dump/records.c', 'dump/redact_file.c', 'dump/redact_image.c',
+  'dump/redact_policy.c', 'dump/route.c', 'dump/sizes.c', 'dump/task.c', 'dump/transcode.c',
+  'dump/verify.c',
   'analysis/anchors.c', 'analysis/catalog.c', 'analysis/chains.c', 'analysis/dominators.c',
   'analysis/graph.c', 'analysis/link.c', 'analysis/load.c', 'analysis/picture.c',
   'analysis/reach.c', 'analysis/shallow.c', 'analysis/suspects.c', 'analysis/texts.c',
   'analysis/totals.c',
   'report/chain_words.c', 'report/document.c', 'report/page.c', 'report/render.c',
   'report/render_json.c', 'report/report.c', 'report/threads.c', 'report/view.c',
+  'leaks/jfr.c', 'leaks/jfr_metadata.c', 'leaks/leaks.c', 'leaks/ranking.c', 'leaks/recording.c',
+  'leaks/render.c', 'leaks/sampler.c', 'leaks/sampling.c',
   'supervise/channel.c', 'supervise/launch.c', 'supervise/roster.c', 'supervise/self_dump.c',
   'supervise/supervise.c',
 )
 cli_sources = files(
-  'cli/command_check.c', 'cli/command_dump.c', 'cli/command_report.c', 'cli/command_run.c',
-  'cli/main.c', 'cli/messages.c', 'cli/options.c', 'cli/progress.c', 'cli/reporting.c',
-  'cli/signals.c', 'cli/summary.c', 'cli/values.c',
+  'cli/choices.c', 'cli/command_check.c', 'cli/command_dump.c', 'cli/command_leaks.c',
+  'cli/command_report.c', 'cli/command_run.c', 'cli/main.c', 'cli/messages.c', 'cli/options.c',
+  'cli/progress.c', 'cli/reporting.c', 'cli/signals.c', 'cli/summary.c', 'cli/values.c',
 )
 
 if host_machine.cpu_family() == 'x86_64'
@@ -65,7 +68,7 @@ else
 endif
 
 libraries = [deflate, dependency('zlib', static: static), dependency('libelf', static: static),
-             dependency('threads')]
+             dependency('threads'), cc.find_library('m')]
 core = declare_dependency(
   link_with: static_library('core', core_sources, agent_object, page_parts,
                             dependencies: libraries),

@@ -1,8 +1,11 @@
-// The JVM TI agent. It tells `heapdump run` of a JVM and of its first OutOfMemoryError, and lets
-// heapdump trace it under Yama. Whatever goes wrong, the JVM starts and runs as without it.
+// The JVM TI agent. It tells `heapdump run` of a JVM and of its first OutOfMemoryError, lets
+// heapdump trace it under Yama, and samples for `heapdump leaks`. Whatever goes wrong, the JVM
+// starts and runs as without it.
 #include <stdatomic.h>
 
 #include "agent/jvmti.h"
+#include "agent/sampling.h"
+#include "agent/session.h"
 #include "agent/system.h"
 #include "model/command.h"
 
@@ -46,7 +49,7 @@ static void report(enum oom_kind kind, const char *description)
 	copy_text(message.text, sizeof(message.text), description);
 	int connection = system_connect(agent.socket);
 	if (connection >= 0) {
-		system_send(connection, &message);
+		system_send(connection, &message, sizeof(message));
 		system_await_close(connection);
 	}
 	agent.reported = true;
@@ -69,7 +72,7 @@ static void on_exhausted(interface jvmti, interface jni, int32_t flags, const vo
 static bool consume_equal(char *text, const char *expected)
 {
 	bool equal = text && same_text(text, expected);
-	FUNCTION(agent.jvmti, JVMTI_DEALLOCATE, pointer_function)(agent.jvmti, text);
+	jvmti_free(agent.jvmti, text);
 	return equal;
 }
 
@@ -82,8 +85,7 @@ static bool is_method(void *method, const char *class_signature, const char *nam
 									 NULL) ||
 	    !consume_equal(text, name))
 		return false;
-	return !FUNCTION(jvmti, JVMTI_GET_METHOD_CLASS, method_class_function)(jvmti, method,
-									       &class) &&
+	return !jvmti_get(jvmti, JVMTI_GET_METHOD_CLASS, method, &class) &&
 	       !FUNCTION(jvmti, JVMTI_GET_CLASS_SIGNATURE, class_signature_function)(jvmti, class,
 										     &text, NULL) &&
 	       consume_equal(text, class_signature);
@@ -108,7 +110,7 @@ static void *fill_in_stack_trace(interface jni, void *throwable, int32_t unused)
 {
 	void *oom_class = agent.oom_class;
 	if (oom_class &&
-	    FUNCTION(jni, JNI_IS_INSTANCE_OF, instance_of_function)(jni, throwable, oom_class) &&
+	    FUNCTION(jni, JNI_IS_INSTANCE_OF, comparison_function)(jni, throwable, oom_class) &&
 	    !agent.reported && is_reserving_direct_memory())
 		report(OOM_DIRECT, "Cannot reserve direct buffer memory");
 	return agent.fill_in_stack_trace(jni, throwable, unused);
@@ -132,7 +134,8 @@ static void on_init(interface jvmti, interface jni, void *thread)
 		FUNCTION(jni, JNI_FIND_CLASS, object_function)(jni, "java/lang/OutOfMemoryError");
 	FUNCTION(jni, JNI_EXCEPTION_CLEAR, plain_function)(jni);
 	agent.oom_class = FUNCTION(jni, JNI_NEW_GLOBAL_REF, object_function)(jni, class);
-	system_send(agent.greeting, &(struct agent_message){ MESSAGE_STARTED });
+	system_send(agent.greeting, &(struct agent_message){ MESSAGE_STARTED },
+		    sizeof(struct agent_message));
 	system_await_close(agent.greeting);
 }
 
@@ -202,14 +205,20 @@ int32_t Agent_OnLoad(interface vm, const char *options, void *reserved)
 	struct agent_message hello = { MESSAGE_HELLO };
 	copy_main_class(hello.text);
 	copy_property(hello.release, sizeof(hello.release), "java.vm.version");
-	system_send(agent.greeting, &hello);
+	system_send(agent.greeting, &hello, sizeof(hello));
 	listen_to_vm();
 	return 0;
 }
 
 int32_t Agent_OnAttach(interface vm, const char *options, void *reserved)
 {
-	(void)vm, (void)reserved;
+	(void)reserved;
+	char prefix[sizeof(SAMPLING_OPTION)];
+	copy_text(prefix, sizeof(prefix), options);
+	if (same_text(prefix, SAMPLING_OPTION)) {
+		session_start(vm, options + sizeof(prefix) - 1);
+		return 0;
+	}
 	long pid = parse_pid(options);
 	system_admit(pid ? pid : agent.standing_tracer);
 	return 0;

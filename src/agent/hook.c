@@ -17,7 +17,7 @@ __attribute__((used)) void hook_main(const long *stack)
 	if (connection >= 0) {
 		struct agent_message message = { MESSAGE_HOOK, .pid = (int32_t)parse_pid(
 								       (const char *)stack[3]) };
-		system_send(connection, &message);
+		system_send(connection, &message, sizeof(message));
 		system_await_close(connection);
 	}
 	system_exit();

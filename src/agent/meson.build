@@ -1,11 +1,14 @@
 # Built by hand, since no option of the build, such as a sanitizer, may give it a dependency.
-agent_sources = files('agent.c', 'hook.c', 'system.c')
+agent_sources = files('agent.c', 'entries.c', 'glob.c', 'hook.c', 'samples.c', 'selection.c',
+                      'session.c', 'system.c')
 agent = custom_target('agent', input: agent_sources, output: 'agent.so',
-  depend_files: files('jvmti.h', 'protocol.h', 'system.h', '../model/command.h',
-                      '../model/oom.h'),
+  depend_files: files('entries.h', 'glob.h', 'jvmti.h', 'protocol.h', 'samples.h', 'sampling.h',
+                      'selection.h', 'session.h', 'system.h', '../model/command.h',
+                      '../model/oom.h', '../model/roots.h'),
   command: [cc.cmd_array(), '-std=c11', '-D_GNU_SOURCE', '-Os', '-Wall', '-Wextra',
             '-Wno-missing-field-initializers', get_option('werror') ? ['-Werror'] : [],
-            '-ffreestanding', '-fno-stack-protector', '-fvisibility=hidden', '-fPIC',
+            '-ffreestanding', '-fno-stack-protector', '-fno-strict-aliasing',
+            '-fvisibility=hidden', '-fPIC',
             cc.get_supported_arguments('-mno-outline-atomics'),
             '-I' + meson.current_source_dir() / '..', '-shared', '-nostdlib', '-s',
             '-Wl,--no-undefined,-z,noexecstack,--hash-style=both,-e,hook_start',

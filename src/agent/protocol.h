@@ -3,8 +3,8 @@
 //
 // The agent's options are "KINDS:SOCKET" at start-up, where KINDS is a bit for each oom_kind, as
 // one letter counted from 'a'. With none, it only lets the JVM's descendants trace it. By attach
-// they are a pid to let in, or 0 to go back to how it was. As a program, its arguments are SOCKET
-// and the JVM's pid.
+// they are a pid to let in, or 0 to go back to how it was; or as sampling.h says. As a program, its
+// arguments are SOCKET and the JVM's pid.
 #pragma once
 
 #include <stdint.h>

@@ -1,7 +1,9 @@
 #include "agent/system.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <linux/prctl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -29,12 +31,51 @@ static long call(long number, long first, long second, long third, long fourth, 
 #endif
 }
 
-// The compiler calls this to zero a structure.
+// The compiler calls these for structures, so it must not turn them into calls of themselves.
 void *memset(void *to, int value, size_t size)
 {
 	for (volatile char *at = to; size > 0; size--)
 		*at++ = (char)value;
 	return to;
+}
+
+void *memcpy(void *to, const void *from, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		((volatile char *)to)[i] = ((const char *)from)[i];
+	return to;
+}
+
+long system_own_thread(void)
+{
+	return call(SYS_gettid, 0, 0, 0, 0, 0);
+}
+
+uint64_t system_now(void)
+{
+	struct timespec now = { 0 };
+	call(SYS_clock_gettime, CLOCK_MONOTONIC, (long)&now, 0, 0, 0);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+enum {
+	LOCK_FREE,
+	LOCK_HELD,
+	LOCK_AWAITED
+};
+
+void system_lock(atomic_int *lock)
+{
+	int state = LOCK_FREE;
+	if (!atomic_compare_exchange_strong(lock, &state, LOCK_HELD))
+		while (atomic_exchange(lock, LOCK_AWAITED) != LOCK_FREE)
+			call(SYS_futex, (long)lock, FUTEX_WAIT_PRIVATE, LOCK_AWAITED, 0, 0);
+}
+
+void system_unlock(atomic_int *lock)
+{
+	if (atomic_exchange(lock, LOCK_FREE) == LOCK_AWAITED)
+		call(SYS_futex, (long)lock, FUTEX_WAKE_PRIVATE, 1, 0, 0);
 }
 
 long system_own_pid(void)
@@ -71,7 +112,7 @@ int system_connect(const char *path)
 	while (result == -EINTR);
 	if (result == 0)
 		return (int)connection;
-	call(SYS_close, connection, 0, 0, 0, 0);
+	system_close((int)connection);
 	return -1;
 }
 
@@ -83,18 +124,39 @@ long system_peer(int connection)
 	return peer.pid;
 }
 
-void system_send(int connection, const struct agent_message *message)
+void system_send(int connection, const void *message, size_t size)
 {
-	while (call(SYS_sendto, connection, (long)message, sizeof(*message), MSG_NOSIGNAL, 0) ==
-	       -EINTR)
+	while (call(SYS_sendto, connection, (long)message, (long)size, MSG_NOSIGNAL, 0) == -EINTR)
 		continue;
+}
+
+bool system_await_input(int connection, long seconds)
+{
+	struct pollfd ready = { .fd = connection, .events = POLLIN };
+	struct timespec time = { seconds, 0 };
+	long result = call(SYS_ppoll, (long)&ready, 1, (long)&time, 0, 0);
+	return result != 0 && result != -EINTR;
+}
+
+size_t system_receive(int connection, void *to, size_t size)
+{
+	long count;
+	do
+		count = call(SYS_read, connection, (long)to, (long)size, 0, 0);
+	while (count == -EINTR);
+	return count > 0 ? (size_t)count : 0;
+}
+
+void system_close(int connection)
+{
+	call(SYS_close, connection, 0, 0, 0, 0);
 }
 
 void system_await_close(int connection)
 {
-	for (char byte; call(SYS_read, connection, (long)&byte, 1, 0, 0) == -EINTR;)
-		continue;
-	call(SYS_close, connection, 0, 0, 0, 0);
+	char byte;
+	system_receive(connection, &byte, 1);
+	system_close(connection);
 }
 
 void copy_text(char *to, size_t size, const char *from)

@@ -1,14 +1,21 @@
 // System calls without libc, so that one file loads into JVMs on glibc and on musl.
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "agent/protocol.h"
 
 long system_own_pid(void);
+long system_own_thread(void);
+uint64_t system_now(void); // in nanoseconds
 void system_sleep_briefly(void);
 _Noreturn void system_exit(void);
+
+// A mutex, which is free while it is 0.
+void system_lock(atomic_int *lock);
+void system_unlock(atomic_int *lock);
 
 // Under Yama, lets this process and its descendants trace us.
 void system_admit(long pid);
@@ -16,7 +23,14 @@ void system_admit(long pid);
 // Gives the connection, or -1.
 int system_connect(const char *path);
 long system_peer(int connection);
-void system_send(int connection, const struct agent_message *message);
+void system_send(int connection, const void *message, size_t size);
+
+// False if nothing came in that time; true at the connection's end too.
+bool system_await_input(int connection, long seconds);
+
+// Gives the size; 0 at the end.
+size_t system_receive(int connection, void *to, size_t size);
+void system_close(int connection);
 
 // Waits until the other side closes, and closes ours.
 void system_await_close(int connection);
@@ -26,3 +40,4 @@ void copy_text(char *to, size_t size, const char *from);
 bool same_text(const char *a, const char *b);
 long parse_pid(const char *text);
 void *memset(void *to, int value, size_t size);
+void *memcpy(void *to, const void *from, size_t size);

@@ -204,6 +204,8 @@ static void add_root(struct catalog *catalog, struct hprof_reader *reader,
 		root.thread = (uint32_t)hprof_number(reader, item->body, 4);
 	if (root.kind >= ROOT_THREAD && root.kind <= ROOT_JNI_LOCAL)
 		root.detail = (uint32_t)hprof_number(reader, item->body + 4, 4);
+	if (root.kind == ROOT_JNI_GLOBAL)
+		root.handle = hprof_number(reader, item->body, reader->id_size);
 	hprof_fail(reader, VECTOR_PUSH(&catalog->roots, root));
 }
 

@@ -99,6 +99,7 @@ struct heap_root {
 	uint32_t thread;   // its serial in the file, or NO_THREAD
 	uint32_t detail;   // of a thread its trace's serial, of a local its depth
 	bool under_thread; // its thread's stack holds it
+	uint64_t handle;   // of a JNI global
 };
 
 struct sized_object {

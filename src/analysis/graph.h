@@ -14,7 +14,10 @@ struct graph_options {
 	unsigned workers;
 	uint64_t memory_limit; // for the graph and its analysis
 	const struct watch *watch;
-	const u64_vector *wanted_ids; // to be looked up; may be NULL
+	// To be looked up; may be NULL. Either ids, or the handles of JNI globals, which are then
+	// no roots.
+	const u64_vector *wanted;
+	bool wanted_are_handles;
 };
 
 struct graph {

@@ -121,8 +121,25 @@ static void adopt_edges(struct graph *graph, u64_vector *references)
 	*references = (u64_vector){ 0 };
 }
 
+static struct error *take_handles(struct graph *graph, const u64_vector *handles)
+{
+	struct index_map places = { 0 };
+	struct error *error = NULL;
+	for (uint32_t i = 0; i < handles->count && !error; i++)
+		error = index_map_put(&places, handles->items[i], i);
+	VECTOR_FOR_EACH (root, &graph->catalog.roots) {
+		uint32_t place;
+		if (index_map_get(&places, root->handle, &place)) {
+			graph->wanted_nodes.items[place] = root->node;
+			root->node = 0;
+		}
+	}
+	index_map_deinit(&places);
+	return error;
+}
+
 static struct error *find_others(struct graph *graph, const struct table *table,
-				 const u64_vector *wanted_ids)
+				 const struct graph_options *options)
 {
 	VECTOR_FOR_EACH (root, &graph->catalog.roots)
 		root->node = find(table, root->id);
@@ -133,9 +150,11 @@ static struct error *find_others(struct graph *graph, const struct table *table,
 				(uint32_t)(align_up(object->size, graph->catalog.alignment) /
 					   SIZE_UNIT);
 	}
-	for (size_t i = 0; wanted_ids && i < wanted_ids->count; i++)
-		TRY(VECTOR_PUSH(&graph->wanted_nodes, find(table, wanted_ids->items[i])));
-	return NULL;
+	const u64_vector *wanted = options->wanted;
+	for (size_t i = 0; wanted && i < wanted->count; i++)
+		TRY(VECTOR_PUSH(&graph->wanted_nodes,
+				options->wanted_are_handles ? 0 : find(table, wanted->items[i])));
+	return wanted && options->wanted_are_handles ? take_handles(graph, wanted) : NULL;
 }
 
 struct error *link_graph(struct graph *graph, u64_vector *references,
@@ -160,7 +179,7 @@ struct error *link_graph(struct graph *graph, u64_vector *references,
 		error = workers_run(workers, find_references, &linking, graph->watch);
 	if (!error) {
 		adopt_edges(graph, references);
-		error = find_others(graph, &linking.table, options->wanted_ids);
+		error = find_others(graph, &linking.table, options);
 	}
 	free((void *)linking.table.slots);
 	return error;

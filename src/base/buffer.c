@@ -22,6 +22,13 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t size)
 		memcpy(to, bytes, size);
 }
 
+void buffer_move(struct buffer *buffer, struct buffer *from)
+{
+	buffer->failed |= from->failed;
+	buffer_append(buffer, from->bytes, from->size);
+	buffer_deinit(from);
+}
+
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
 {
 	char *text;

@@ -25,6 +25,10 @@ static inline uint8_t *buffer_extend(struct buffer *buffer, size_t size)
 }
 
 void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
+
+// Appends `from` and frees it. Its failure passes on too.
+void buffer_move(struct buffer *buffer, struct buffer *from);
+
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 

@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include "cli/messages.h"
 #include "cli/progress.h"
 #include "cli/reporting.h"
 #include "cli/signals.h"
@@ -19,11 +18,8 @@ struct error *command_dump(const struct options *options)
 	signals_install();
 	struct dump_summary summary;
 	struct error *error = progress_run_dump(&dump, options->quiet, &summary);
-	if (!error && !options->quiet)
-		message_line("heapdump: wrote %s",
-			     strcmp(summary.file, "-") ? summary.file : "standard output");
 	if (!error)
-		summary_print(&summary, options->quiet);
+		summary_print_written(&summary, options->quiet);
 	error = error_first(error, summary_write_json(options, (int)summary.status, &summary, 1));
 	if (!error && options->report.wanted)
 		reporting_follow_dump(options, &summary, dump.spool);

@@ -15,7 +15,7 @@ static struct error *report_on_jvm(struct reporting *reporting)
 {
 	const struct options *options = reporting->options;
 	struct dump_options dump = options->dump;
-	dump.path = NULL;
+
 	dump.level = 1;
 	TRY(spool_create(&dump.spool));
 	struct dump_summary summary;

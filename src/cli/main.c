@@ -30,6 +30,8 @@ static struct error *run(int count, char **arguments, int *exit_status)
 		TRY(command_check(&options, exit_status));
 	else if (options.command == COMMAND_REPORT)
 		TRY(command_report(&options));
+	else if (options.command == COMMAND_LEAKS)
+		TRY(command_leaks(&options));
 	else
 		TRY(command_dump(&options));
 	if (fflush(stdout) != 0)

@@ -4,14 +4,16 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "cli/choices.h"
 #include "cli/values.h"
-#include "target/cgroup.h"
 
-#define DEFAULT_LEVEL 6
-#define DEFAULT_PATH "heapdump-%p-%t.hprof"
 #define DEFAULT_MAX_DUMPS 10
 #define MAX_TOP 1000000
+#define MAX_GLOBS 64
+#define DEFAULT_DURATION (30 * SECOND)
+#define DEFAULT_INTERVAL (512 * KIB)
 
 enum {
 	OPTION_METHOD = UCHAR_MAX + 1,
@@ -26,7 +28,11 @@ enum {
 	OPTION_ALL,
 	OPTION_REPORT,
 	OPTION_FORMAT,
-	OPTION_TOP
+	OPTION_TOP,
+	OPTION_DURATION,
+	OPTION_INTERVAL,
+	OPTION_THREAD,
+	OPTION_DUMP
 };
 enum {
 	DUMP = 1 << COMMAND_DUMP,
@@ -34,7 +40,9 @@ enum {
 	CHECK = 1 << COMMAND_CHECK,
 	REPORT = 1 << COMMAND_REPORT,
 	DUMPS = DUMP | RUN | CHECK,
-	ANY = DUMPS | REPORT
+	LEAKS = 1 << COMMAND_LEAKS,
+	REPORTS = REPORT | LEAKS,
+	ANY = DUMPS | REPORTS
 };
 
 static const struct option_rule {
@@ -42,45 +50,51 @@ static const struct option_rule {
 	unsigned commands;
 	const char *name, *value, *help;
 } rules[] = {
-	{ 'p', DUMP | CHECK | REPORT, "pid", "PID", "the JVM to dump, check or report on" },
+	{ 'p', DUMP | CHECK | REPORTS, "pid", "PID", "the running JVM" },
 	{ OPTION_CORE, DUMP | REPORT, "core", "FILE", "dump the JVM in a core file instead" },
 	{ OPTION_SYSROOT, DUMP | REPORT, "sysroot", "DIR",
 	  "where the files are that the core's JVM had open" },
-	{ 'o', DUMP | RUN | REPORT, "output", "FILE",
+	{ 'o', DUMP | RUN | REPORTS, "output", "FILE",
 	  "- is standard output; %p is the pid and %t the time\n"
 	  "(default: " DEFAULT_PATH ".gz; for a report, -)" },
-	{ 'z', DUMP | RUN, "level", "0-9",
+	{ 'z', DUMP | RUN | LEAKS, "level", "0-9",
 	  "gzip level; 0 is plain HPROF\n"
 	  "(default: 6, or 0 for a name that ends in .hprof)" },
-	{ 'f', DUMP | RUN | REPORT, "force", NULL, "replace FILE if it exists" },
+	{ 'f', DUMP | RUN | REPORTS, "force", NULL, "replace FILE if it exists" },
 	{ 'j', ANY, "jobs", "N", "worker threads (default: the CPUs that we may use)" },
 	{ OPTION_ALL, DUMPS, "all", NULL, "keep unreachable objects too; uses the method jvm" },
-	{ OPTION_REDACT, DUMPS, "redact", NULL,
+	{ OPTION_REDACT, DUMPS | LEAKS, "redact", NULL,
 	  "zero strings, arrays and numbers; keep the graph" },
 	{ OPTION_METHOD, ANY, "method", "NAME", "auto, fork, freeze or jvm (default: auto)" },
-	{ OPTION_TIMEOUT, DUMP | RUN | REPORT, "timeout", "TIME",
+	{ OPTION_TIMEOUT, DUMP | RUN | REPORTS, "timeout", "TIME",
 	  "give up a dump after TIME, such as 500ms, 30s or 2m" },
 	{ OPTION_MAX_SIZE, DUMP | RUN, "max-size", "SIZE",
 	  "give up a dump larger than SIZE, such as 500M or 2G" },
 	{ OPTION_JSON, DUMPS, "json", "FILE", "write the summary as JSON too" },
 	{ OPTION_REPORT, DUMP | RUN, "report", NULL, "print a report on each dump" },
-	{ OPTION_FORMAT, DUMP | RUN | REPORT, "format", "NAME",
-	  "of a report: text, json, markdown or html\n(default: by the ending of -o, or text)" },
-	{ OPTION_TOP, DUMP | RUN | REPORT, "top", "N",
-	  "list N suspects, classes and threads\n(default: one screen of text)" },
+	{ OPTION_FORMAT, DUMP | RUN | REPORTS, "format", "NAME",
+	  "of a report: text, json, markdown or html;\n"
+	  "of leaks: text, json, collapsed or jfr\n(default: by the ending of -o, or text)" },
+	{ OPTION_TOP, DUMP | RUN | REPORTS, "top", "N",
+	  "list N suspects, classes and threads, or N leaks\n(default: one screen of text)" },
+	{ OPTION_DURATION, LEAKS, "duration", "TIME", "leaks: sample for TIME (default: 30s)" },
+	{ OPTION_INTERVAL, LEAKS, "interval", "SIZE",
+	  "leaks: one sample for each SIZE (default: 512k)" },
+	{ OPTION_THREAD, LEAKS, "thread", "GLOB",
+	  "leaks: only threads of such a name; may be repeated" },
+	{ OPTION_DUMP, LEAKS, "dump", "FILE", "leaks: also write a dump with the samples' stacks" },
 	{ OPTION_ON, RUN, "on", "KINDS",
 	  "run: any of heap,metaspace,direct,threads\n(default: all four)" },
 	{ OPTION_MAX_DUMPS, RUN, "max-dumps", "N", "run: dump at most N JVMs (default: 10)" },
-	{ 'q', DUMP | RUN | REPORT, "quiet", NULL, "print only warnings and errors" },
+	{ 'q', DUMP | RUN | REPORTS, "quiet", NULL, "print only warnings and errors" },
 	{ 'h', ANY, "help", NULL, "print this help" },
 	{ 'V', ANY, "version", NULL, "print the version" },
 };
 
-const char *const COMMAND_NAMES[] = { "dump", "run", "check", "report", NULL };
-const char *const METHOD_NAMES[] = { "auto", "fork", "freeze", "jvm", "core" };
+const char *const COMMAND_NAMES[] = { "dump", "run", "check", "report", "leaks", NULL };
+
 const char *const KIND_NAMES[] = { "heap", "metaspace", "direct", "threads", NULL };
 
-static const char *const REPORT_FORMATS[] = { "text", "json", "markdown", "html", NULL };
 static const char SEE_HELP[] = "see `heapdump --help`";
 
 static void print_rule(const struct option_rule *rule)
@@ -100,16 +114,33 @@ void options_print_help(void)
 	     "       heapdump --core FILE [--sysroot DIR] [OPTIONS]\n"
 	     "       heapdump run [OPTIONS] -- COMMAND...\n"
 	     "       heapdump check [-p PID]\n"
-	     "       heapdump report [--format NAME] [--top N] [-o FILE] FILE | - | -p PID\n\n"
+	     "       heapdump report [--format NAME] [--top N] [-o FILE] FILE | - | -p PID\n"
+	     "       heapdump leaks -p PID [--duration TIME] [--thread GLOB]... [-o FILE]\n\n"
 	     "Write a heap dump of a running HotSpot JVM, stopping it for milliseconds.\n"
 	     "`run` dumps each JVM under COMMAND that runs out of memory, and exits as\n"
 	     "COMMAND did. `check` says how each JVM would be dumped, and touches none.\n"
-	     "`report` says what holds the memory of a dump or of a running JVM.\n\n"
+	     "`report` says what holds the memory of a dump or of a running JVM.\n"
+	     "`leaks` samples allocations, and says which code allocated what stays.\n\n"
 	     "Options:");
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		print_rule(&rules[i]);
 	puts("\nExit status: 0 a whole dump, 1 failure, 2 usage, 3 not a JVM that we can dump,\n"
 	     "4 permission denied, 5 output failed, 6 timed out. See `man heapdump`.");
+}
+
+static struct error *add_glob(const char *glob, struct leaks_choice *leaks)
+{
+	size_t size = strlen(glob) + 1;
+	if (!*glob)
+		return error_create(EXIT_USAGE, "give a pattern such as 'worker-*'",
+				    "bad value for --thread: ''");
+	if (++leaks->glob_count > MAX_GLOBS || leaks->globs_size + size >= MAX_GLOBS_SIZE)
+		return error_create(EXIT_USAGE, "cover more threads with * in one pattern",
+				    "--thread takes at most %d patterns, of %d bytes in all",
+				    MAX_GLOBS, MAX_GLOBS_SIZE);
+	memcpy(leaks->settings.globs + leaks->globs_size, glob, size);
+	leaks->globs_size += size;
+	return NULL;
 }
 
 static struct error *apply(int key, const char *value, struct options *options)
@@ -154,10 +185,21 @@ static struct error *apply(int key, const char *value, struct options *options)
 	case OPTION_SYSROOT:
 		return parse_path("--sysroot", value, &dump->sysroot);
 	case OPTION_FORMAT:
-		TRY(parse_word("--format", value, REPORT_FORMATS, &word));
-		options->report.format = word;
-		options->report.format_given = true;
+		options->report.format_name = value;
 		break;
+	case OPTION_DURATION:
+		return parse_duration("--duration", value, &options->leaks.duration);
+	case OPTION_INTERVAL:
+		TRY(parse_size("--interval", value, &number));
+		options->leaks.settings.interval = (uint32_t)number;
+		return number >= KIB && number <= GIB
+			       ? NULL
+			       : error_create(EXIT_USAGE, "give a size from 1k to 1G",
+					      "bad value for --interval: '%s'", value);
+	case OPTION_THREAD:
+		return add_glob(value, &options->leaks);
+	case OPTION_DUMP:
+		return parse_path("--dump", value, &options->leaks.dump_path);
 	case OPTION_TOP:
 		TRY(parse_number("--top", value, 1, MAX_TOP, &number));
 		options->report.top = number;
@@ -227,103 +269,12 @@ static struct error *read_options(int count, char **arguments, struct options *o
 	return NULL;
 }
 
-static void choose_defaults(struct dump_options *dump)
-{
-	if (dump->level < 0)
-		dump->level =
-			dump->path && text_ends_with(dump->path, ".hprof") ? 0 : DEFAULT_LEVEL;
-	if (!dump->path)
-		dump->path = dump->level ? DEFAULT_PATH ".gz" : DEFAULT_PATH;
-	if (!dump->workers)
-		dump->workers = (unsigned)min_u64(cgroup_own_cpus(), MAX_WORKERS);
-}
-
-static struct error *check_source(const struct dump_options *dump)
-{
-	if (dump->core && (dump->pid || dump->all || dump->method != METHOD_AUTO))
-		return error_create(EXIT_USAGE, "leave one of them out",
-				    "--core does not go with -p, --all or --method");
-	if (dump->sysroot && !dump->core)
-		return error_create(EXIT_USAGE,
-				    "leave it out: a running JVM's files are found through /proc",
-				    "--sysroot goes only with --core");
-	if (dump->all && dump->method != METHOD_AUTO && dump->method != METHOD_JVM)
-		return error_create(EXIT_USAGE, "leave --method out", "--all needs the method jvm");
-	if (dump->all && dump->redact && dump->method != METHOD_JVM)
-		return error_create(EXIT_USAGE, "add --method jvm to accept that",
-				    "--all puts the unredacted dump on disk for a moment");
-	return NULL;
-}
-
-static enum format format_by_name(const char *path)
-{
-	if (path && text_ends_with(path, ".json"))
-		return FORMAT_JSON;
-	if (path && text_ends_with(path, ".md"))
-		return FORMAT_MARKDOWN;
-	return path && text_ends_with(path, ".html") ? FORMAT_HTML : FORMAT_TEXT;
-}
-
-static struct error *settle_report(struct options *options)
-{
-	struct report_choice *report = &options->report;
-	struct dump_options *dump = &options->dump;
-	if (options->command != COMMAND_REPORT) {
-		if (!report->wanted && (report->format_given || report->top))
-			return error_create(EXIT_USAGE, "add --report",
-					    "--format and --top go only with a report");
-		if (options->command == COMMAND_RUN && report->format == FORMAT_HTML)
-			return error_create(EXIT_USAGE,
-					    "run `heapdump report -o FILE.html` on each dump",
-					    "--format html does not go with run");
-		return NULL;
-	}
-	report->path = dump->path;
-	dump->path = NULL;
-	if (!report->format_given)
-		report->format = format_by_name(report->path);
-	if (*options->command_line)
-		TRY(parse_path("the dump", *options->command_line++, &report->input));
-	else if (!dump->pid && !dump->core)
-		report->input = "-";
-	if (*options->command_line || (report->input && (dump->pid || dump->core)))
-		return error_create(EXIT_USAGE, "name one file, or one JVM with -p",
-				    "a report is on one heap");
-	if (report->input && dump->method != METHOD_AUTO)
-		return error_create(EXIT_USAGE, "leave it out", "--method goes only with -p");
-	return NULL;
-}
-
-static struct error *check_whole(const struct options *options)
-{
-	bool streams = strcmp(options->dump.path, "-") == 0;
-	const char *word = options->command_line[0];
-	if (options->command == COMMAND_RUN) {
-		if (streams)
-			return error_create(
-				EXIT_USAGE, "name a file",
-				"-o - does not go with run: standard output is the command's");
-		return word ? NULL
-			    : error_create(EXIT_USAGE, "give one, as in `heapdump run -- mvn test`",
-					   "there is no command to run");
-	}
-	if (word)
-		return error_create(EXIT_USAGE, "name the JVM with -p and the file with -o",
-				    "unexpected argument '%s'", word);
-	if (options->command == COMMAND_DUMP && !options->dump.pid && !options->dump.core)
-		return error_create(EXIT_USAGE, "name one with -p PID; `heapdump check` lists them",
-				    "no JVM was named");
-	if (options->json && strcmp(options->json, options->dump.path) == 0)
-		return error_create(EXIT_USAGE, "give --json a file of its own",
-				    "--json and -o name the same place");
-	return NULL;
-}
-
 struct error *options_parse(int count, char **arguments, struct options *ret)
 {
 	*ret = (struct options){ .dump = { .level = -1, .path_is_pattern = true },
 				 .kinds = (1U << OOM_KIND_COUNT) - 1,
-				 .max_dumps = DEFAULT_MAX_DUMPS };
+				 .max_dumps = DEFAULT_MAX_DUMPS,
+				 .leaks = { DEFAULT_DURATION, { .interval = DEFAULT_INTERVAL } } };
 	for (enum command command = COMMAND_RUN; count > 1 && COMMAND_NAMES[command]; command++)
 		if (strcmp(arguments[1], COMMAND_NAMES[command]) == 0)
 			ret->command = command;
@@ -332,14 +283,11 @@ struct error *options_parse(int count, char **arguments, struct options *ret)
 	if (ret->command == COMMAND_HELP || ret->command == COMMAND_VERSION)
 		return NULL;
 	ret->command_line = arguments + (count ? optind : 0);
-	TRY(settle_report(ret));
-	choose_defaults(&ret->dump);
-	TRY(check_source(&ret->dump));
-	return check_whole(ret);
+	return choices_settle(ret);
 }
 
 bool options_occupy_stdout(const struct options *options)
 {
-	return strcmp(options->dump.path, "-") == 0 ||
+	return (options->dump.path && strcmp(options->dump.path, "-") == 0) ||
 	       (options->json && strcmp(options->json, "-") == 0);
 }

@@ -1,6 +1,7 @@
 // The command line.
 #pragma once
 
+#include "agent/sampling.h"
 #include "dump/dump.h"
 #include "report/document.h"
 
@@ -8,17 +9,25 @@ enum command {
 	COMMAND_DUMP,
 	COMMAND_RUN,
 	COMMAND_CHECK,
-	COMMAND_REPORT,
+	COMMAND_REPORT, // from here on, commands write a report and no dump
+	COMMAND_LEAKS,
 	COMMAND_HELP,
 	COMMAND_VERSION
 };
 
 struct report_choice {
-	bool wanted; // by --report
-	bool format_given;
+	bool wanted;		 // by --report
+	const char *format_name; // may be NULL
 	enum format format;
 	size_t top;
 	const char *input, *path; // may be NULL
+};
+
+struct leaks_choice {
+	uint64_t duration;
+	struct sampling_settings settings;
+	size_t glob_count, globs_size;
+	const char *dump_path; // may be NULL
 };
 
 struct options {
@@ -30,10 +39,11 @@ struct options {
 	unsigned kinds;
 	uint64_t max_dumps;
 	struct report_choice report;
+	struct leaks_choice leaks;
 };
 
 // By the enums' values.
-extern const char *const COMMAND_NAMES[], *const METHOD_NAMES[], *const KIND_NAMES[];
+extern const char *const COMMAND_NAMES[], *const KIND_NAMES[];
 
 MUST_CHECK struct error *options_parse(int count, char **arguments, struct options *ret);
 void options_print_help(void);

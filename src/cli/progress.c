@@ -67,13 +67,18 @@ static struct error *on_progress(void *context, const struct dump_progress *prog
 	return signals_check("dump");
 }
 
+void progress_follow(struct progress_line *line, struct dump_options *dump)
+{
+	dump->on_progress = on_progress;
+	dump->context = line;
+}
+
 struct error *progress_run_dump(const struct dump_options *options, bool quiet,
 				struct dump_summary *ret)
 {
 	struct progress_line line = progress_start(quiet);
 	struct dump_options dump = *options;
-	dump.on_progress = on_progress;
-	dump.context = &line;
+	progress_follow(&line, &dump);
 	struct error *error = dump_run(&dump, ret);
 	progress_erase(&line);
 	return error;

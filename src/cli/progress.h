@@ -13,6 +13,9 @@ struct progress_line progress_start(bool quiet);
 void progress_say(struct progress_line *line, const char *words);
 void progress_erase(struct progress_line *line);
 
-// dump_run, with a progress line, and ended by a signal.
+// Has that dump show its progress on `line`, and end on a signal.
+void progress_follow(struct progress_line *line, struct dump_options *dump);
+
+// dump_run, followed in that way.
 MUST_CHECK struct error *progress_run_dump(const struct dump_options *options, bool quiet,
 					   struct dump_summary *ret);

@@ -8,6 +8,7 @@
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
+#include "cli/summary.h"
 #include "output/spool.h"
 #include "report/report.h"
 #include "target/headroom.h"
@@ -99,7 +100,7 @@ void reporting_follow_dump(const struct options *options, const struct dump_summ
 {
 	struct reporting reporting;
 	struct error *error = reporting_open(options, NULL, &reporting);
-	const char *name = strcmp(summary->file, "-") ? summary->file : "standard output";
+	const char *name = summary_file_name(summary);
 	if (!error && !summary->streamed)
 		error = reporting_write_path(&reporting, summary->file);
 	else if (!error)

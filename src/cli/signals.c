@@ -44,6 +44,14 @@ struct error *signals_check(const char *what)
 			    "interrupted (%s): there is no %s", strsignal(received), what);
 }
 
+bool signals_take_interrupt(void)
+{
+	bool came = received != 0;
+	if (received == SIGINT)
+		received = 0;
+	return came;
+}
+
 void signals_die_of(int number)
 {
 	sigset_t only;

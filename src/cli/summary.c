@@ -7,7 +7,6 @@
 #include "output/output.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define JSON_SCHEMA 1
@@ -54,6 +53,18 @@ void summary_print(const struct dump_summary *summary, bool quiet)
 	if (summary->cut_arrays)
 		message_line("  warning  arrays cut to the 4 GiB that an HPROF record holds: %s",
 			     phrase_count(summary->cut_arrays).text);
+}
+
+const char *summary_file_name(const struct dump_summary *summary)
+{
+	return strcmp(summary->file, "-") ? summary->file : "standard output";
+}
+
+void summary_print_written(const struct dump_summary *summary, bool quiet)
+{
+	if (!quiet)
+		message_line("heapdump: wrote %s", summary_file_name(summary));
+	summary_print(summary, quiet);
 }
 
 void summary_print_method(const struct dump_summary *summary, bool quiet)
@@ -114,25 +125,22 @@ static bool goes_to_file(const struct options *options)
 	return options->json && strcmp(options->json, "-") != 0;
 }
 
-static struct error *open_json(const struct options *options, struct output *ret)
+static struct error *blame_json(struct error *error)
 {
-	if (options->command == COMMAND_RUN)
-		TRY(output_name_make_directories(options->json));
-	struct error *error = output_open(options->json, true, NULL, ret);
 	return error ? error_with_remedy(error, "give --json a file that you can write") : NULL;
+}
+
+static struct error *make_directories(const struct options *options)
+{
+	return options->command == COMMAND_RUN ? output_name_make_directories(options->json) : NULL;
 }
 
 struct error *summary_check_json(const struct options *options)
 {
-	struct stat status;
-	struct output output;
-	// Opening and closing a FIFO would end its reader.
-	if (!goes_to_file(options) ||
-	    (stat(options->json, &status) == 0 && S_ISFIFO(status.st_mode)))
+	if (!goes_to_file(options))
 		return NULL;
-	TRY(open_json(options, &output));
-	output_close(&output);
-	return NULL;
+	TRY(make_directories(options));
+	return blame_json(output_check(options->json, true));
 }
 
 static struct error *write_text(const struct options *options, struct buffer *text)
@@ -143,7 +151,8 @@ static struct error *write_text(const struct options *options, struct buffer *te
 		return NULL;
 	}
 	struct output output;
-	TRY(open_json(options, &output));
+	TRY(make_directories(options));
+	TRY(blame_json(output_open(options->json, true, NULL, &output)));
 	struct error *error = output_write(&output, text->bytes, text->size, NULL);
 	if (!error)
 		error = output_commit(&output);

@@ -6,6 +6,11 @@
 // The lines below a heading: everything, or with `quiet` the warnings alone.
 void summary_print(const struct dump_summary *summary, bool quiet);
 
+const char *summary_file_name(const struct dump_summary *summary);
+
+// The same as summary_print, after a line that names the file.
+void summary_print_written(const struct dump_summary *summary, bool quiet);
+
 // For a dump that only we have read: what it cost the JVM, and the warnings.
 void summary_print_method(const struct dump_summary *summary, bool quiet);
 

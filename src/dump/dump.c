@@ -9,6 +9,8 @@
 #include "dump/route.h"
 #include "snapshot/seccomp.h"
 
+const char *const METHOD_NAMES[] = { "auto", "fork", "freeze", "jvm", "core" };
+
 static const char ADMITTED[] = "admitted by the JVM through attach, since Yama forbids tracing";
 
 static void add_reason(struct strategy *strategy, const char *reason)

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "dump/tracked.h"
 #include "snapshot/strategy.h"
 
 #define MAX_WORKERS 256
@@ -36,6 +37,7 @@ struct dump_options {
 	uint64_t timeout;  // for the whole dump; 0 for none
 	uint64_t max_size; // of the file; 0 for none
 	struct oom_event event;
+	struct tracked *tracked;    // may be NULL
 	const char *written_by_jvm; // a dump that it has made already, by its own path; or NULL
 	// Called many times a second on the calling thread; it must not block. An error ends the
 	// dump. It may be NULL.
@@ -70,3 +72,6 @@ MUST_CHECK struct error *dump_foresee(const struct dump_options *options, struct
 void dump_summary_set_error(struct dump_summary *summary, const struct error *error);
 
 MUST_CHECK struct error *dump_check_timeout(const struct dump_options *options, uint64_t started);
+
+// By enum method_choice.
+extern const char *const METHOD_NAMES[];

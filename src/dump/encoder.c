@@ -76,6 +76,13 @@ static void store_elements(const struct encoder *encoder, uint64_t array, uint8_
 		hprof_store_values(to, type, from, count);
 }
 
+static inline uint32_t trace_of(const struct encoder *encoder, uint64_t address)
+{
+	uint32_t trace = HPROF_EMPTY_TRACE;
+	index_map_get(&encoder->image->trace_by_address, address, &trace);
+	return trace;
+}
+
 static uint64_t array_record_size(enum field_type type, uint64_t length)
 {
 	return hprof_array_header_size(type) + length * field_type_size(type);
@@ -104,12 +111,13 @@ static struct error *encode_object(struct encoder *encoder, uint64_t address)
 	if (!to || encoder->scratch.size > INT32_MAX)
 		return error_out_of_memory();
 	if (class->kind == KIND_ARRAY) {
-		to = hprof_store_array_header(to, address, class->mirror, class->element_type,
-					      object.length);
+		to = hprof_store_array_header(to, address, trace_of(encoder, address),
+					      class->mirror, class->element_type, object.length);
 		store_elements(encoder, address, to, class->element_type, bytes + class->size,
 			       object.length);
 	} else {
-		to = hprof_store_instance_header(to, address, class->mirror, class->values_size);
+		to = hprof_store_instance_header(to, address, trace_of(encoder, address),
+						 class->mirror, class->values_size);
 		store_fields(encoder->marks, to, class, bytes);
 	}
 	if (!encoder->group_sizes[record.group])
@@ -171,8 +179,9 @@ struct error *encode_array_piece(struct encoder *encoder, const struct job *job,
 					(uint32_t)array_record_size(type, length));
 		uint8_t *header = buffer_extend(to, hprof_array_header_size(type));
 		if (header)
-			hprof_store_array_header(header, array->address, class->mirror, type,
-						 length);
+			hprof_store_array_header(header, array->address,
+						 trace_of(encoder, array->address), class->mirror,
+						 type, length);
 		encoder->object_count++;
 	}
 	size_t count = job->end - job->start;

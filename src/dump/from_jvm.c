@@ -58,10 +58,13 @@ static struct error *take_file(struct task *task, const struct process *process,
 
 struct error *dump_from_jvm(struct task *task, const struct vm *vm)
 {
+	const struct tracked *tracked = task->options->tracked;
+	if (tracked)
+		TRY(tracked->pin(tracked->context));
 	char *beside =
 		task->output.directory >= 0 ? output_name_directory(task->summary->file) : NULL;
 	struct scratch scratch;
-	struct error *error = scratch_create(vm->process, beside, &scratch);
+	struct error *error = scratch_create(vm->process, beside, SCRATCH_FOR_DUMP, &scratch);
 	free(beside);
 	TRY(error);
 	error = request_dump(task, vm->process, &scratch);

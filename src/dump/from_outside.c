@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "dump/citations.h"
 #include "dump/records.h"
 #include "dump/redact_image.h"
 #include "snapshot/snapshot.h"
@@ -69,6 +70,8 @@ static struct error *write_image(struct reading *reading, const struct vm *vm,
 		redact_classes(&image->classes);
 	TRY(mark_reachable(image, options->workers, &task->watch, &reading->marks));
 	TRY(redact_find_kept_arrays(image, &reading->marks));
+	if (options->tracked)
+		TRY(citations_locate(image, &reading->marks, options->tracked));
 	TRY(records_init(records, image, &reading->marks, options->workers, time));
 	VECTOR_FOR_EACH (range, &records->plan.unused)
 		snapshot_give_back(&reading->snapshot, range->start, range->end);

@@ -1,6 +1,7 @@
 // A still JVM, with its classes read.
 #pragma once
 
+#include "dump/tracked.h"
 #include "hotspot/classes.h"
 #include "hotspot/moment.h"
 
@@ -11,8 +12,10 @@ struct image {
 	const struct moment *moment;
 	struct class_table classes;
 	bool redacted;
-	struct index_map kept_arrays; // which redaction spares
-	struct reader reader;	      // for the calling thread only
+	struct index_map kept_arrays;	   // which redaction spares
+	const struct tracked *tracked;	   // may be NULL
+	struct index_map trace_by_address; // of those objects
+	struct reader reader;		   // for the calling thread only
 };
 
 // Call image_close even after a failure.

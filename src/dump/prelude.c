@@ -1,5 +1,6 @@
 #include "dump/prelude.h"
 
+#include "dump/citations.h"
 #include "dump/sizes.h"
 #include "hotspot/roots.h"
 #include "hprof/write.h"
@@ -146,14 +147,6 @@ static struct error *put_class(struct builder *builder, const struct java_class 
 	return NULL;
 }
 
-static struct error *append_part(struct buffer *to, struct buffer *part)
-{
-	TRY(buffer_check(part));
-	buffer_append(to, part->bytes, part->size);
-	buffer_deinit(part);
-	return buffer_check(to);
-}
-
 static struct error *build(struct builder *builder, uint64_t time)
 {
 	struct image *image = builder->image;
@@ -167,6 +160,9 @@ static struct error *build(struct builder *builder, uint64_t time)
 	roots_end(roots);
 	TRY(image_check(image));
 	end_trace(builder);
+	struct free_numbers first = { builder->frames.all.count + 1,
+				      builder->prelude->thread_count + HPROF_EMPTY_TRACE + 1 };
+	TRY(citations_put(image, builder->marks, first, &builder->traces));
 	VECTOR_FOR_EACH (address, &builder->marks->hidden_roots)
 		TRY(put_vm_internal(builder, (struct oop){ *address }));
 
@@ -178,9 +174,10 @@ static struct error *build(struct builder *builder, uint64_t time)
 	VECTOR_FOR_EACH (class, &image->classes.all)
 		if (marks_has(builder->marks, class->mirror))
 			TRY(put_class(builder, class));
-	TRY(append_part(to, &builder->traces));
-	TRY(append_part(to, &builder->classes.bytes));
-	return append_part(to, &builder->roots.bytes);
+	buffer_move(to, &builder->traces);
+	buffer_move(to, &builder->classes.bytes);
+	buffer_move(to, &builder->roots.bytes);
+	return buffer_check(to);
 }
 
 struct error *prelude_build(struct image *image, const struct marks *marks, uint64_t time,

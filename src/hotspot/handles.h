@@ -23,3 +23,9 @@ void jni_blocks_visit(struct reader *reader, const struct heap *heap, uint64_t b
 // The handles that the VM's own C++ code holds in a thread.
 void handle_area_visit(struct reader *reader, uint64_t thread, struct slot_visitor visitor);
 void loader_handles_visit(struct reader *reader, uint64_t loader_data, struct slot_visitor visitor);
+
+// Where a global or weak JNI reference keeps its object. The low bits tell which it is.
+static inline uint64_t jni_handle_slot(uint64_t handle)
+{
+	return align_down(handle, WORD);
+}

@@ -40,7 +40,8 @@ enum {
 	HPROF_PRIMITIVE_ARRAY_HEADER_SIZE = 18,
 };
 
-// Every object cites this empty trace. A thread's trace has the thread's serial plus one.
+// Objects that were not sampled cite this empty trace. A thread's trace has the thread's serial
+// plus one.
 #define HPROF_EMPTY_TRACE 1
 
 static inline uint8_t hprof_type_code(enum field_type type)

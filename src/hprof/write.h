@@ -77,18 +77,19 @@ static inline uint8_t *hprof_store_value(uint8_t *to, enum field_type type, uint
 // Primitive values in this machine's byte order.
 uint8_t *hprof_store_values(uint8_t *to, enum field_type type, const uint8_t *from, size_t count);
 
-static inline uint8_t *hprof_store_instance_header(uint8_t *to, uint64_t id, uint64_t class_id,
-						   uint32_t values_size)
+static inline uint8_t *hprof_store_instance_header(uint8_t *to, uint64_t id, uint32_t trace,
+						   uint64_t class_id, uint32_t values_size)
 {
-	to = store_be32(store_be64(store_u8(to, HPROF_INSTANCE), id), HPROF_EMPTY_TRACE);
+	to = store_be32(store_be64(store_u8(to, HPROF_INSTANCE), id), trace);
 	return store_be32(store_be64(to, class_id), values_size);
 }
 
-static inline uint8_t *hprof_store_array_header(uint8_t *to, uint64_t id, uint64_t class_id,
-						enum field_type type, uint32_t length)
+static inline uint8_t *hprof_store_array_header(uint8_t *to, uint64_t id, uint32_t trace,
+						uint64_t class_id, enum field_type type,
+						uint32_t length)
 {
 	to = store_u8(to, type == TYPE_REFERENCE ? HPROF_OBJECT_ARRAY : HPROF_PRIMITIVE_ARRAY);
-	to = store_be32(store_be32(store_be64(to, id), HPROF_EMPTY_TRACE), length);
+	to = store_be32(store_be32(store_be64(to, id), trace), length);
 	return type == TYPE_REFERENCE ? store_be64(to, class_id)
 				      : store_u8(to, hprof_type_code(type));
 }

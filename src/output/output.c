@@ -274,3 +274,14 @@ void output_close(struct output *output)
 	free(output->name);
 	*output = (struct output){ .file = -1, .directory = -1 };
 }
+
+struct error *output_check(const char *path, bool replace)
+{
+	struct stat status;
+	struct output output;
+	if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
+		return NULL;
+	TRY(output_open(path, replace, NULL, &output));
+	output_close(&output);
+	return NULL;
+}

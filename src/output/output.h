@@ -41,3 +41,6 @@ MUST_CHECK struct error *output_commit(struct output *output);
 
 // Without a commit, nothing is left behind.
 void output_close(struct output *output);
+
+// Whether output_open would succeed. A FIFO is not tried, since closing it would end its reader.
+MUST_CHECK struct error *output_check(const char *path, bool replace);

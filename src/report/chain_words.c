@@ -118,7 +118,7 @@ void json_groups(struct json *json, const struct group_view *groups, size_t coun
 	json_close(json, ']');
 }
 
-static void json_frame(struct json *json, const char *key, const struct frame_view *frame)
+void json_frame(struct json *json, const char *key, const struct frame_view *frame)
 {
 	if (!json_open_if(json, key, frame->method != NULL))
 		return;

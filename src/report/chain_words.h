@@ -19,6 +19,7 @@ void write_chain(struct document *document, unsigned indent, const struct chain_
 		 size_t limit);
 
 void json_address(struct json *json, const char *key, uint64_t id);
+void json_frame(struct json *json, const char *key, const struct frame_view *frame);
 void json_stack(struct json *json, const char *key, const struct frame_view *frames, size_t count);
 void json_chain(struct json *json, const struct chain_view *chain);
 

@@ -19,7 +19,7 @@ struct error *viewer_finish(struct viewer *viewer)
 
 void *viewer_allocate(struct viewer *viewer, size_t count, size_t item_size)
 {
-	void *items = viewer->error ? NULL : calloc(count + 1, item_size);
+	void *items = viewer->error ? NULL : calloc(max_u64(count, 1), item_size);
 	viewer_check(viewer, items ? NULL : error_out_of_memory());
 	return items;
 }

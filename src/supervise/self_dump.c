@@ -90,7 +90,7 @@ static bool set_flags(const struct dump_options *options, const struct process *
 		return false;
 	}
 	char *beside = output_name_directory(options->path);
-	struct error *error = scratch_create(process, beside, scratch);
+	struct error *error = scratch_create(process, beside, SCRATCH_FOR_DUMP, scratch);
 	free(beside);
 	error_free(error);
 	if (error)

@@ -57,7 +57,8 @@ static bool create_in(const struct process *process, const char *parent, bool ma
 	scratch->parent = process_open_path(process, parent);
 	if (scratch->parent < 0)
 		return false;
-	if (is_affordable(process, scratch->parent, may_be_in_memory)) {
+	if (scratch->use == SCRATCH_FOR_SOCKET ||
+	    is_affordable(process, scratch->parent, may_be_in_memory)) {
 		snprintf(scratch->path, sizeof(scratch->path), "%.*s/%s", MAX_PARENT_LENGTH, parent,
 			 scratch->name);
 		scratch->janitor =
@@ -77,9 +78,9 @@ static bool create_in(const struct process *process, const char *parent, bool ma
 }
 
 struct error *scratch_create(const struct process *process, const char *preferred,
-			     struct scratch *ret)
+			     enum scratch_use use, struct scratch *ret)
 {
-	*ret = (struct scratch){ 0 };
+	*ret = (struct scratch){ .use = use };
 	snprintf(ret->name, sizeof(ret->name), ".heapdump-%d-%llx", getpid(),
 		 (unsigned long long)clock_now());
 	char working[PATH_MAX] = "", ours[PATH_MAX];
@@ -94,7 +95,8 @@ struct error *scratch_create(const struct process *process, const char *preferre
 			return NULL;
 	}
 	return error_create(EXIT_OUTPUT, "give the JVM a writable /var/tmp on a disk",
-			    "JVM %d has no directory to write its own dump in", process->pid);
+			    "JVM %d has no directory %s", process->pid,
+			    use == SCRATCH_FOR_DUMP ? "to write its own dump in" : "for a socket");
 }
 
 void scratch_remove(struct scratch *scratch)

@@ -1,0 +1,84 @@
+// What the agent and `heapdump leaks` say to each other, over a SOCK_SEQPACKET socket.
+//
+// By attach the agent gets the options "leaks:SOCKET", and connects. It is sent the settings and
+// answers with a status. On ORDER_REPORT it stops, and sends its entries, its samples and its
+// totals. When the socket closes, however that comes, it frees all that it has.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define SAMPLING_OPTION "leaks:"
+#define MAX_SAMPLES 16384
+#define MAX_SAMPLED_FRAMES 128
+#define MAX_GLOBS_SIZE 4096
+#define MAX_ENTRY_TEXT 1024 // each; longer ones are cut
+#define MAX_ENTRY_TEXTS 4
+#define MAX_ENTRIES_SIZE (12 << 20)
+
+struct sampling_settings {
+	uint64_t longest; // in nanoseconds; it stops then, even if we are stopped
+	uint32_t interval;
+	char globs[MAX_GLOBS_SIZE]; // each ends with NUL, and an empty one ends the list
+};
+
+enum sampling_order {
+	ORDER_REPORT = 'r',
+	ORDER_PIN = 'p', // hold the samples strongly, and send them again
+};
+
+enum sampling_status {
+	SAMPLING_STARTED,
+	SAMPLING_BUSY,
+	SAMPLING_UNSUPPORTED,
+	SAMPLING_CAPABILITY_TAKEN,
+	SAMPLING_FAILED,
+};
+
+enum thread_selection {
+	SELECT_ALL,
+	SELECT_PER_THREAD,
+	SELECT_BY_FILTER,
+};
+
+// An entry links only to entries that were sent before it. 0 is none.
+enum record_kind {
+	RECORD_STATUS, // values: a sampling_status
+	RECORD_FRAME,  // values: line, bytecode index, modifiers; texts: class, name, descriptor,
+		       // file
+	RECORD_STACK,  // values: whether it is cut; links: its frames, the innermost first
+	RECORD_GROUP,  // links: its parent; texts: its name
+	RECORD_THREAD, // values: its Java id, its system id; links: its group; texts: its name
+	RECORD_SAMPLE, // values: by enum sample_value; links: its stack, its thread
+	RECORD_TOTALS, // values: by enum totals_value
+};
+
+enum sample_value {
+	SAMPLE_HANDLE, // a JNI reference
+	SAMPLE_SIZE,
+	SAMPLE_TIME,   // in nanoseconds since the start
+	SAMPLE_LENGTH, // of an array; else -1
+	RECORD_VALUES
+};
+
+enum totals_value {
+	TOTALS_TAKEN,
+	// A sample is still there with the probability max(size, interval) / threshold, or 1.
+	TOTALS_THRESHOLD,
+	TOTALS_DURATION,
+	TOTALS_SELECTION,
+};
+
+struct sampling_record {
+	uint32_t kind, link_count;
+	uint64_t number;
+	int64_t values[RECORD_VALUES];
+	// The links, then the texts in modified UTF-8, each with a NUL. Only what is used is sent.
+	uint64_t links[MAX_SAMPLED_FRAMES + MAX_ENTRY_TEXTS * MAX_ENTRY_TEXT / sizeof(uint64_t)];
+};
+
+// Without its texts.
+static inline size_t record_size(const struct sampling_record *record)
+{
+	return offsetof(struct sampling_record, links) + record->link_count * sizeof(uint64_t);
+}

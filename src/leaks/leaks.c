@@ -1,0 +1,133 @@
+#include "leaks/leaks.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "hotspot/handles.h"
+#include "leaks/ranking.h"
+#include "leaks/sampler.h"
+#include "output/name.h"
+#include "output/output.h"
+#include "output/spool.h"
+
+#define GRACE (5 * SECOND)
+
+static struct error *refuse_citations(void *context)
+{
+	(void)context;
+	return error_create(
+		EXIT_NO_JVM, "leave --dump out",
+		"--dump needs a JVM that can be read from outside, and not the method jvm");
+}
+
+// So that nobody samples for minutes only to learn that there can be no snapshot.
+static struct error *foresee(const struct dump_options *dump, struct dump_summary *summary)
+{
+	TRY(dump_foresee(dump, summary));
+	if (!dump->path)
+		return NULL;
+	if (summary->strategy.method == METHOD_JVM)
+		return refuse_citations(NULL);
+	char *path;
+	TRY(output_name_expand(dump->path, dump->pid, time(NULL), &path));
+	struct error *error = output_check(path, dump->replace);
+	free(path);
+	return error;
+}
+
+static struct error *sample_and_dump(const struct leaks_options *options, struct sampler *sampler,
+				     struct leaks *leaks)
+{
+	struct sampling_settings settings = options->settings;
+	settings.longest = options->duration + GRACE;
+	TRY(sampler_start(options->dump.pid, &settings, options->watch, sampler));
+	leaks->started = clock_read(CLOCK_REALTIME);
+	for (uint64_t end = clock_now() + options->duration;
+	     !options->on_sampling(options->context) && clock_now() < end;)
+		TRY(sampler_wait_briefly(sampler));
+	leaks->sampling.interval = settings.interval;
+	TRY(sampler_collect(sampler, &leaks->sampling));
+
+	struct dump_options dump = options->dump;
+	dump.spool = leaks->spool;
+	dump.level = dump.path ? dump.level : 1;
+	dump.tracked = &leaks->sampling.tracked;
+	if (dump.path)
+		dump.tracked->pin = refuse_citations;
+	return dump_run(&dump, &leaks->summary);
+}
+
+struct error *leaks_gather(const struct leaks_options *options, struct leaks *ret)
+{
+	*ret = (struct leaks){ 0 };
+	TRY(foresee(&options->dump, &ret->summary));
+	TRY(spool_create(&ret->spool));
+	struct sampler sampler;
+	struct error *error = sample_and_dump(options, &sampler, ret);
+	sampler_close(&sampler);
+	TRY(error);
+	if (ret->summary.streamed)
+		return NULL;
+	close(ret->spool);
+	ret->spool = 0;
+	return spool_open_input(ret->summary.file, NULL, &ret->spool);
+}
+
+static struct error *find_survivors(struct leaks *leaks)
+{
+	const struct sampling *sampling = &leaks->sampling;
+	const u32_vector *nodes = &leaks->graph.wanted_nodes;
+	leaks->chains = calloc(nodes->count + 1, sizeof(*leaks->chains));
+	if (!leaks->chains)
+		return error_out_of_memory();
+	TRY(chains_find(&leaks->graph, nodes->items, nodes->count, leaks->chains));
+	for (uint32_t i = 0; i < nodes->count; i++)
+		if (leaks->chains[i].root)
+			TRY(VECTOR_PUSH(
+				&leaks->survivors,
+				(struct survivor){
+					i, sampling->tracked.objects.items[i].stack,
+					nodes->items[i], 0,
+					sample_weight(sampling, &sampling->samples.items[i]),
+					&leaks->chains[i] }));
+	return NULL;
+}
+
+struct error *leaks_analyse(struct leaks *leaks, struct graph_options options)
+{
+	const struct tracked *tracked = &leaks->sampling.tracked;
+	u64_vector wanted = { 0 };
+	if (!VECTOR_RESERVE(&wanted, tracked->objects.count + 1))
+		return error_out_of_memory();
+	options.wanted = &wanted;
+	options.wanted_are_handles = leaks->summary.strategy.method == METHOD_JVM;
+	VECTOR_FOR_EACH (object, &tracked->objects)
+		wanted.items[wanted.count++] = options.wanted_are_handles
+						       ? jni_handle_slot(object->handle)
+						       : object->address;
+	struct error *error = graph_load(leaks->spool, &options, &leaks->graph);
+	VECTOR_FREE(&wanted);
+	if (!error && leaks->graph.truncated)
+		error = graph_truncation(leaks->graph.file_size);
+	if (error)
+		return error_with_context(error, "cannot analyse the snapshot");
+	TRY(find_survivors(leaks));
+	return ranking_build(leaks);
+}
+
+void leaks_deinit(struct leaks *leaks)
+{
+	VECTOR_FOR_EACH (leak, &leaks->ranking) {
+		VECTOR_FREE(&leak->threads);
+		free(leak->chain);
+	}
+	VECTOR_FREE(&leaks->ranking);
+	VECTOR_FREE(&leaks->survivors);
+	free(leaks->chains);
+	graph_deinit(&leaks->graph);
+	names_deinit(&leaks->texts);
+	sampling_deinit(&leaks->sampling);
+	if (leaks->spool > 0)
+		close(leaks->spool);
+}

@@ -1,0 +1,228 @@
+#include "leaks/sampler.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "hotspot/spaces.h"
+#include "snapshot/strategy.h"
+#include "target/access.h"
+#include "target/agent_file.h"
+#include "target/attach.h"
+#include "target/scratch.h"
+
+#define SOCKET_NAME "s"
+#define ANSWER_PATIENCE (60 * SECOND)
+#define CLOSE_MILLISECONDS 2000
+#define POLL_MILLISECONDS 25
+
+static struct error *explain_status(enum sampling_status status)
+{
+	switch (status) {
+	case SAMPLING_STARTED:
+		return NULL;
+	case SAMPLING_BUSY:
+		return error_create(EXIT_NO_JVM, "wait for that to end",
+				    "`heapdump leaks` is already sampling it");
+	case SAMPLING_UNSUPPORTED:
+		return error_create(EXIT_NO_JVM,
+				    "`heapdump report -p PID` still tells what holds the memory",
+				    "allocation sampling needs JDK 11 or later");
+	case SAMPLING_CAPABILITY_TAKEN:
+		return error_create(EXIT_NO_JVM, "stop that profiler, or start the JVM without it",
+				    "another profiler holds its capability to sample allocations");
+	default:
+		return error_create(EXIT_FAILED, "give it more memory or threads",
+				    "the agent could not start in it");
+	}
+}
+
+static struct error *check_fit(const struct process *process)
+{
+	struct vm vm;
+	TRY(vm_open(process, &vm));
+	struct oom_event event = vm_read_hook(&vm);
+	struct error *error = NULL;
+	if (text_starts_with(vm.identity.release, "8u") ||
+	    text_starts_with(vm.identity.release, "1."))
+		error = explain_status(SAMPLING_UNSUPPORTED);
+	// The agent's thread takes a few objects, and their failure could end the JVM.
+	else if (event.happened || (!vm.unreadable && spaces_nearly_full(&vm)))
+		error = error_create(EXIT_NO_JVM, "see what holds it with `heapdump report -p PID`",
+				     "it has no memory left");
+	else
+		error = strategy_check_attach(&vm, &event);
+	vm_close(&vm);
+	return error;
+}
+
+static int listen_in(const struct process *process, const struct scratch *scratch)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" SOCKET_NAME,
+		 scratch->directory);
+	int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	struct identity own = process_act_as_owner(process);
+	mode_t mask = umask(0077);
+	bool bound = bind(listener, (struct sockaddr *)&address, sizeof(address)) == 0;
+	umask(mask);
+	process_act_as(own);
+	if (bound && listen(listener, 1) == 0)
+		return listener;
+	if (listener >= 0)
+		close(listener);
+	return -1;
+}
+
+// Newer JVMs report a failed load with status 0, so only their words tell.
+static struct error *explain_load(struct error *error, const char *reply)
+{
+	if (strstr(reply, "EnableDynamicAgentLoading")) {
+		error_free(error);
+		return error_create(EXIT_NO_JVM, "start it with -XX:+EnableDynamicAgentLoading",
+				    "it does not allow dynamic agents");
+	}
+	if (error)
+		return error;
+	return error_create(
+		EXIT_FAILED,
+		"let the JVM load libraries from, and connect to sockets in, its /var/tmp or /tmp",
+		"the agent did not call back; the JVM said: %.*s", (int)strcspn(reply, "\n"),
+		reply);
+}
+
+static struct error *load_agent(struct sampler *sampler, const struct scratch *scratch,
+				int listener)
+{
+	const struct process *process = &sampler->process;
+	struct agent_file agent;
+	TRY(agent_file_install(process, &agent));
+	TRY(attach_start_listener(process, clock_now() + ANSWER_PATIENCE, sampler->watch));
+	char options[sizeof(scratch->path) + 16];
+	snprintf(options, sizeof(options), SAMPLING_OPTION "%s/" SOCKET_NAME, scratch->path);
+	struct buffer reply = { 0 };
+	struct error *error =
+		attach_call(process, "load", (const char *const[]){ agent.path, "true", options },
+			    clock_now() + ANSWER_PATIENCE, sampler->watch, &reply);
+	// The agent connects before the load returns.
+	sampler->connection = error ? -1 : accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+	if (sampler->connection < 0)
+		error = explain_load(error, buffer_text(&reply));
+	buffer_deinit(&reply);
+	TRY(error);
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+	if (getsockopt(sampler->connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
+	    peer.pid != process->pid)
+		return error_create(EXIT_FAILED, "try again", "another process called back");
+	return NULL;
+}
+
+static struct error *connect_agent(struct sampler *sampler)
+{
+	struct scratch scratch;
+	TRY(scratch_create(&sampler->process, NULL, SCRATCH_FOR_SOCKET, &scratch));
+	int listener = listen_in(&sampler->process, &scratch);
+	struct error *error = listener < 0
+				      ? error_from_errno(EXIT_FAILED, errno,
+							 "cannot listen in its %s", scratch.path)
+				      : load_agent(sampler, &scratch, listener);
+	if (listener >= 0)
+		close(listener);
+	scratch_remove(&scratch);
+	return error;
+}
+
+static bool has_input(const struct sampler *sampler, int milliseconds)
+{
+	struct pollfd ready = { .fd = sampler->connection, .events = POLLIN };
+	return poll(&ready, 1, milliseconds) > 0;
+}
+
+static struct error *receive(struct sampler *sampler, struct sampling_record *ret, size_t *ret_size)
+{
+	for (uint64_t deadline = clock_now() + ANSWER_PATIENCE;;) {
+		TRY(watch_poll(sampler->watch));
+		if (clock_now() > deadline)
+			return error_create(EXIT_TIMEOUT, "try again when it responds",
+					    "the agent did not answer in time");
+		if (!has_input(sampler, POLL_MILLISECONDS))
+			continue;
+		ssize_t size = recv(sampler->connection, ret, sizeof(*ret), MSG_DONTWAIT);
+		*ret_size = (size_t)size;
+		if (size >= (ssize_t)offsetof(struct sampling_record, links))
+			return NULL;
+		// An agent that refuses leaves our settings unread, and the reset comes before its
+		// word.
+		if (size >= 0 || (errno != ECONNRESET && errno != EAGAIN && errno != EINTR))
+			return access_exited(sampler->process.pid);
+	}
+}
+
+struct error *sampler_start(pid_t pid, const struct sampling_settings *settings,
+			    const struct watch *watch, struct sampler *ret)
+{
+	*ret = (struct sampler){ .connection = -1, .watch = watch };
+	TRY(process_open(pid, &ret->process));
+	struct sampling_record record = { 0 };
+	size_t size;
+	struct error *error = check_fit(&ret->process);
+	if (!error)
+		error = connect_agent(ret);
+	if (!error) {
+		send(ret->connection, settings, sizeof(*settings), MSG_NOSIGNAL | MSG_DONTWAIT);
+		error = receive(ret, &record, &size);
+	}
+	if (!error)
+		error = explain_status((enum sampling_status)record.values[0]);
+	return error ? error_with_context(error, "cannot sample JVM %d", pid) : NULL;
+}
+
+struct error *sampler_wait_briefly(struct sampler *sampler)
+{
+	// The agent says nothing unasked.
+	return has_input(sampler, POLL_MILLISECONDS) ? access_exited(sampler->process.pid) : NULL;
+}
+
+static struct error *order(struct sampler *sampler, char what)
+{
+	struct sampling_record record = { 0 };
+	send(sampler->connection, &what, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+	while (record.kind != RECORD_TOTALS) {
+		size_t size = 0;
+		TRY(receive(sampler, &record, &size));
+		TRY(sampling_add(sampler->sampling, &record, size));
+	}
+	return NULL;
+}
+
+static struct error *pin(void *context)
+{
+	struct sampler *sampler = context;
+	sampler->sampling->samples.count = sampler->sampling->tracked.objects.count = 0;
+	return order(sampler, ORDER_PIN);
+}
+
+struct error *sampler_collect(struct sampler *sampler, struct sampling *to)
+{
+	sampler->sampling = to;
+	to->tracked.pin = pin;
+	to->tracked.context = sampler;
+	return order(sampler, ORDER_REPORT);
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	if (sampler->connection >= 0) {
+		shutdown(sampler->connection, SHUT_WR);
+		has_input(sampler, CLOSE_MILLISECONDS);
+		close(sampler->connection);
+	}
+	process_close(&sampler->process);
+}

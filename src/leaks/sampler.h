@@ -1,0 +1,25 @@
+// Our end of the connection to the sampling agent.
+#pragma once
+
+#include "leaks/sampling.h"
+#include "target/process.h"
+
+struct sampler {
+	struct process process;
+	int connection;
+	struct sampling *sampling;
+	const struct watch *watch;
+};
+
+// Loads the agent, which samples from then on. Call sampler_close in any case.
+MUST_CHECK struct error *sampler_start(pid_t pid, const struct sampling_settings *settings,
+				       const struct watch *watch, struct sampler *ret);
+
+// Waits a moment. Fails if the JVM has gone.
+MUST_CHECK struct error *sampler_wait_briefly(struct sampler *sampler);
+
+// Ends the period. The handles in `to` are good until the sampler is closed.
+MUST_CHECK struct error *sampler_collect(struct sampler *sampler, struct sampling *to);
+
+// Waits a little for the agent to free all that it has.
+void sampler_close(struct sampler *sampler);
