@@ -1,9 +1,9 @@
 # Built by hand, since no option of the build, such as a sanitizer, may give it a dependency.
-agent_sources = files('agent.c', 'entries.c', 'glob.c', 'hook.c', 'samples.c', 'selection.c',
-                      'session.c', 'system.c')
+agent_sources = files('agent.c', 'entries.c', 'glob.c', 'hook.c', 'pace.c', 'samples.c',
+                      'selection.c', 'session.c', 'system.c')
 agent = custom_target('agent', input: agent_sources, output: 'agent.so',
-  depend_files: files('entries.h', 'glob.h', 'jvmti.h', 'protocol.h', 'samples.h', 'sampling.h',
-                      'selection.h', 'session.h', 'system.h', '../model/command.h',
+  depend_files: files('entries.h', 'glob.h', 'jvmti.h', 'pace.h', 'protocol.h', 'samples.h',
+                      'sampling.h', 'selection.h', 'session.h', 'system.h', '../model/command.h',
                       '../model/oom.h', '../model/roots.h'),
   command: [cc.cmd_array(), '-std=c11', '-D_GNU_SOURCE', '-Os', '-Wall', '-Wextra',
             '-Wno-missing-field-initializers', get_option('werror') ? ['-Werror'] : [],

@@ -3,6 +3,7 @@
 // early samples fare as late ones do, large objects stay, and estimates remain unbiased.
 #include "agent/samples.h"
 
+#include "agent/pace.h"
 #include "agent/system.h"
 
 #define FIRST_PURGE 1024 // the collector visits every reference, even a cleared one
@@ -11,7 +12,7 @@ struct sample {
 	void *handle;
 	struct entry *stack, *thread;
 	int64_t size;
-	uint64_t time, priority;
+	uint64_t time, priority, threshold;
 	int32_t length;
 };
 
@@ -78,16 +79,24 @@ static void make_room(interface jni)
 	set.purge_at = set.purge_at < MAX_SAMPLES ? set.purge_at : MAX_SAMPLES;
 }
 
+bool samples_admit(interface jni, struct allocation *allocation)
+{
+	allocation->priority = priority_of(set.taken++, allocation->size);
+	allocation->threshold = pace_threshold(jni);
+	return allocation->priority >= allocation->threshold &&
+	       allocation->priority >= set.threshold;
+}
+
 void samples_add(interface jni, const struct allocation *allocation)
 {
 	interface jvmti = set.jvmti;
 	struct sample sample = { .size = allocation->size,
-				 .priority = priority_of(set.taken++, allocation->size),
+				 .priority = allocation->priority,
+				 .threshold = allocation->threshold,
 				 .length = -1 };
 	struct jvmti_frame frames[MAX_SAMPLED_FRAMES + 1];
 	int32_t depth = 0;
-	if (sample.priority < set.threshold ||
-	    FUNCTION(jvmti, JVMTI_GET_STACK_TRACE,
+	if (FUNCTION(jvmti, JVMTI_GET_STACK_TRACE,
 		     stack_trace_function)(jvmti, NULL, 0, MAX_SAMPLED_FRAMES + 1, frames, &depth))
 		return;
 	uint8_t is_array = false;
@@ -125,6 +134,7 @@ bool samples_begin(interface jvmti, uint32_t interval)
 	set.purge_at = FIRST_PURGE;
 	set.random = set.started = system_now();
 	set.pinned = false;
+	pace_begin(interval);
 	bool begun = set.active = entries_begin(jvmti) && set.items;
 	system_unlock(&set.lock);
 	return begun;
@@ -167,6 +177,7 @@ void samples_send(interface jni, int connection, bool pinned, enum thread_select
 		record.values[SAMPLE_SIZE] = sample->size;
 		record.values[SAMPLE_TIME] = (int64_t)sample->time;
 		record.values[SAMPLE_LENGTH] = sample->length;
+		record.values[SAMPLE_THRESHOLD] = (int64_t)sample->threshold;
 		record.links[0] = entry_number(sample->stack);
 		record.links[1] = entry_number(sample->thread);
 		system_send(connection, &record, record_size(&record));

@@ -7,11 +7,14 @@ struct allocation {
 	void *object, *class;
 	int64_t size, thread_id;
 	const struct jvmti_thread *thread;
+	uint64_t priority, threshold;
 };
 
 bool samples_begin(interface jvmti, uint32_t interval);
 
-// On the allocating thread. Does nothing outside a period.
+// On the allocating thread. The first needs only the size, and says whether the sample is kept.
+// The second does nothing outside a period.
+bool samples_admit(interface jni, struct allocation *allocation);
 void samples_add(interface jni, const struct allocation *allocation);
 
 // Ends the period. It may be called again.

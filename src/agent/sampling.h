@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #define SAMPLING_OPTION "leaks:"
+#define DEFAULT_SAMPLING_INTERVAL 524288 // HotSpot's too
 #define MAX_SAMPLES 16384
 #define MAX_SAMPLED_FRAMES 128
 #define MAX_GLOBS_SIZE 4096
@@ -45,7 +46,7 @@ enum thread_selection {
 enum record_kind {
 	RECORD_STATUS, // values: a sampling_status
 	RECORD_FRAME,  // values: line, bytecode index, modifiers; texts: class, name, descriptor,
-		       // file
+		      // file
 	RECORD_STACK,  // values: whether it is cut; links: its frames, the innermost first
 	RECORD_GROUP,  // links: its parent; texts: its name
 	RECORD_THREAD, // values: its Java id, its system id; links: its group; texts: its name
@@ -56,14 +57,16 @@ enum record_kind {
 enum sample_value {
 	SAMPLE_HANDLE, // a JNI reference
 	SAMPLE_SIZE,
-	SAMPLE_TIME,   // in nanoseconds since the start
-	SAMPLE_LENGTH, // of an array; else -1
+	SAMPLE_TIME,	  // in nanoseconds since the start
+	SAMPLE_LENGTH,	  // of an array; else -1
+	SAMPLE_THRESHOLD, // that it had to pass when it was taken
 	RECORD_VALUES
 };
 
 enum totals_value {
 	TOTALS_TAKEN,
-	// A sample is still there with the probability max(size, interval) / threshold, or 1.
+	// A sample is still there with the probability max(size, interval) / threshold, or 1. The
+	// higher of its own threshold and this one counts.
 	TOTALS_THRESHOLD,
 	TOTALS_DURATION,
 	TOTALS_SELECTION,

@@ -3,6 +3,7 @@
 #include "agent/selection.h"
 
 #include "agent/glob.h"
+#include "agent/pace.h"
 #include "agent/samples.h"
 #include "agent/system.h"
 
@@ -28,7 +29,7 @@ static bool is_wanted(const char *name)
 		while (*glob)
 			glob++;
 	}
-	return !*selection.globs;
+	return false;
 }
 
 static bool set_event(int event, bool enabled, void *thread)
@@ -50,11 +51,19 @@ static void on_sample(interface jvmti, interface jni, void *thread, void *object
 		      int64_t size)
 {
 	struct jvmti_thread info;
-	struct allocation allocation = { object, class, size, describe(jni, thread, &info), &info };
+	struct allocation allocation = { object, class, size, .thread = &info };
+	// Most samples of a busy thread are not kept, so its name is fetched only when needed.
+	bool by_name = *selection.globs;
+	if (!by_name && !samples_admit(jni, &allocation))
+		return;
+	uint64_t since = system_cpu_time();
+	allocation.thread_id = describe(jni, thread, &info);
 	if (!allocation.thread_id)
 		return;
-	if (is_wanted(info.name))
+	if (!by_name || (is_wanted(info.name) && samples_admit(jni, &allocation))) {
 		samples_add(jni, &allocation);
+		pace_charge(jni, since);
+	}
 	jvmti_free(jvmti, info.name);
 }
 

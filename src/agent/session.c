@@ -4,7 +4,6 @@
 #include "agent/selection.h"
 #include "agent/system.h"
 
-#define DEFAULT_INTERVAL (512 * 1024)
 #define NORMAL_PRIORITY 5
 #define REFRESH_SECONDS 1
 #define BUSY_PATIENCE 100 // brief sleeps, for a period that is just being cleaned up
@@ -67,7 +66,7 @@ static void sample(interface jvmti, interface jni)
 		obey(jni);
 	selection_end(jni);
 	samples_end(jni);
-	set_interval(DEFAULT_INTERVAL); // the next profiler may count on it
+	set_interval(DEFAULT_SAMPLING_INTERVAL); // the next profiler may count on it
 }
 
 static void serve(interface jvmti, interface jni, void *unused)

@@ -51,11 +51,21 @@ long system_own_thread(void)
 	return call(SYS_gettid, 0, 0, 0, 0, 0);
 }
 
-uint64_t system_now(void)
+static uint64_t read_clock(long clock)
 {
 	struct timespec now = { 0 };
-	call(SYS_clock_gettime, CLOCK_MONOTONIC, (long)&now, 0, 0, 0);
+	call(SYS_clock_gettime, clock, (long)&now, 0, 0, 0);
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t system_now(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t system_cpu_time(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 enum {

@@ -9,7 +9,8 @@
 
 long system_own_pid(void);
 long system_own_thread(void);
-uint64_t system_now(void); // in nanoseconds
+uint64_t system_now(void);	// in nanoseconds
+uint64_t system_cpu_time(void); // of this thread
 void system_sleep_briefly(void);
 _Noreturn void system_exit(void);
 

@@ -13,7 +13,6 @@
 #define MAX_TOP 1000000
 #define MAX_GLOBS 64
 #define DEFAULT_DURATION (30 * SECOND)
-#define DEFAULT_INTERVAL (512 * KIB)
 
 enum {
 	OPTION_METHOD = UCHAR_MAX + 1,
@@ -274,7 +273,8 @@ struct error *options_parse(int count, char **arguments, struct options *ret)
 	*ret = (struct options){ .dump = { .level = -1, .path_is_pattern = true },
 				 .kinds = (1U << OOM_KIND_COUNT) - 1,
 				 .max_dumps = DEFAULT_MAX_DUMPS,
-				 .leaks = { DEFAULT_DURATION, { .interval = DEFAULT_INTERVAL } } };
+				 .leaks = { DEFAULT_DURATION,
+					    { .interval = DEFAULT_SAMPLING_INTERVAL } } };
 	for (enum command command = COMMAND_RUN; count > 1 && COMMAND_NAMES[command]; command++)
 		if (strcmp(arguments[1], COMMAND_NAMES[command]) == 0)
 			ret->command = command;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "hotspot/handles.h"
 #include "leaks/ranking.h"
 #include "leaks/sampler.h"
@@ -47,6 +48,7 @@ static struct error *sample_and_dump(const struct leaks_options *options, struct
 	     !options->on_sampling(options->context) && clock_now() < end;)
 		TRY(sampler_wait_briefly(sampler));
 	leaks->sampling.interval = settings.interval;
+	leaks->sampling.carries_overshoot = text_starts_with(leaks->summary.jvm.release, "11.");
 	TRY(sampler_collect(sampler, &leaks->sampling));
 
 	struct dump_options dump = options->dump;

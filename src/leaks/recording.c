@@ -9,6 +9,7 @@
 #define NO_INT ((uint32_t)INT32_MIN) // which readers show as N/A
 #define NO_LONG ((uint64_t)INT64_MIN)
 #define MODIFIER_STATIC 8
+#define UNLOADED UINT32_MAX // the loader of the classes that the snapshot no longer has
 
 enum {
 	FRAME_JAVA = 1,
@@ -74,7 +75,7 @@ static uint64_t hash_of(const char *name)
 static uint32_t class_of(struct recording *recording, const char *name)
 {
 	uint32_t key = symbol_of(recording, name);
-	uint32_t loader = 0;
+	uint32_t loader = UNLOADED;
 	index_map_get(&recording->loader_by_class, hash_of(name), &loader);
 	if (claim(recording, &recording->classes, key))
 		PUT_NUMBERS(jfr_constant(&recording->jfr, JFR_CLASS, key), loader, key, 0, 0,
@@ -87,19 +88,27 @@ static void put_loaders(struct recording *recording)
 {
 	const struct graph *graph = recording->graph;
 	struct index_map written = { 0 };
+	u32_vector loaders = { 0 };
 	for (uint32_t node = graph->first_class_node; node < graph->first_stack_node; node++) {
 		uint32_t loader = graph->edges.items[graph->first_edge.items[node] + LINK_LOADER];
-		if (!loader)
-			continue;
+
 		const char *name = catalog_text(&graph->catalog, graph_mirrored(graph, node)->name);
 		viewer_check(&recording->viewer,
 			     index_map_put(&recording->loader_by_class, hash_of(name), loader));
-		if (!claim(recording, &written, loader))
+		if (!loader || !claim(recording, &written, loader))
 			continue;
-		uint32_t class = class_of(
-			recording, catalog_text(&graph->catalog, graph_class(graph, loader)->name));
-		PUT_NUMBERS(jfr_constant(&recording->jfr, JFR_CLASS_LOADER, loader), class, 0);
+		viewer_check(&recording->viewer, VECTOR_PUSH(&loaders, loader));
 	}
+	VECTOR_FOR_EACH (loader, &loaders) {
+		uint32_t class =
+			class_of(recording,
+				 catalog_text(&graph->catalog, graph_class(graph, *loader)->name));
+		PUT_NUMBERS(jfr_constant(&recording->jfr, JFR_CLASS_LOADER, *loader), class, 0);
+	}
+	uint32_t class = class_of(recording, "java/lang/ClassLoader"),
+		 name = symbol_of(recording, "(unloaded)");
+	PUT_NUMBERS(jfr_constant(&recording->jfr, JFR_CLASS_LOADER, UNLOADED), class, name);
+	VECTOR_FREE(&loaders);
 	index_map_deinit(&written);
 }
 

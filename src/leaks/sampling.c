@@ -98,6 +98,7 @@ static struct error *add_sample(struct sampling *sampling, const struct sampling
 	const int64_t *values = record->values;
 	struct tracked_object object = { (uint64_t)values[SAMPLE_HANDLE] };
 	struct sample sample = { (uint64_t)values[SAMPLE_SIZE], (uint64_t)values[SAMPLE_TIME],
+				 (uint64_t)values[SAMPLE_THRESHOLD],
 				 (int32_t)values[SAMPLE_LENGTH] };
 	if (record->link_count != 2 || sampling->samples.count >= MAX_SAMPLES || !sample.size ||
 	    sample.size > MAX_OBJECT_SIZE)
@@ -172,7 +173,14 @@ double sample_weight(const struct sampling *sampling, const struct sample *sampl
 {
 	double size = (double)sample->size, interval = (double)sampling->interval;
 	double taken = -expm1(-size / interval);
-	double kept = fmin(1, fmax(size, interval) / fmax((double)sampling->threshold, 1));
+	if (sampling->carries_overshoot) {
+		// JDK 11 takes the rest of a sampled object off the next distance. One that is
+		// shorter than that rest stays as it is, and so hits the next object.
+		double longer = size / interval * (1 - taken) / taken;
+		taken = 1 / (1 - longer + longer / taken);
+	}
+	double threshold = (double)max_u64(sampling->threshold, sample->threshold);
+	double kept = fmin(1, fmax(size, interval) / fmax(threshold, 1));
 	return size / (taken * kept);
 }
 

@@ -13,7 +13,7 @@ struct sampled_frame {
 };
 
 struct sample {
-	uint64_t size, time;
+	uint64_t size, time, threshold;
 	int32_t length; // of an array; else -1
 	uint32_t thread;
 };
@@ -37,6 +37,7 @@ struct sampling {
 
 	uint64_t interval, taken, threshold, duration;
 	enum thread_selection selection;
+	bool carries_overshoot; // as JDK 11 does
 };
 
 // Takes in one record of `size` bytes.
