@@ -83,10 +83,14 @@ public final class Shop {
         return phrase.append(random.nextInt(1_000_000)).toString();
     }
 
-    static void serve() {
+    static void renewToken() {
+        Session session = sessions.get(random.nextInt(sessions.size()));
+        session.token = Long.toHexString(random.nextLong());
+    }
+
+    static void serve(Runnable request) {
         for (long previous = System.nanoTime(); ; ) {
-            Session session = sessions.get(random.nextInt(sessions.size()));
-            session.token = Long.toHexString(random.nextLong());
+            request.run();
             LockSupport.parkNanos(500_000);
             long now = System.nanoTime();
             longestGap.accumulateAndGet(now - previous, Math::max);
@@ -94,8 +98,19 @@ public final class Shop {
         }
     }
 
-    public static void main(String[] args) throws Exception {
-        int count = Integer.parseInt(args[0]) * SESSIONS_PER_MIB;
+    static void startServer(Runnable request) {
+        Thread server = new Thread(() -> serve(request), "server");
+        server.setDaemon(true);
+        server.start();
+    }
+
+    static long takeLongestGap() throws InterruptedException {
+        Thread.sleep(20); // lets the server record a gap that has only just ended
+        return longestGap.getAndSet(0);
+    }
+
+    static void fill(int mib) {
+        int count = mib * SESSIONS_PER_MIB;
         for (int i = 0; i < count; i++) {
             if (i % SESSIONS_PER_PRODUCT == 0) {
                 Product product = new Product();
@@ -104,16 +119,17 @@ public final class Shop {
             }
             sessions.put(i, new Session(1_750_000_000_000L + 50L * i));
         }
+    }
+
+    public static void main(String[] args) throws Exception {
+        fill(Integer.parseInt(args[0]));
         System.gc(); // so that a dump with unreachable objects is no larger than one without
 
-        Thread server = new Thread(Shop::serve, "server");
-        server.setDaemon(true);
-        server.start();
+        startServer(Shop::renewToken);
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
         System.out.println("ready");
         while (input.readLine() != null) {
-            Thread.sleep(20); // lets the server record a gap that has only just ended
-            System.out.println(longestGap.getAndSet(0));
+            System.out.println(takeLongestGap());
         }
     }
 }
