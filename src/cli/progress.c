@@ -37,6 +37,8 @@ static void progress_show(struct progress_line *line, const struct dump_progress
 		fputs("\rheapdump: starting" ERASE_TO_END, stderr);
 	else if (progress->stage == STAGE_JVM_DUMPING)
 		fputs("\rheapdump: the JVM is dumping itself" ERASE_TO_END, stderr);
+	else if (progress->stage == STAGE_STAGING)
+		fputs("\rheapdump: copying the heap to disk" ERASE_TO_END, stderr);
 	else if (progress->stage == STAGE_MARKING)
 		fprintf(stderr, "\rheapdump: marking, %s objects" ERASE_TO_END,
 			phrase_count(progress->objects).text);

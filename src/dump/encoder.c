@@ -126,6 +126,24 @@ static struct error *encode_object(struct encoder *encoder, uint64_t address)
 	return VECTOR_PUSH(&encoder->records, record);
 }
 
+// The instances of one class all have one size.
+static struct error *note_runs(const struct encoder *encoder, size_t start, stride_runs *to)
+{
+	VECTOR_FOR_EACH (group, &encoder->groups) {
+		size_t end = start + encoder->group_sizes[*group];
+		if (*group >= ARRAY_GROUPS) {
+			uint32_t values_size =
+				encoder->image->classes.all.items[*group - ARRAY_GROUPS]
+					.values_size;
+			TRY(VECTOR_PUSH(to, (struct stride_run){ start, end,
+								 HPROF_INSTANCE_HEADER_SIZE +
+									 values_size }));
+		}
+		start = end;
+	}
+	return NULL;
+}
+
 // A counting sort: each group's size turns into the place of its next record.
 static void copy_by_group(struct encoder *encoder, uint8_t *to)
 {
@@ -145,7 +163,7 @@ static void copy_by_group(struct encoder *encoder, uint8_t *to)
 		places[*group] = 0;
 }
 
-struct error *encode_objects(struct encoder *encoder, const struct job *job, struct buffer *to)
+struct error *encode_objects(struct encoder *encoder, const struct job *job, struct plain *to)
 {
 	const struct marks *marks = encoder->marks;
 	encoder->scratch.size = encoder->records.count = encoder->groups.count = 0;
@@ -161,11 +179,12 @@ struct error *encode_objects(struct encoder *encoder, const struct job *job, str
 	if (!encoder->records.count)
 		return NULL;
 	encoder->object_count += encoder->records.count;
-	hprof_put_record_header(to, HPROF_SEGMENT, (uint32_t)encoder->scratch.size);
-	uint8_t *body = buffer_extend(to, encoder->scratch.size);
+	hprof_put_record_header(&to->bytes, HPROF_SEGMENT, (uint32_t)encoder->scratch.size);
+	TRY(note_runs(encoder, to->bytes.size, &to->runs));
+	uint8_t *body = buffer_extend(&to->bytes, encoder->scratch.size);
 	if (body)
 		copy_by_group(encoder, body);
-	return buffer_check(to);
+	return buffer_check(&to->bytes);
 }
 
 struct error *encode_array_piece(struct encoder *encoder, const struct job *job, struct buffer *to)

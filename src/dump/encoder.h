@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dump/plan.h"
+#include "gzip/member.h"
 
 struct record {
 	uint32_t group, size;
@@ -25,6 +26,6 @@ void encoder_deinit(struct encoder *encoder);
 
 // For a JOB_OBJECTS and a JOB_ARRAY.
 MUST_CHECK struct error *encode_objects(struct encoder *encoder, const struct job *job,
-					struct buffer *to);
+					struct plain *to);
 MUST_CHECK struct error *encode_array_piece(struct encoder *encoder, const struct job *job,
 					    struct buffer *to);

@@ -6,6 +6,7 @@
 #include "dump/citations.h"
 #include "dump/records.h"
 #include "dump/redact_image.h"
+#include "dump/staging.h"
 #include "snapshot/snapshot.h"
 
 #define HALT_PATIENCE (120 * SECOND)
@@ -19,6 +20,7 @@ struct reading {
 	struct image image;
 	struct marks marks;
 	struct records records;
+	struct staging staging;
 	uint64_t given_back; // the heap below this address
 };
 
@@ -40,7 +42,8 @@ static struct error *watch_writing(void *context)
 	struct reading *reading = context;
 	struct error *error = task_poll(reading->task);
 	if (!error && reading->snapshot.paused &&
-	    output_stall_time(&reading->task->output) > FROZEN_STALL_LIMIT)
+	    max_u64(output_stall_time(&reading->task->output),
+		    staging_stall_time(&reading->staging)) > FROZEN_STALL_LIMIT)
 		error = error_create(EXIT_TIMEOUT, "write to a local file, or to a faster reader",
 				     "the output stalled for %d s while the JVM was frozen",
 				     (int)(FROZEN_STALL_LIMIT / SECOND));
@@ -50,6 +53,36 @@ static struct error *watch_writing(void *context)
 	if (!error)
 		give_back_written(reading);
 	return error;
+}
+
+// Replaces `source` by a copy on disk and lets the JVM go, if that is worthwhile and there is room.
+static struct error *stage_if_frozen(struct reading *reading, struct gzip_source *source)
+{
+	struct task *task = reading->task;
+	struct staging *staging = &reading->staging;
+	const struct strategy *strategy = &reading->snapshot.strategy;
+	bool would_run = reading->snapshot.paused && !strategy->in_hook && !strategy->stopped;
+	if (!would_run || !task->options->level || task->output.directory < 0)
+		return NULL;
+	if (!staging_init(staging, *source, task->output.directory, reading->records.plan.size,
+			  task->options->workers)) {
+		staging_deinit(staging);
+		return NULL;
+	}
+	task->stage = STAGE_STAGING;
+	struct error *error = staging_fill(staging, &reading->watch);
+	if (!error) {
+		snapshot_thaw(&reading->snapshot);
+		*source = staging_source(staging);
+		return NULL;
+	}
+	if (error->status != EXIT_OUTPUT || !reading->snapshot.paused)
+		return error;
+	// The compressed dump may still fit.
+	error_free(error);
+	staging_deinit(staging);
+	*source = records_source(&reading->records);
+	return NULL;
 }
 
 static struct error *write_image(struct reading *reading, const struct vm *vm,
@@ -78,6 +111,7 @@ static struct error *write_image(struct reading *reading, const struct vm *vm,
 
 	reading->given_back = image->heap->start;
 	struct gzip_source source = records_source(records);
+	TRY(stage_if_frozen(reading, &source));
 	TRY(task_write(task, &source, &reading->watch));
 	struct dump_summary *summary = task->summary;
 	summary->objects = reading->marks.object_count;
@@ -91,6 +125,7 @@ static struct error *write_image(struct reading *reading, const struct vm *vm,
 static void reading_deinit(struct reading *reading)
 {
 	reading->task->objects_found = NULL;
+	staging_deinit(&reading->staging);
 	records_deinit(&reading->records);
 	marks_deinit(&reading->marks);
 	image_close(&reading->image);
@@ -104,7 +139,7 @@ struct error *dump_from_image(struct task *task, const struct vm *vm, struct mom
 	return error;
 }
 
-struct error *dump_from_outside(struct task *task, const struct vm *vm)
+static struct error *dump_from_snapshot(struct task *task, const struct vm *vm, bool *ret_lost_fork)
 {
 	struct reading reading = { task, { watch_writing, &reading } };
 	struct snapshot *snapshot = &reading.snapshot;
@@ -116,9 +151,20 @@ struct error *dump_from_outside(struct task *task, const struct vm *vm)
 
 	struct error *error = snapshot_explain(
 		snapshot, write_image(&reading, vm, &snapshot->memory, &snapshot->moment));
+	*ret_lost_fork = snapshot->lost_fork;
 	snapshot_close(snapshot);
 	reading_deinit(&reading);
 	task->summary->strategy = snapshot->strategy;
 	task->summary->pause += snapshot->pause;
 	return error;
+}
+
+struct error *dump_from_outside(struct task *task, const struct vm *vm)
+{
+	bool lost_fork = false;
+	struct error *error = dump_from_snapshot(task, vm, &lost_fork);
+	if (!lost_fork || task->options->method != METHOD_AUTO || !task_rewind_output(task))
+		return error;
+	TRY(strategy_avoid_fork(&task->summary->strategy, METHOD_AUTO, error));
+	return dump_from_snapshot(task, vm, &lost_fork);
 }

@@ -49,6 +49,7 @@ static struct error *add_array(struct planner *planner, const struct large_array
 	TRY(end_run(planner, array->address));
 	TRY(note_use(planner, array->address, end));
 	planner->plan->cut_arrays += length < array->length;
+	planner->plan->size += length * field_type_size(class->element_type);
 	for (uint64_t index = 0; index < length; index += step)
 		TRY(VECTOR_PUSH(&planner->plan->jobs,
 				(struct job){ JOB_ARRAY, index, min_u64(index + step, length),
@@ -67,6 +68,7 @@ static struct error *add_heap(struct planner *planner, const struct marks *marks
 		if (!planner->run_size)
 			planner->run_start = max_u64(planner->run_start, start);
 		planner->run_size += weight;
+		planner->plan->size += weight;
 		// The last object may reach past the block, but by no more than all of them
 		// measure.
 		if (size)
@@ -88,7 +90,7 @@ static struct error *add_heap(struct planner *planner, const struct marks *marks
 
 struct error *plan_build(const struct marks *marks, size_t prelude_size, struct plan *ret)
 {
-	*ret = (struct plan){ 0 };
+	*ret = (struct plan){ .size = prelude_size };
 	uint64_t start = marks->heap->start;
 	for (uint64_t at = 0; at < prelude_size; at += GZIP_BLOCK_SIZE)
 		TRY(VECTOR_PUSH(&ret->jobs,

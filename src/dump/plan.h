@@ -21,6 +21,7 @@ struct job {
 struct plan {
 	VECTOR(struct job) jobs;
 	range_vector unused; // long runs of the heap that no job reads
+	uint64_t size;	     // of the file, roughly
 	uint64_t cut_arrays; // too long for the format
 };
 

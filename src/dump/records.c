@@ -26,26 +26,29 @@ void records_deinit(struct records *records)
 	buffer_deinit(&records->prelude.bytes);
 }
 
-static struct error *produce(void *context, unsigned worker, uint64_t number, struct buffer *to)
+static struct error *produce(void *context, unsigned worker, uint64_t number, struct plain *to)
 {
 	struct records *records = context;
 	const struct job *job = &records->plan.jobs.items[number];
 	switch (job->kind) {
 	case JOB_PRELUDE:
-		buffer_append(to, records->prelude.bytes.bytes + job->start, job->end - job->start);
+		buffer_append(&to->bytes, records->prelude.bytes.bytes + job->start,
+			      job->end - job->start);
 		return NULL;
 	case JOB_OBJECTS:
 		return encode_objects(&records->encoders[worker], job, to);
 	case JOB_ARRAY:
-		return encode_array_piece(&records->encoders[worker], job, to);
+		return encode_array_piece(&records->encoders[worker], job, &to->bytes);
 	default:
-		hprof_put_record_header(to, HPROF_END, 0);
+		hprof_put_record_header(&to->bytes, HPROF_END, 0);
 		return NULL;
 	}
 }
 
 struct gzip_source records_source(struct records *records)
 {
+	for (unsigned i = 0; i < records->encoder_count; i++)
+		records->encoders[i].object_count = 0;
 	return (struct gzip_source){ produce, records, records->plan.jobs.count };
 }
 

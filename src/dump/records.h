@@ -16,6 +16,7 @@ struct records {
 MUST_CHECK struct error *records_init(struct records *records, struct image *image,
 				      const struct marks *marks, unsigned workers, uint64_t time);
 void records_deinit(struct records *records);
+// Starts the file anew.
 struct gzip_source records_source(struct records *records);
 
 // After the last job: fails unless every marked object was written.

@@ -52,6 +52,15 @@ struct error *task_open_output(struct task *task)
 	return error ? task_close_output(task, error) : NULL;
 }
 
+bool task_rewind_output(struct task *task)
+{
+	if (!output_rewind(&task->output))
+		return false;
+	task->stage = STAGE_STARTING;
+	task->written.jobs_written = 0;
+	return true;
+}
+
 struct error *task_close_output(struct task *task, struct error *error)
 {
 	if (!error)

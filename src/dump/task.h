@@ -23,6 +23,9 @@ MUST_CHECK struct error *task_poll(void *task);
 
 MUST_CHECK struct error *task_open_output(struct task *task);
 
+// Takes back all that was written, if it can.
+bool task_rewind_output(struct task *task);
+
 // Commits it unless there is an `error`, which it takes.
 MUST_CHECK struct error *task_close_output(struct task *task, struct error *error);
 

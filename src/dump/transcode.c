@@ -38,14 +38,14 @@ static void survey(struct copy *copy, struct hprof_reader *reader)
 		hprof_fail(reader, error_create(EXIT_FAILED, NULL, "it is truncated"));
 }
 
-static struct error *produce(void *context, unsigned worker, uint64_t job, struct buffer *to)
+static struct error *produce(void *context, unsigned worker, uint64_t job, struct plain *to)
 {
 	(void)worker;
 	struct copy *copy = context;
 	struct address_range part = { job * GZIP_BLOCK_SIZE,
 				      min_u64((job + 1) * GZIP_BLOCK_SIZE, copy->size) };
 	size_t size = part.end - part.start;
-	uint8_t *bytes = buffer_extend(to, size);
+	uint8_t *bytes = buffer_extend(&to->bytes, size);
 	if (!bytes)
 		return error_out_of_memory();
 	size_t count;

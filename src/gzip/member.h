@@ -4,9 +4,37 @@
 
 #include "base/buffer.h"
 #include "gzip/deflate.h"
+#include "gzip/strided.h"
 
 #define GZIP_BLOCK_SIZE 1048576
 
-// Appends as many members as `size` needs. With `tagged`, the first names the block size.
-MUST_CHECK struct error *gzip_append_members(struct compressor *compressor, const uint8_t *bytes,
-					     size_t size, bool tagged, struct buffer *to);
+// Bytes to compress, and what is known of them.
+struct plain {
+	struct buffer bytes;
+	stride_runs runs;
+};
+
+static inline void plain_clear(struct plain *plain)
+{
+	plain->bytes.size = plain->runs.count = 0;
+}
+
+static inline void plain_deinit(struct plain *plain)
+{
+	buffer_deinit(&plain->bytes);
+	VECTOR_FREE(&plain->runs);
+}
+
+// One thread uses one.
+struct packer {
+	struct compressor *library;
+	struct strided *strided; // NULL at the levels that are for size alone
+};
+
+// `level` is 1 to 9. Call packer_deinit even after a failure.
+MUST_CHECK struct error *packer_init(struct packer *packer, int level);
+void packer_deinit(struct packer *packer);
+
+// Appends as many members as it needs. With `tagged`, the first names the block size.
+MUST_CHECK struct error *gzip_append_members(const struct packer *packer, const struct plain *plain,
+					     bool tagged, struct buffer *to);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/workers.h"
-#include "gzip/member.h"
 
 struct slot {
 	struct buffer bytes;
@@ -65,8 +64,8 @@ static struct error *complete_job(struct writer *writer, uint64_t job, const str
 	return NULL;
 }
 
-static struct error *do_jobs(struct writer *writer, unsigned worker, struct compressor *compressor,
-			     struct buffer *scratch, const struct watch *watch)
+static struct error *do_jobs(struct writer *writer, unsigned worker, const struct packer *packer,
+			     struct plain *plain, const struct watch *watch)
 {
 	for (;;) {
 		uint64_t job;
@@ -74,14 +73,18 @@ static struct error *do_jobs(struct writer *writer, unsigned worker, struct comp
 		if (job == writer->source->job_count)
 			return NULL;
 		struct buffer *result = &slot_of(writer, job)->bytes;
-		struct buffer *plain = compressor ? scratch : result;
-		plain->size = result->size = 0;
+		plain_clear(plain);
+		result->size = 0;
 		TRY(writer->source->produce(writer->source->context, worker, job, plain));
-		TRY(buffer_check(plain));
-		writer->progress->plain_size += plain->size;
-		if (compressor)
-			TRY(gzip_append_members(compressor, plain->bytes, plain->size, job == 0,
-						result));
+		TRY(buffer_check(&plain->bytes));
+		writer->progress->plain_size += plain->bytes.size;
+		if (writer->options.level) {
+			TRY(gzip_append_members(packer, plain, job == 0, result));
+		} else {
+			struct buffer spare = *result;
+			*result = plain->bytes;
+			plain->bytes = spare;
+		}
 		TRY(complete_job(writer, job, watch));
 	}
 }
@@ -89,16 +92,14 @@ static struct error *do_jobs(struct writer *writer, unsigned worker, struct comp
 static struct error *work(void *context, unsigned worker, const struct watch *watch)
 {
 	struct writer *writer = context;
-	struct compressor *compressor = NULL;
-	if (writer->options.level) {
-		compressor = compressor_create(writer->options.level);
-		if (!compressor)
-			return error_out_of_memory();
-	}
-	struct buffer scratch = { 0 };
-	struct error *error = do_jobs(writer, worker, compressor, &scratch, watch);
-	buffer_deinit(&scratch);
-	compressor_free(compressor);
+	struct packer packer = { 0 };
+	struct plain plain = { 0 };
+	struct error *error =
+		writer->options.level ? packer_init(&packer, writer->options.level) : NULL;
+	if (!error)
+		error = do_jobs(writer, worker, &packer, &plain, watch);
+	plain_deinit(&plain);
+	packer_deinit(&packer);
 	return error;
 }
 

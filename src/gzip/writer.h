@@ -3,12 +3,12 @@
 // A full ring holds the workers back, so memory stays bounded whatever the output's speed.
 #pragma once
 
-#include "base/buffer.h"
+#include "gzip/member.h"
 #include "output/output.h"
 
 struct gzip_source {
 	// Appends the bytes of `job` to the empty `to`. Workers call it side by side.
-	struct error *(*produce)(void *context, unsigned worker, uint64_t job, struct buffer *to);
+	struct error *(*produce)(void *context, unsigned worker, uint64_t job, struct plain *to);
 	void *context;
 	uint64_t job_count;
 };

@@ -17,6 +17,7 @@ enum {
 static const enum vm_entry harmless_operations[] = {
 	VM_OPERATION_PRINT_THREADS,
 	VM_OPERATION_FIND_DEADLOCKS,
+	VM_OPERATION_LOADER_STATS,
 	VM_OPERATION_OOM_HOOK,
 };
 
@@ -125,4 +126,12 @@ struct error *phase_is_torn(const struct vm *vm, bool *ret)
 	TRY(read_variable(vm, VM_OPERATION, WORD, &operation));
 	*ret = collecting || phase_operation_is(vm, operation, VM_OPERATION_REDEFINE);
 	return NULL;
+}
+
+bool phase_shows_loader_stats(const struct vm *vm)
+{
+	// JDK 25 writes the reply from inside the safepoint. The others make no system call there,
+	// but JDK 8 makes one before it lets the threads go.
+	return has_symbols(vm) && vm->entries.of[VM_OPERATION_LOADER_STATS].present &&
+	       (vm->entries.version == 8 || vm->entries.version >= 25);
 }

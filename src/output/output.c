@@ -35,6 +35,11 @@ static struct error *explain(const struct output *output, int errnum)
 	return error_with_remedy(error, "name a file in a directory that you can write, with -o");
 }
 
+static bool is_file(const struct output *output)
+{
+	return output->directory >= 0 || output->is_spool;
+}
+
 static struct error *adopt_stream(struct output *output, int file)
 {
 	output->file = file;
@@ -75,10 +80,19 @@ static struct error *open_device_or_fifo(struct output *output, bool is_fifo,
 	}
 }
 
+static void remove_temporary(const void *context, bool armed)
+{
+	(void)armed;
+	const struct output *output = context;
+	unlinkat(output->directory, output->temporary, 0);
+}
+
 static void choose_temporary_name(struct output *output)
 {
 	snprintf(output->temporary, sizeof(output->temporary), ".heapdump-%d-%llx.part", getpid(),
 		 (unsigned long long)clock_now());
+	output->janitor =
+		janitor_start(remove_temporary, output, (const int[]){ output->directory, -1 });
 }
 
 static struct error *open_file(struct output *output, const char *path)
@@ -97,10 +111,8 @@ static struct error *open_file(struct output *output, const char *path)
 		output->file = openat(output->directory, output->temporary,
 				      O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
 	}
-	if (output->file < 0) {
-		output->temporary[0] = 0;
+	if (output->file < 0)
 		return explain(output, errno);
-	}
 	(void)fchmod(output->file, 0600); // whatever the umask; some file systems have no modes
 	return NULL;
 }
@@ -202,12 +214,22 @@ struct error *output_write(struct output *output, const void *bytes, size_t size
 		error = write_all(output->copy, bytes, size, watch);
 	// Dirty pages count against a memory limit that we may share with the JVM, and would
 	// all have to be written at the commit.
-	if (output->directory >= 0 && output->size - output->flushed >= FLUSH_STEP) {
+	if (is_file(output) && !output->may_stay_dirty &&
+	    output->size - output->flushed >= FLUSH_STEP) {
 		sync_file_range(output->file, (off_t)output->flushed, 0, SYNC_FILE_RANGE_WRITE);
 		output->flushed = output->size;
 	}
 	output->waiting_since = 0;
 	return error;
+}
+
+bool output_rewind(struct output *output)
+{
+	if (output->size && (!is_file(output) || ftruncate(output->file, 0) != 0 ||
+			     lseek(output->file, 0, SEEK_SET) != 0))
+		return false;
+	output->size = output->flushed = 0;
+	return true;
 }
 
 uint64_t output_stall_time(const struct output *output)
@@ -266,8 +288,10 @@ void output_close(struct output *output)
 {
 	if (output->file >= 0)
 		close(output->file);
-	if (output->temporary[0])
-		unlinkat(output->directory, output->temporary, 0);
+	if (output->temporary[0]) {
+		remove_temporary(output, false);
+		janitor_dismiss(&output->janitor);
+	}
 	if (output->directory >= 0)
 		close(output->directory);
 	free(output->path);

@@ -5,15 +5,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/child.h"
 #include "base/watch.h"
 
 struct output {
 	int file;
-	int directory;	    // -1 for a stream
-	char *path;	    // for messages
-	char *name;	    // in `directory`
-	char temporary[48]; // empty while the file has no name
+	int directory;		// -1 for a stream
+	char *path;		// for messages
+	char *name;		// in `directory`
+	char temporary[48];	// empty while the file has no name
+	struct janitor janitor; // for that name
 	bool replace, is_spool;
+	bool may_stay_dirty;  // there is memory for all of it; set it after opening
 	struct output *copy;  // gets the same bytes; set it after opening
 	uint64_t max_size;    // 0 for no limit; set it after opening
 	size_t largest_write; // that cannot block
@@ -35,6 +38,9 @@ MUST_CHECK struct error *output_write(struct output *output, const void *bytes, 
 
 // How long the write under way has made no progress. Any thread may ask.
 uint64_t output_stall_time(const struct output *output);
+
+// Empties a file. False for a stream that has been written to.
+bool output_rewind(struct output *output);
 
 // Gives the file its name.
 MUST_CHECK struct error *output_commit(struct output *output);

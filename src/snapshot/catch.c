@@ -10,6 +10,8 @@
 #include "target/attach.h"
 
 #define RESUMPTION_PATIENCE (2 * SECOND)
+#define MANY_THREADS 100
+#define LOADER_STATS_PATIENCE SECOND
 
 static struct error *run_until(struct catch *catch, bool still_only, uint64_t deadline)
 {
@@ -40,13 +42,31 @@ static struct error *run_until(struct catch *catch, bool still_only, uint64_t de
 	}
 }
 
-struct error *catch_safepoint(struct catch *catch, uint64_t deadline)
+static struct error *ask_and_catch(struct catch *catch, const char *command, const char *argument,
+				   uint64_t deadline)
 {
 	int connection;
-	TRY(attach_send(catch->vm->process, "threaddump", NULL, &connection));
+	TRY(attach_send(catch->vm->process, command,
+			(const char *const[ATTACH_ARGUMENTS]){ argument }, &connection));
 	// Some VMs write the reply during the safepoint, and would wait for us to read it.
 	close(connection);
-	struct error *error = run_until(catch, true, deadline);
+	return run_until(catch, true, deadline);
+}
+
+struct error *catch_safepoint(struct catch *catch, uint64_t deadline)
+{
+	// A thread dump goes on after the fork, for up to 45 ms with each thousand threads.
+	const struct process *process = catch->vm->process;
+	struct error *error = NULL;
+	if (phase_shows_loader_stats(catch->vm) &&
+	    process_thread_status(process, process->pid, "Threads:") > MANY_THREADS) {
+		uint64_t brief = min_u64(deadline, clock_now() + LOADER_STATS_PATIENCE);
+		error = ask_and_catch(catch, "jcmd", "VM.classloader_stats", brief);
+		if (!error || clock_now() <= brief)
+			return error;
+		error_free(error);
+	}
+	error = ask_and_catch(catch, "threaddump", NULL, deadline);
 	if (error && clock_now() > deadline)
 		return error_first(
 			error_create(EXIT_TIMEOUT, NULL, "it reached no safepoint in time"), error);

@@ -239,7 +239,9 @@ struct error *snapshot_explain(struct snapshot *snapshot, struct error *error)
 	bool image_lives = image->read && image->read(image, 0, &byte, 1) >= 0;
 	if (!image_lives && live->read(live, 0, &byte, 1) < 0)
 		better = access_exited(snapshot->vm->process->pid);
-	else if (!image_lives && image->read)
+	else
+		snapshot->lost_fork = !image_lives && image->read;
+	if (snapshot->lost_fork)
 		better = error_create(EXIT_FAILED, "use --method freeze, which needs no memory",
 				      "the fork of JVM %d was killed, perhaps for lack of memory",
 				      snapshot->vm->process->pid);

@@ -23,6 +23,7 @@ struct snapshot {
 	struct tracee vm_thread, child;
 	tracee_vector frozen; // the other threads
 	struct phase_probe probe;
+	bool lost_fork; // snapshot_explain has found it dead, and the JVM alive
 	bool paused;
 	uint64_t paused_since;
 	uint64_t pause; // known once the JVM runs again

@@ -77,14 +77,21 @@ static struct error *await_listener(const struct process *process, uint64_t dead
 	return NULL;
 }
 
-// A JVM that takes our SIGQUIT late, and finds no trigger, prints a thread dump. So when we stop
-// waiting, or are killed, a janitor waits on.
-static void remove_trigger(const void *context, bool signalled)
+// A JVM that takes our SIGQUIT late, and finds no trigger, prints a thread dump. So a janitor sends
+// it, and waits on when we stop waiting or are killed.
+static void remove_trigger(const struct trigger *trigger)
+{
+	unlinkat(trigger->directory, trigger->name, 0);
+}
+
+static void pull_trigger(const void *context, bool armed)
 {
 	const struct trigger *trigger = context;
-	if (signalled)
-		error_free(await_listener(trigger->process, clock_now() + TRIGGER_LIFETIME, NULL));
-	unlinkat(trigger->directory, trigger->name, 0);
+	struct error *error = armed ? process_signal(trigger->process, SIGQUIT) : NULL;
+	if (armed && !error)
+		error = await_listener(trigger->process, clock_now() + TRIGGER_LIFETIME, NULL);
+	error_free(error);
+	remove_trigger(trigger);
 }
 
 struct error *attach_check_startable(const struct process *process)
@@ -110,24 +117,24 @@ struct error *attach_start_listener(const struct process *process, uint64_t dead
 	struct trigger trigger = { process, process_open_path(process, "/tmp") };
 	snprintf(trigger.name, sizeof(trigger.name), ".attach_pid%d", process->inner_pid);
 	struct janitor janitor = janitor_start(
-		remove_trigger, &trigger, (const int[]){ process->directory, trigger.directory });
+		pull_trigger, &trigger, (const int[]){ process->directory, trigger.directory });
+	bool has_janitor = janitor.pid > 0;
 	struct error *error = NULL;
 	if (!create_trigger(&trigger))
 		error = error_create(EXIT_NO_JVM, "give the JVM a writable /tmp",
 				     "attach needs its /tmp, which is not writable");
-	if (!error) {
+	if (!error) // the signal 0 tells whether the janitor may send one
+		error = process_signal(process, has_janitor ? 0 : SIGQUIT);
+	bool pulled = !error;
+	if (pulled)
 		janitor_arm(&janitor);
-		error = process_signal(process, SIGQUIT);
-	}
-	bool signalled = !error;
-	if (signalled)
+	janitor_release(&janitor);
+	if (pulled)
 		error = await_listener(process, deadline, watch);
-	if (signalled && error && janitor.pid > 0 && !process_has_exited(process)) {
-		janitor_release(&janitor);
-	} else {
-		remove_trigger(&trigger, false);
-		janitor_dismiss(&janitor);
-	}
+	if (!has_janitor)
+		remove_trigger(&trigger);
+	else if (!pulled || !error || process_has_exited(process))
+		child_wait(janitor.pid);
 	if (trigger.directory >= 0)
 		close(trigger.directory);
 	return error;

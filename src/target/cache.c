@@ -1,5 +1,7 @@
 #include "target/cache.h"
 
+#include "base/pages.h"
+
 // A system call costs about as much as copying a few pages. So a window is read by the page at
 // first, and whole once it has proved popular.
 #define MISSES_BEFORE_WHOLE_WINDOW 2
@@ -13,6 +15,7 @@ struct error *cache_init(struct cache *cache, const struct memory *memory, size_
 				 .window_mask = count - 1,
 				 .windows = calloc(count, sizeof(*cache->windows)),
 				 .bytes = malloc(count * CACHE_WINDOW_SIZE) };
+	pages_advise(cache->bytes, count * CACHE_WINDOW_SIZE);
 	if (cache->windows && cache->bytes)
 		return NULL;
 	cache_deinit(cache);
@@ -52,14 +55,16 @@ static const uint8_t *load_within_window(struct cache *cache, uint64_t address, 
 	if (wanted & ~window->loaded_pages && window->misses++ == MISSES_BEFORE_WHOLE_WINDOW) {
 		ssize_t count =
 			cache->memory->read(cache->memory, window->start, bytes, CACHE_WINDOW_SIZE);
+		cache->bytes_read += CACHE_WINDOW_SIZE;
 		if (count > 0)
 			window->loaded_pages |= (1U << (size_t)count / CACHE_PAGE_SIZE) - 1;
 	}
 	if (wanted & ~window->loaded_pages) {
-		uint64_t first = align_down(offset, CACHE_PAGE_SIZE);
-		struct error *error =
-			memory_read(cache->memory, window->start + first, bytes + first,
-				    align_up(offset + size, CACHE_PAGE_SIZE) - first);
+		uint64_t first = align_down(offset, CACHE_PAGE_SIZE),
+			 end = align_up(offset + size, CACHE_PAGE_SIZE);
+		cache->bytes_read += end - first;
+		struct error *error = memory_read(cache->memory, window->start + first,
+						  bytes + first, end - first);
 		if (error)
 			return fail(cache, error);
 		window->loaded_pages |= wanted;

@@ -18,6 +18,7 @@ struct cache {
 	uint64_t window_mask;
 	struct cache_window *windows;
 	uint8_t *bytes;
+	uint64_t bytes_read;
 	struct buffer spill; // for views that cross windows
 	struct error *error; // why the last view failed
 };

@@ -15,13 +15,13 @@ static const size_t job_sizes[] = {
 	10, 0, GZIP_BLOCK_SIZE, GZIP_BLOCK_SIZE + 1, 1, 0, 0, 70000, 5, 3 * MIB - 7, 900, 0
 };
 
-static struct error *produce(void *context, unsigned worker, uint64_t job, struct buffer *to)
+static struct error *produce(void *context, unsigned worker, uint64_t job, struct plain *to)
 {
 	(void)worker;
 	if (context && job == *(uint64_t *)context)
 		return error_create(EXIT_FAILED, NULL, "job failed");
 	uint64_t seed = job;
-	uint8_t *bytes = buffer_extend(to, job_sizes[job]);
+	uint8_t *bytes = buffer_extend(&to->bytes, job_sizes[job]);
 	for (size_t i = 0; i < job_sizes[job]; i++)
 		bytes[i] = (uint8_t)(next_random(&seed) % (job % 2 ? 256 : 3));
 	return NULL;
@@ -63,7 +63,8 @@ static void inflate_members(const struct buffer *file, struct buffer *to)
 
 TEST(members_are_bounded_and_in_order_with_any_number_of_workers)
 {
-	struct buffer expected = { 0 }, file = { 0 };
+	struct plain expected = { 0 };
+	struct buffer file = { 0 };
 	for (uint64_t job = 0; job < COUNT_OF(job_sizes); job++)
 		assert_succeeds(produce(NULL, 0, job, &expected));
 	for (unsigned workers = 1; workers <= 9; workers += 4) {
@@ -72,11 +73,11 @@ TEST(members_are_bounded_and_in_order_with_any_number_of_workers)
 			write_jobs((struct gzip_options){ (int)workers, workers }, NULL, &file));
 		assert_string_equal((char *)file.bytes + 10, "HPROF BLOCKSIZE=1048576");
 		inflate_members(&file, &plain);
-		assert_int_equal(plain.size, expected.size);
-		assert_memory_equal(plain.bytes, expected.bytes, expected.size);
+		assert_int_equal(plain.size, expected.bytes.size);
+		assert_memory_equal(plain.bytes, expected.bytes.bytes, expected.bytes.size);
 		buffer_deinit(&plain);
 	}
-	buffer_deinit(&expected);
+	plain_deinit(&expected);
 	buffer_deinit(&file);
 }
 

@@ -1,0 +1,221 @@
+#include "gzip/strided.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "base/numbers.h"
+#include "gzip/tokens.h"
+
+#define HASH_BITS 14
+#define HASHED_BYTES 6
+#define PIECE_SIZE (64 * KIB)
+#define LEAST_BLOCK_TOKENS 1500 // fewer do not pay for codes of their own
+#define LEAST_FOUND_MATCH 4
+#define LEAST_RUN_RECORDS 4
+#define WORD_BITS 64
+
+struct strided {
+	const uint8_t *bytes;
+	struct bit_writer writer;
+	size_t block_start;
+	struct tokens tokens;
+	uint16_t places[1 << HASH_BITS]; // the low bits of the last place with that hash
+	uint32_t items[LEAST_BLOCK_TOKENS + PIECE_SIZE + 2 * WORD_BITS];
+};
+
+static inline uint64_t load_little(const uint8_t *from)
+{
+	return le64toh(load_u64(from));
+}
+
+static inline uint32_t hash_of(uint64_t word)
+{
+	return (uint32_t)((word << (64 - 8 * HASHED_BYTES)) * 0x9e3779b97f4a7c15ULL >>
+			  (64 - HASH_BITS));
+}
+
+static inline void remember(struct strided *strided, const uint8_t *bytes, size_t at)
+{
+	strided->places[hash_of(load_little(bytes + at))] = (uint16_t)at;
+}
+
+// The first 8 bytes are known to be equal.
+static inline size_t match_length(const uint8_t *at, size_t distance, size_t longest)
+{
+	size_t length = 8;
+	for (; length + 8 <= longest; length += 8) {
+		uint64_t difference =
+			load_little(at + length) ^ load_little(at + length - distance);
+		if (difference)
+			return length + (size_t)__builtin_ctzll(difference) / 8;
+	}
+	while (length < longest && at[length] == at[length - distance])
+		length++;
+	return length;
+}
+
+static void search(struct strided *strided, size_t at, size_t end)
+{
+	const uint8_t *bytes = strided->bytes;
+	struct tokens *tokens = &strided->tokens;
+	uint32_t *to = tokens->items + tokens->count;
+	while (at + 16 <= end) { // so that 8 bytes can be loaded at the end of any match
+		uint64_t word = load_little(bytes + at);
+		uint16_t *place = &strided->places[hash_of(word)];
+		size_t distance = (uint16_t)(at - *place);
+		*place = (uint16_t)at;
+		uint64_t difference = word ^ load_little(bytes + at - distance);
+		if (difference << (64 - 8 * LEAST_FOUND_MATCH) || distance - 1 >= MAX_DISTANCE) {
+			tokens->kind_counts[ *to++ = bytes[at++]]++;
+			continue;
+		}
+		size_t length = difference ? (size_t)__builtin_ctzll(difference) / 8
+					   : match_length(bytes + at, distance,
+							  min_u64(end - at - 8, MAX_MATCH));
+		uint32_t kind = token_of_length((uint32_t)length),
+			 far = token_of_distance((uint32_t)distance);
+		*to++ = kind | far;
+		tokens->kind_counts[kind]++;
+		tokens->distance_counts[token_distance_kind(far)]++;
+		// Of the places inside a match, the second and the last gain most.
+		remember(strided, bytes, at + 1);
+		at += length;
+		remember(strided, bytes, at - 1);
+	}
+	while (at < end)
+		tokens->kind_counts[ *to++ = bytes[at++]]++;
+	tokens->count = (size_t)(to - tokens->items);
+}
+
+// A bit for each of the next 64 bytes before `end` that equals the one `stride` before it.
+static inline uint64_t equal_bits(const uint8_t *at, const uint8_t *end, size_t stride)
+{
+	uint64_t bits = 0;
+#ifdef __SSE2__
+	if (end - at >= WORD_BITS) {
+		for (int i = 0; i < WORD_BITS; i += 16) {
+			__m128i equal =
+				_mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(at + i)),
+					       _mm_loadu_si128((const __m128i *)(at + i - stride)));
+			bits |= (uint64_t)_mm_movemask_epi8(equal) << i;
+		}
+		return bits;
+	}
+#endif
+	ptrdiff_t i = 0;
+	for (; i < WORD_BITS && i + 8 <= end - at; i += 8) {
+		const uint64_t low = 0x7f7f7f7f7f7f7f7f;
+		uint64_t difference = load_little(at + i) ^ load_little(at + i - stride);
+		uint64_t zero_bytes = ~(((difference & low) + low) | difference | low);
+		bits |= ((zero_bytes >> 7) * 0x0102040810204080 >> 56) << i;
+	}
+	for (; i < WORD_BITS && i < end - at; i++)
+		bits |= (uint64_t)(at[i] == at[i - (ptrdiff_t)stride]) << i;
+	return bits;
+}
+
+// Lists where tokens start, and then `size`. A match is a run of three or more equal bytes.
+static size_t list_starts(const uint8_t *from, size_t size, size_t stride, uint32_t *starts)
+{
+	uint32_t *to = starts;
+	uint64_t equal = equal_bits(from, from + size, stride), last_triples = 0, last_covered = 0;
+	for (uint32_t at = 0, words = 0; at < size; at += WORD_BITS, words++) {
+		// Every fourth word starts afresh, so that no match gets too long.
+		uint64_t next = at + WORD_BITS < size
+					? equal_bits(from + at + WORD_BITS, from + size, stride)
+					: 0;
+		uint64_t joined = words % 4 == 3 ? 0 : next;
+		uint64_t triples =
+			equal & (equal >> 1 | joined << 63) & (equal >> 2 | joined << 62);
+		uint64_t covered = triples | triples << 1 | last_triples >> 63 | triples << 2 |
+				   last_triples >> 62;
+		uint64_t bits = ~(covered & (covered << 1 | last_covered >> 63));
+		if (size - at < WORD_BITS)
+			bits &= ((uint64_t)1 << (size - at)) - 1;
+		for (; bits; bits &= bits - 1)
+			*to++ = at + (uint32_t)__builtin_ctzll(bits);
+		equal = next;
+		last_triples = triples;
+		last_covered = words % 4 == 3 ? 0 : covered;
+	}
+	*to = (uint32_t)size;
+	return (size_t)(to - starts);
+}
+
+static void compare(struct strided *strided, size_t start, size_t end, uint32_t stride)
+{
+	const uint8_t *from = strided->bytes + start;
+	struct tokens *tokens = &strided->tokens;
+	uint32_t *items = tokens->items + tokens->count, far = token_of_distance(stride),
+		 matches = 0;
+	size_t count = list_starts(from, end - start, stride, items);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t length = items[i + 1] - items[i], is_match = length > 1, mask = -is_match;
+		uint32_t token =
+			(from[items[i]] & ~mask) | ((token_of_length(length) | far) & mask);
+		items[i] = token;
+		tokens->kind_counts[token % TOKEN_KINDS]++;
+		matches += is_match;
+	}
+	tokens->count += count;
+	tokens->distance_counts[token_distance_kind(far)] += matches;
+}
+
+static void end_block(struct strided *strided, size_t end, bool is_last)
+{
+	tokens_write_block(&strided->tokens, strided->bytes + strided->block_start,
+			   end - strided->block_start, is_last, &strided->writer);
+	strided->block_start = end;
+}
+
+// A stride of 0 means a search. Each class gets codes of its own, if it has enough records.
+static void add_region(struct strided *strided, size_t at, size_t end, uint32_t stride)
+{
+	for (size_t left = divide_up(end - at, PIECE_SIZE); left > 0; left--) {
+		size_t piece_end = at + (end - at) / left;
+		if (strided->tokens.count >= LEAST_BLOCK_TOKENS)
+			end_block(strided, at, false);
+		if (stride)
+			compare(strided, at, piece_end, stride);
+		else
+			search(strided, at, piece_end);
+		at = piece_end;
+	}
+}
+
+size_t strided_deflate(struct strided *strided, const uint8_t *bytes, size_t start, size_t end,
+		       const stride_runs *runs, uint8_t *to)
+{
+	strided->bytes = bytes + start;
+	strided->writer = (struct bit_writer){ to };
+	strided->block_start = 0;
+	strided->tokens = (struct tokens){ strided->items };
+	memset(strided->places, 0, sizeof(strided->places));
+	size_t at = 0;
+	VECTOR_FOR_EACH (run, runs) {
+		// The first record has none before it.
+		size_t first = max_u64(subtract_or_zero(run->start, start), at) + run->stride;
+		size_t last = subtract_or_zero(min_u64(run->end, end), start);
+		if (!run->stride || run->stride > MAX_DISTANCE ||
+		    last < first + LEAST_RUN_RECORDS * (size_t)run->stride)
+			continue;
+		add_region(strided, at, first, 0);
+		add_region(strided, first, last, run->stride);
+		at = last;
+	}
+	add_region(strided, at, end - start, 0);
+	end_block(strided, end - start, true);
+	return (size_t)(strided->writer.to - to) + (strided->writer.count > 0);
+}
+
+struct strided *strided_create(void)
+{
+	return malloc(sizeof(struct strided));
+}
+
+size_t strided_bound(size_t size)
+{
+	// No block but the last is shorter than its least number of tokens.
+	return size + 6 * (size / LEAST_BLOCK_TOKENS + size / UINT16_MAX + 2) + sizeof(uint64_t);
+}

@@ -1,0 +1,212 @@
+#include "gzip/tokens.h"
+
+#include "base/numbers.h"
+#include "gzip/huffman.h"
+
+#define END_OF_BLOCK 256
+#define LENGTH_SYMBOLS 286
+#define DISTANCE_SYMBOLS 30
+#define HEADER_SYMBOLS 19
+#define LONGEST_HEADER_WORD 7
+#define MAX_STORED 65535
+#define LEAST_GAIN_SHARE 64 // below one part in so many, storing is not worth avoiding
+
+enum {
+	BLOCK_STORED = 0,
+	BLOCK_DYNAMIC = 2
+};
+enum {
+	REPEAT_LAST = 16,
+	FEW_ZEROS = 17,
+	MANY_ZEROS = 18
+};
+
+// The lengths of both codes, with runs shortened.
+struct header {
+	unsigned length_count, distance_count, step_count;
+	struct {
+		uint8_t symbol, extra;
+	} steps[LENGTH_SYMBOLS + DISTANCE_SYMBOLS];
+	struct huffman_code code;
+};
+
+// For each kind of token, its bits above their count.
+struct tables {
+	uint32_t kinds[TOKEN_KINDS];
+	struct distance_entry {
+		uint16_t word;
+		uint8_t word_length, length;
+	} distances[DISTANCE_KINDS];
+};
+
+static const uint8_t HEADER_EXTRA_BITS[HEADER_SYMBOLS] = { [REPEAT_LAST] = 2, 3, 7 };
+
+static inline void put_bits(struct bit_writer *writer, uint64_t bits, unsigned count)
+{
+	writer->bits |= bits << writer->count;
+	writer->count += count;
+	uint64_t word = htole64(writer->bits);
+	memcpy(writer->to, &word, sizeof(word));
+	writer->to += writer->count / 8;
+	writer->bits >>= writer->count & ~7U;
+	writer->count %= 8;
+}
+
+static inline unsigned length_extra_bits(unsigned rest)
+{
+	return rest == MAX_MATCH - MIN_MATCH ? 0 : 29 - (unsigned)__builtin_clz(rest | 4);
+}
+
+// `rest` is the length less 3.
+static inline unsigned length_symbol(unsigned rest)
+{
+	unsigned extra_bits = length_extra_bits(rest);
+	return rest == MAX_MATCH - MIN_MATCH
+		       ? LENGTH_SYMBOLS - 1
+		       : END_OF_BLOCK + 1 + 4 * extra_bits + (rest >> extra_bits);
+}
+
+static void add_step(struct header *header, uint32_t *counts, unsigned symbol, size_t extra)
+{
+	header->steps[header->step_count].symbol = (uint8_t)symbol;
+	header->steps[header->step_count++].extra = (uint8_t)extra;
+	counts[symbol]++;
+}
+
+// Gives its size in bits.
+static uint64_t plan_header(const struct huffman_code *lengths,
+			    const struct huffman_code *distances, struct header *ret)
+{
+	for (ret->length_count = LENGTH_SYMBOLS; !lengths->lengths[ret->length_count - 1];)
+		ret->length_count--;
+	for (ret->distance_count = DISTANCE_SYMBOLS; !distances->lengths[ret->distance_count - 1];)
+		ret->distance_count--;
+	uint8_t all[LENGTH_SYMBOLS + DISTANCE_SYMBOLS];
+	memcpy(all, lengths->lengths, ret->length_count);
+	memcpy(all + ret->length_count, distances->lengths, ret->distance_count);
+	uint32_t counts[HEADER_SYMBOLS] = { 0 };
+	ret->step_count = 0;
+	for (size_t at = 0, end = ret->length_count + ret->distance_count, run; at < end;
+	     at += run) {
+		size_t longest = !all[at] ? 138 : at && all[at - 1] == all[at] ? 6 : 1;
+		for (run = 1; run < longest && at + run < end && all[at + run] == all[at];)
+			run++;
+		if (run < 3) {
+			run = 1;
+			add_step(ret, counts, all[at], 0);
+		} else if (run > 10) {
+			add_step(ret, counts, MANY_ZEROS, run - 11);
+		} else {
+			add_step(ret, counts, all[at] ? REPEAT_LAST : FEW_ZEROS, run - 3);
+		}
+	}
+	huffman_build(counts, HEADER_SYMBOLS, LONGEST_HEADER_WORD, &ret->code);
+	uint64_t bits = 3 + 5 + 5 + 4 + 3 * HEADER_SYMBOLS;
+	for (unsigned symbol = 0; symbol < HEADER_SYMBOLS; symbol++)
+		bits += counts[symbol] *
+			(uint64_t)(ret->code.lengths[symbol] + HEADER_EXTRA_BITS[symbol]);
+	return bits;
+}
+
+static void write_header(const struct header *header, bool is_last, struct bit_writer *writer)
+{
+	static const uint8_t order[HEADER_SYMBOLS] = { 16, 17, 18, 0, 8,  7, 9,	 6, 10, 5,
+						       11, 4,  12, 3, 13, 2, 14, 1, 15 };
+	put_bits(writer, (uint64_t)is_last | BLOCK_DYNAMIC << 1, 3);
+	put_bits(writer, header->length_count - (END_OF_BLOCK + 1), 5);
+	put_bits(writer, header->distance_count - 1, 5);
+	put_bits(writer, HEADER_SYMBOLS - 4, 4);
+	for (unsigned i = 0; i < HEADER_SYMBOLS; i++)
+		put_bits(writer, header->code.lengths[order[i]], 3);
+	for (unsigned i = 0; i < header->step_count; i++) {
+		unsigned symbol = header->steps[i].symbol, length = header->code.lengths[symbol];
+		put_bits(writer,
+			 header->code.words[symbol] | (uint64_t)header->steps[i].extra << length,
+			 length + HEADER_EXTRA_BITS[symbol]);
+	}
+}
+
+// Gives the size of the tokens in bits.
+static uint64_t fill_tables(const struct tokens *tokens, const struct huffman_code *lengths,
+			    const struct huffman_code *distances, struct tables *ret)
+{
+	uint64_t bits = lengths->lengths[END_OF_BLOCK];
+	for (unsigned byte = 0; byte < 256; byte++) {
+		ret->kinds[byte] = (uint32_t)lengths->words[byte] << 8 | lengths->lengths[byte];
+		bits += (uint64_t)tokens->kind_counts[byte] * lengths->lengths[byte];
+	}
+	for (unsigned rest = 0; rest < 256; rest++) {
+		if (!tokens->kind_counts[256 + rest])
+			continue;
+		unsigned symbol = length_symbol(rest), length = lengths->lengths[symbol],
+			 extra_bits = length_extra_bits(rest);
+		uint32_t word = lengths->words[symbol] | (rest & ((1U << extra_bits) - 1))
+								 << length;
+		ret->kinds[256 + rest] = word << 8 | (length + extra_bits);
+		bits += (uint64_t)tokens->kind_counts[256 + rest] * (length + extra_bits);
+	}
+	ret->distances[0] = (struct distance_entry){ 0 };
+	for (unsigned symbol = 0; symbol < DISTANCE_SYMBOLS; symbol++) {
+		uint8_t length = distances->lengths[symbol],
+			extra_bits = (uint8_t)subtract_or_zero(symbol / 2, 1);
+		ret->distances[symbol + 1] = (struct distance_entry){ distances->words[symbol],
+								      length, length + extra_bits };
+		bits += (uint64_t)tokens->distance_counts[symbol + 1] *
+			(uint64_t)(length + extra_bits);
+	}
+	return bits;
+}
+
+// Literals and matches take the same way, so that there is no branch to foresee.
+static void write_tokens(const struct tokens *tokens, const struct tables *tables,
+			 struct bit_writer *writer)
+{
+	struct bit_writer local = *writer; // which no store of bytes can be taken to change
+	for (const uint32_t *token = tokens->items, *end = token + tokens->count; token < end;
+	     token++) {
+		uint32_t kind = tables->kinds[*token % TOKEN_KINDS];
+		struct distance_entry distance = tables->distances[token_distance_kind(*token)];
+		uint64_t far = distance.word | *token >> TOKEN_EXTRA_SHIFT << distance.word_length;
+		put_bits(&local, kind >> 8 | far << (uint8_t)kind,
+			 (unsigned)(uint8_t)kind + distance.length);
+	}
+	*writer = local;
+}
+
+void tokens_store(const uint8_t *bytes, size_t size, bool is_last, struct bit_writer *writer)
+{
+	do {
+		size_t part = min_u64(size, MAX_STORED);
+		size -= part;
+		put_bits(writer, (uint64_t)(is_last && !size) | BLOCK_STORED << 1, 3);
+		put_bits(writer, 0, -writer->count % 8);
+		put_bits(writer, part | (part ^ MAX_STORED) << 16, 32);
+		writer->to = mempcpy(writer->to, bytes, part);
+		bytes += part;
+	} while (size > 0);
+}
+
+void tokens_write_block(struct tokens *tokens, const uint8_t *bytes, size_t size, bool is_last,
+			struct bit_writer *writer)
+{
+	uint32_t counts[LENGTH_SYMBOLS] = { [END_OF_BLOCK] = 1 };
+	memcpy(counts, tokens->kind_counts, 256 * sizeof(*counts));
+	for (unsigned rest = 0; rest < 256; rest++)
+		if (tokens->kind_counts[256 + rest])
+			counts[length_symbol(rest)] += tokens->kind_counts[256 + rest];
+	struct huffman_code lengths, distances;
+	huffman_build(counts, LENGTH_SYMBOLS, MAX_CODE_LENGTH, &lengths);
+	huffman_build(tokens->distance_counts + 1, DISTANCE_SYMBOLS, MAX_CODE_LENGTH, &distances);
+	struct header header;
+	struct tables tables;
+	uint64_t bits = plan_header(&lengths, &distances, &header) +
+			fill_tables(tokens, &lengths, &distances, &tables);
+	if (bits / 8 >= size - size / LEAST_GAIN_SHARE) {
+		tokens_store(bytes, size, is_last, writer);
+	} else {
+		write_header(&header, is_last, writer);
+		write_tokens(tokens, &tables, writer);
+		put_bits(writer, lengths.words[END_OF_BLOCK], lengths.lengths[END_OF_BLOCK]);
+	}
+	*tokens = (struct tokens){ tokens->items };
+}
