@@ -1,6 +1,9 @@
 """The fixtures that several test files use, and the rule that CI skips nothing."""
+import math
 import os
+import random
 import tempfile
+from collections import Counter
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -17,8 +20,16 @@ from support.programs import build_programs, compile_c  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--rounds", type=int, default=10,
-                     help="dumps per stress test; raise it for a soak")
+                     help="dumps per stress test")
+    parser.addoption("--soak", type=int, metavar="ROUNDS",
+                     help="scale the tests marked `soak`, and count what they do")
     parser.addoption("--seed", type=int, default=1, help="for the moments at which signals come")
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "soak(share, usually): scripts/soak runs it. Its cases then divide that share "
+        "of ROUNDS among them, and otherwise have `usually` rounds each")
 
 
 @pytest.hookimpl(trylast=True)
@@ -31,7 +42,22 @@ def pytest_collection_modifyitems(items):
     items.sort(key=position)
 
 
-def pytest_terminal_summary(terminalreporter):
+def print_tallies(terminal):
+    total = Counter()
+    for outcome in "passed", "failed":
+        for report in terminal.getreports(outcome):
+            total.update(dict(report.user_properties).get("tally", {}))
+    terminal.section("soak")
+    for kind, count in sorted(total.items()):
+        terminal.write_line(f"{count:7,}  {kind}")
+    for prefix in "dump", "SIGKILL":
+        count = sum(count for kind, count in total.items() if kind.startswith(prefix))
+        terminal.write_line(f"{count:7,}  {prefix}s in all")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.getoption("--soak"):
+        print_tallies(terminalreporter)
     if missing := ", ".join(map(str, missing_versions())):
         terminalreporter.write_line(f"Skipped JDK {missing}: run scripts/fetch-jdks, or list the "
                                     "homes of your own in TEST_JDKS.", yellow=True)
@@ -43,8 +69,10 @@ def pytest_runtest_setup(item):
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item, call):
     report = (yield).get_result()
+    if call.when == "call" and "tally" in getattr(item, "funcargs", {}):
+        report.user_properties.append(("tally", dict(item.funcargs["tally"])))
     if report.skipped and os.environ.get("CI") == "true":
         report.outcome = "failed"
         report.longrepr = f"CI may skip nothing: {report.longrepr}"
@@ -53,8 +81,33 @@ def pytest_runtest_makereport():
 @pytest.fixture
 def rounds(request, programs):
     """The other JDKs get fewer than the main one, to save time."""
+    mark = request.node.get_closest_marker("soak")
+    scale, soak = mark.kwargs if mark else {}, request.config.getoption("--soak")
+    if soak and "share" in scale:
+        cases = sum(item.function is request.function for item in request.session.items)
+        return max(scale.get("usually", 2), math.ceil(soak * scale["share"] / cases))
+    if "usually" in scale:
+        return scale["usually"]
     wanted = request.config.getoption("--rounds")
     return wanted if programs.jdk.version == main_version() else max(2, wanted * 2 // 5)
+
+
+@pytest.fixture
+def chance(request):
+    return random.Random(f"{request.config.getoption('--seed')} {request.node.name}")
+
+
+@pytest.fixture
+def some(request, chance, rounds):
+    """Chooses `rounds` items of a list, or in a soak all."""
+    soak = request.config.getoption("--soak")
+    return lambda items: items if soak else chance.sample(items, rounds)
+
+
+@pytest.fixture
+def tally():
+    """What a test has done, by kind, for the soak's summary."""
+    return Counter()
 
 
 @pytest.fixture(scope="session")

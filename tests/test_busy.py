@@ -1,37 +1,18 @@
 """A dump of a JVM that never rests shows one instant. tests/java/Busy.java has the rules."""
 import copy
-from collections import Counter
 from itertools import cycle, islice
 
 import pytest
 
 from support.command import METHODS, dump
 from support.compilations import compilation_flags, compilations
+from support.instant import CELLS, assert_one_instant, assert_plugins_are_whole, rings
 from support.jdk import RECLAIMING_COLLECTORS
 from support.matrix import on_every_jdk_under
+from support.soak import dumps_in_every_way
 from support.waiting import wait_until
 
-CELLS, RINGS = 1000, 2
 MOST_EXTRA_ROUNDS = 30
-
-
-def rings(heap):
-    """The ids of each ring's cells, in order."""
-    return [heap.values(heap.fields(ring)["cells"])
-            for ring in heap.values(heap.statics("Busy")["rings"])]
-
-
-def assert_one_instant(heap):
-    for ring in rings(heap):
-        cells = [heap.fields(cell) for cell in ring]
-        # In the order of writing, so the values may drop once, by one.
-        written = [value for cell in cells
-                   for value in (heap.values(cell["stamp"])[0], cell["round"])]
-        in_order = written == sorted(written, reverse=True) and written[0] - written[-1] <= 1
-        assert in_order, f"torn: rounds {sorted(set(written))}"
-        assert sum(not cell["token"] for cell in cells) <= 1, "torn: two tokens are out"
-    tokens = Counter(heap.fields(token)["number"] for token in heap.instances("Busy$Token"))
-    assert tokens == dict.fromkeys(range(CELLS), RINGS), "a token is lost or doubled"
 
 
 def current_rounds(heap):
@@ -44,41 +25,34 @@ def latest_compilation(jvm):
                default=0)
 
 
+@pytest.mark.soak(share=0.95)
 @on_every_jdk_under(RECLAIMING_COLLECTORS)
-def test_every_dump_is_of_one_instant(programs, start_jvm, collector, rounds):
+def test_every_dump_is_of_one_instant(programs, start_jvm, tmp_path, collector, chance, rounds,
+                                      tally):
     jvm = start_jvm("Busy", "churn", flags=[*programs.jdk.collector(collector), "-Xmn8m",
                                             *compilation_flags(programs.jdk)])
     wait_until(lambda: latest_compilation(jvm), "the program has been compiled")
     collections = jvm.collections()
     compilation = max(each.id for each in compilations(jvm).values())
-    for done, method in enumerate(islice(cycle(METHODS), rounds + MOST_EXTRA_ROUNDS), 1):
-        heap = dump(jvm, method)
-        heap.assert_closed()
-        assert_one_instant(heap)
+    dumps = islice(dumps_in_every_way(jvm, tmp_path, chance), rounds + MOST_EXTRA_ROUNDS)
+    for done, (way, _) in enumerate(dumps, 1):
+        tally[f"dump of a busy JVM: {way}"] += 1
         if (done >= rounds and jvm.collections() > collections
                 and latest_compilation(jvm) > compilation):
             break
     else:
         pytest.fail("nothing was collected, or nothing recompiled, meanwhile")
-    jvm.assert_unharmed()
+    jvm.assert_finishes()
 
 
+@pytest.mark.soak(share=0.05, usually=2)
 @on_every_jdk_under(["epsilon"])
-def test_so_is_every_dump_of_a_jvm_that_never_collects(programs, start_jvm, collector):
+def test_so_is_every_dump_of_a_jvm_that_never_collects(programs, start_jvm, tmp_path, collector,
+                                                       chance, rounds, tally):
     jvm = start_jvm("Busy", "in-place", flags=programs.jdk.collector(collector))
-    for method in METHODS:
-        heap = dump(jvm, method)
-        heap.assert_closed()
-        assert_one_instant(heap)
-    jvm.assert_unharmed()
-
-
-def assert_plugins_are_whole(heap):
-    plugins = heap.values(heap.statics("Unloading")["latest"])
-    classes = [heap.classes[heap.objects[plugin].class_id] for plugin in plugins]
-    assert {heap.type_name(each.loader) for each in classes} == {"Roots$PluginLoader"}
-    states = {field.value for each in classes for field in each.statics if field.name == "state"}
-    assert len(states) == len(plugins) and states <= set(heap.held["a plugin's static"])
+    for way, _ in islice(dumps_in_every_way(jvm, tmp_path, chance), rounds):
+        tally[f"dump of a busy JVM: {way}"] += 1
+    jvm.assert_finishes()
 
 
 @on_every_jdk_under(RECLAIMING_COLLECTORS)

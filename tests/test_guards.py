@@ -9,16 +9,19 @@ import pytest
 from support import hprof, procfs
 from support.cgroup import child_cgroup
 from support.command import FAILED, Result, run, without_leak_check
+from support.heap import Heap
+from support.instant import assert_whole
 from support.paths import TESTS
+from support.soak import BUSY
 
 MIB = 1 << 20
 FREEZE_FOR_SECCOMP = r"freeze \(.*seccomp.*\)"
 
 
-def method_used(jvm, **options):
+def method_used(jvm, check=Heap.assert_closed, **options):
     result = run("-p", jvm.pid, "-z", 0, "-o", "-", **options)
     method = result.summary()["method"]
-    hprof.parse(result.stdout).assert_closed()
+    check(hprof.parse(result.stdout))
     jvm.assert_unharmed()
     return method
 
@@ -39,22 +42,31 @@ def test_fork_needs_room_for_a_copy_of_the_heap(start_jvm, tmp_path):
         assert_fork_is_refused(jvm, tmp_path, "memory")
 
 
+@pytest.mark.soak(share=0.01, usually=1)
 @pytest.mark.parametrize("spare_tasks", [0, 1])
-def test_fork_needs_two_spare_tasks(start_jvm, spare_tasks):
+def test_fork_needs_two_spare_tasks(start_jvm, spare_tasks, rounds, tally):
     # These flags keep the JVM's own number of threads constant.
     flags = ["-Xint", "-XX:+UseSerialGC", "-XX:+StartAttachListener"]
-    with child_cgroup("pids") as cgroup, start_jvm("Ballast", 1, flags=flags,
+    with child_cgroup("pids") as cgroup, start_jvm("Busy", "in-place", flags=flags,
                                                    launcher=cgroup.launcher) as jvm:
         cgroup.limit_tasks(len(procfs.threads(jvm.pid)) + spare_tasks)
-        assert re.fullmatch(r"freeze \(.+\)", method_used(jvm))
+        for _ in range(rounds):
+            assert re.fullmatch(r"freeze \(.+\)", method_used(jvm, assert_whole))
+            tally["no spare tasks: no fork is tried"] += 1
         cgroup.limit_tasks("max")
+        jvm.assert_finishes()
 
 
+@pytest.mark.soak(share=0.015, usually=1)
 @pytest.mark.parametrize("policy", ["kill-on-fork", "trap-on-fork", "fail-fork"])
-def test_a_filter_that_forbids_fork_means_freeze(start_jvm, confine, tmp_path, policy):
-    jvm = start_jvm("Ballast", 1, launcher=[confine, policy])
-    assert re.fullmatch(FREEZE_FOR_SECCOMP, method_used(jvm))
-    assert_fork_is_refused(jvm, tmp_path, "seccomp")
+def test_a_filter_that_forbids_fork_means_freeze(start_jvm, confine, tmp_path, policy, rounds,
+                                                 tally):
+    jvm = start_jvm(*BUSY, launcher=[confine, policy])
+    for _ in range(rounds):
+        assert re.fullmatch(FREEZE_FOR_SECCOMP, method_used(jvm, assert_whole))
+        assert_fork_is_refused(jvm, tmp_path, "seccomp")
+        tally[f"seccomp: {policy}"] += 1
+    jvm.assert_finishes()
 
 
 def test_every_filter_of_several_counts(start_jvm, confine):

@@ -1,4 +1,5 @@
 """An ordinary user under Yama's ptrace_scope=1, and cgroup v2. One boot runs every scenario."""
+import random
 import re
 
 import pytest
@@ -7,13 +8,22 @@ from support import hprof
 from support.command import DENIED, Result
 from support.exhaustion import assert_shows_the_failure
 from support.guest import run_scenarios
+from support.instant import assert_blocks_are_whole
 from support.listing import listed
 from support.supervised import only_failure
 
 
 @pytest.fixture(scope="module")
-def results(programs, tmp_path_factory):
-    return run_scenarios(programs, tmp_path_factory.mktemp("guest"))
+def spares(request):
+    """In MiB: too little for a plain dump, plenty, and in a soak some around what a fork needs."""
+    chance = random.Random(request.config.getoption("--seed"))
+    extra = min(20, (request.config.getoption("--soak") or 0) // 100)
+    return [28, 512, *(chance.randrange(28, 256) for _ in range(extra))]
+
+
+@pytest.fixture(scope="module")
+def results(programs, tmp_path_factory, spares):
+    return run_scenarios(programs, tmp_path_factory.mktemp("guest"), spares)
 
 
 def recorded(results, name):
@@ -82,3 +92,16 @@ def test_no_fork_where_the_kernel_would_kill_the_whole_group(results):
     assert entry["method"] == "freeze" and "memory" in entry["why"]
     assert "oom_kill 0" in (results / "memory.events").read_text().splitlines()
     assert_answered(results, "guarded")
+
+
+@pytest.mark.soak
+def test_nor_does_a_churning_heap_get_the_group_killed(results, spares, tally):
+    assert "oom_kill 0" in (results / "churn.events").read_text().splitlines()
+    for done in range(len(spares)):
+        method = recorded(results, f"churn-{done}").summary()["method"]
+        assert re.fullmatch(r"fork|freeze \(.*memory.*\)", method)
+        assert_blocks_are_whole(hprof.read(results / f"churn-{done}.hprof.gz"))
+        tally[f"near a memory limit with oom.group: {method.split()[0]}"] += 1
+    assert len(tally) == 2
+    ending = [(results / f"churn.{part}").read_text() for part in ("answer", "exit", "left")]
+    assert ending == ["right\n", "0\n", ""]

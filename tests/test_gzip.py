@@ -1,23 +1,14 @@
 """The compressed stream, and the workers that make it."""
 import os
-import zlib
 
 import pytest
 
 from support import compare, hprof, procfs
 from support.cgroup import child_cgroup
 from support.command import METHODS, dump, run, stream, without_leak_check
+from support.members import assert_chunked
 
 MIB = 1 << 20
-
-
-def members(data):
-    """The contents of each member. zlib checks its CRC and length, and refuses padding."""
-    while data:
-        inflater = zlib.decompressobj(wbits=31)
-        yield inflater.decompress(data)
-        assert inflater.eof, "the last member is cut short"
-        data = inflater.unused_data
 
 
 def compressed(jvm, *arguments):
@@ -35,12 +26,8 @@ def count_workers(jvm, *arguments, **options):
 @pytest.mark.parametrize("level", range(1, 10))
 def test_members_follow_the_rules_of_chunked_readers(sample, level):
     data = compressed(sample, "-z", level)
-    assert data[:4] == b"\x1f\x8b\x08\x10"
-    assert data[10:].startswith(b"HPROF BLOCKSIZE=1048576\0")
-    contents = list(members(data))
-    assert len(contents) > 3
-    assert all(0 < len(each) <= MIB for each in contents)
-    assert len(hprof.parse(b"".join(contents)).instances("Sample$Link")) == 20000
+    assert_chunked(data)
+    assert len(hprof.parse(data).instances("Sample$Link")) == 20000
 
 
 def test_every_level_compresses_and_the_highest_most(sample):

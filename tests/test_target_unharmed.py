@@ -1,6 +1,5 @@
 """Whatever happens to heapdump, the JVM runs on and notices nothing."""
 import os
-import random
 import signal
 import subprocess
 import tempfile
@@ -9,17 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from support import hprof, procfs
+from support import procfs
 from support.command import METHODS, TIMED_OUT, Running, dump, run, stream
+from support.instant import assert_whole
 from support.jdk import COLLECTORS
 from support.jvm import NOBODY, Jvm
+from support.matrix import on_jdks_with
 from support.paths import BINARY
+from support.soak import BUSY, checked, seconds_for
 from support.waiting import PATIENCE_SECONDS, wait_until
-
-
-@pytest.fixture
-def chance(request):
-    return random.Random(request.config.getoption("--seed"))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -63,40 +60,40 @@ def test_under_fork_the_jvm_runs_while_the_dump_is_written(ballast):
         assert Path(f"/proc/{child}/oom_score_adj").read_text() == "1000\n"
 
 
-def test_under_freeze_a_stalled_output_lets_the_jvm_go(ballast):
+@pytest.mark.soak
+def test_under_freeze_a_stalled_output_lets_the_jvm_go(ballast, tally):
     with stream(ballast, "--method", "freeze") as running:
         running.read_output(1)
         assert procfs.traced_threads(ballast.pid)
         running.finish_unread().assert_error(TIMED_OUT, "stall|output")
     ballast.assert_unharmed()
+    tally["reader stalls: freeze, for good"] += 1
 
 
+@pytest.mark.soak(share=1, usually=6)
 @pytest.mark.parametrize("method", METHODS)
-def test_sigkill_at_any_moment_leaves_nothing_behind(start_jvm, tmp_path, method, chance, rounds):
-    jvm = start_jvm("Busy", "churn", flags=["-Xmn8m"])
+@on_jdks_with("collector", [(8, "parallel"), (11, "cms"), (17, "g1"), (21, "serial"), (25, "g1")])
+def test_sigkill_at_any_moment_leaves_nothing_behind(programs, start_jvm, tmp_path, collector,
+                                                     method, chance, rounds, tally):
+    jvm = start_jvm(*BUSY, flags=[*programs.jdk.collector(collector), "-Xmn8m"])
     path = tmp_path / "out.hprof.gz"
     arguments = "-p", jvm.pid, "-o", path, "--method", method
     run(*arguments).summary()  # so that the measured run need not start the attach listener
-    started = time.monotonic()
-    run(*arguments, "-f").summary()
-    duration = time.monotonic() - started
+    duration = seconds_for(*arguments, "-f")
     path.unlink()
 
-    cut_short = 0
-    for _ in range(4 * rounds):
+    while tally.total() < rounds:
         with Running(*arguments) as running:
             time.sleep(duration * chance.random() ** 2)  # the delicate steps come early
             running.kill()
-            assert running.finish().status in (0, -signal.SIGKILL)
+            status = running.finish().status
+        assert status in (0, -signal.SIGKILL)
+        tally[f"SIGKILL at random: {method}"] += status != 0
         jvm.assert_unharmed()
-        if path.exists():
-            hprof.read(path)
-            path.unlink()
-        else:
-            cut_short += 1
-        assert os.listdir(tmp_path) == []
-    assert cut_short > 0
-    dump(jvm, method).assert_closed()
+        if os.listdir(tmp_path):
+            checked(jvm, path)
+    assert_whole(dump(jvm, method))
+    jvm.assert_finishes()
 
 
 def test_sigkill_while_the_listener_starts_leaves_no_trigger(start_jvm):
@@ -121,22 +118,26 @@ def resume_if_stopped(running, jvm):
         running.send_signal(signal.SIGCONT)
 
 
+@pytest.mark.soak(share=0.04, usually=5)
 @pytest.mark.parametrize("method", METHODS)
-def test_ctrl_z_never_stops_us_while_we_hold_the_jvm(sample, tmp_path, method, chance, rounds):
-    path = tmp_path / "out.hprof.gz"
+def test_ctrl_z_never_stops_us_while_we_hold_the_jvm(start_jvm, tmp_path, method, chance, rounds,
+                                                     tally):
+    jvm, path = start_jvm(*BUSY, flags=["-Xmn8m"]), tmp_path / "out.hprof.gz"
     for _ in range(rounds):
         # The kernel drops SIGTSTP in an orphaned process group, which the tests' may be.
-        with Running("-p", sample.pid, "-fo", path, "--method", method,
+        with Running("-p", jvm.pid, "-o", path, "--method", method,
                      preexec_fn=os.setpgrp) as running:
             deadline = time.monotonic() + PATIENCE_SECONDS
             while running.poll() is None:
                 assert time.monotonic() < deadline
                 running.send_signal(signal.SIGTSTP)
                 time.sleep(0.001 * chance.random())
-                resume_if_stopped(running, sample)
+                resume_if_stopped(running, jvm)
                 time.sleep(0.001 * chance.random())
             assert running.finish().summary()["method"] == method
-    hprof.read(path).assert_closed()
+        checked(jvm, path)
+        tally[f"SIGTSTP and SIGCONT throughout: {method}"] += 1
+    jvm.assert_finishes()
 
 
 def test_ctrl_z_during_a_freeze_waits_for_its_end(sample):

@@ -61,9 +61,21 @@ public final class Busy {
 
     static void work(Ring ring, long restNanos) {
         try {
-            for (long round = 1; ; round++) {
-                turn(ring, round);
+            // These live in registers and on the stack, so they show any damage to those.
+            long round = 0;
+            long sum = 0;
+            double halves = 0;
+            while (!Fixture.finishing) {
+                turn(ring, ++round);
+                sum += round;
+                halves += 0.5;
                 LockSupport.parkNanos(restNanos);
+            }
+            Fixture.require(sum == round * (round + 1) / 2 && halves == round / 2.0);
+            for (int i = 0; i < CELLS; i++) {
+                Cell cell = ring.cells[i];
+                Fixture.require(cell.round == round && cell.stamp[0] == round);
+                Fixture.require(cell.token.number == i);
             }
         } catch (Throwable failure) {
             throw new IllegalStateException(failure);
@@ -83,8 +95,8 @@ public final class Busy {
 
     public static void main(String[] args) throws Exception {
         churn = args[0].equals("churn");
-        Fixture.start("flat out", () -> work(rings[0], 0));
-        Fixture.start("resting", () -> work(rings[1], 500_000));
+        Fixture.awaitAtFinish(Fixture.start("flat out", () -> work(rings[0], 0)));
+        Fixture.awaitAtFinish(Fixture.start("resting", () -> work(rings[1], 500_000)));
         if (churn) {
             Fixture.start("disturber", Busy::disturb);
         }

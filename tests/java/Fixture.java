@@ -5,9 +5,15 @@ import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Paths;
+import java.util.ArrayList;
+import java.util.List;
 
 /** What the test programs share. They are Java 8, so that every JDK can run them. */
 final class Fixture {
+    private static final List<Thread> repeating = new ArrayList<>();
+    private static final List<Runnable> checks = new ArrayList<>();
+    static volatile boolean finishing;
+
     private Fixture() {}
 
     /** Says "ready", answers each line of standard input with one line, and exits at its end. */
@@ -34,6 +40,9 @@ final class Fixture {
             case "unloaded":
                 return Long.toString(
                     ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount());
+            case "finish":
+                finish();
+                return "right";
             default:
                 throw new IllegalArgumentException(request);
         }
@@ -59,6 +68,42 @@ final class Fixture {
         thread.setDaemon(true);
         thread.start();
         return thread;
+    }
+
+    /** Runs a task again and again, until the request to finish. */
+    static void repeat(String name, Task task) {
+        awaitAtFinish(start(name, () -> {
+            while (!finishing) {
+                task.run();
+            }
+        }));
+    }
+
+    static void awaitAtFinish(Thread thread) {
+        repeating.add(thread);
+    }
+
+    /** Has the program's results checked, once its threads have ended. */
+    static void atFinish(Runnable check) {
+        checks.add(check);
+    }
+
+    static void require(boolean right) {
+        if (!right) {
+            throw new AssertionError("a wrong result");
+        }
+    }
+
+    private static void finish() {
+        finishing = true;
+        for (Thread thread : repeating) {
+            try {
+                thread.join();
+            } catch (InterruptedException failure) {
+                throw new IllegalStateException(failure);
+            }
+        }
+        checks.forEach(Runnable::run);
     }
 
     static void awaitState(Thread thread, Thread.State state) throws InterruptedException {

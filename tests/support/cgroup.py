@@ -24,6 +24,11 @@ class Cgroup:
         name = "memory.max" if self.unified else "memory.limit_in_bytes"
         (self.directory / name).write_text(str(size))
 
+    def oom_kills(self):
+        name = "memory.events" if self.unified else "memory.oom_control"
+        words = (self.directory / name).read_text().split()
+        return int(words[words.index("oom_kill") + 1])
+
     def limit_cpus(self, count):
         name = "cpu.max" if self.unified else "cpu.cfs_quota_us"
         (self.directory / name).write_text(str(count * 100_000))

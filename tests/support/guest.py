@@ -44,12 +44,13 @@ def _fill_exchange(exchange, programs):
     (exchange / "java").write_text(str(programs.jdk.home.resolve() / "bin/java"))
 
 
-def run_scenarios(programs, directory):
-    """Returns the directory of their results."""
+def run_scenarios(programs, directory, spares):
+    """Returns the directory of their results. `spares` has the MiB that each churn round leaves."""
     if not shutil.which(QEMU) or not UNPACKED.exists():
         pytest.skip("needs qemu and Debian's kernel, which scripts/fetch-guest fetches")
     exchange = directory / "exchange"
     _fill_exchange(exchange, programs)
+    (exchange / "spares").write_text(" ".join(map(str, spares)))
     read_only = {"usr": "/usr", "etc": "/etc", "jdk": programs.jdk.home.resolve()}
     shares = [f"path={path},mount_tag={tag},readonly=on" for tag, path in read_only.items()]
     shares.append(f"path={exchange},mount_tag=exchange")

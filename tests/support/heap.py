@@ -109,25 +109,29 @@ class Heap:
         return [class_id, *(values[index] for index in self.layout(class_id).reference_indexes)]
 
     @cached_property
+    def _edges(self):
+        return {source: self.references(source) for source in (*self.classes, *self.objects)}
+
+    @cached_property
     def reachable(self):
         return self.reachable_without()
 
     def reachable_without(self, *removed):
+        edges = self._edges
         seen, frontier = set(removed), {root.id for root in self.roots} - set(removed)
         while frontier:
-            present = [object_id for object_id in frontier if object_id in self]
+            present = [object_id for object_id in frontier if object_id in edges]
             seen.update(present)
-            frontier = {target for source in present for target in self.references(source)
-                        if target not in seen}
+            frontier = {target for source in present for target in edges[source]} - seen
         return seen - set(removed)
 
     def assert_closed(self):
         """Nothing that is named is absent, and no object is there without a path from a root."""
         dangling = [f"{root.kind} root -> {root.id:#x}" for root in self.roots
                     if root.id not in self]
-        dangling += [f"{self.describe(source)} -> {target:#x}"
-                     for source in (*self.classes, *self.objects)
-                     for target in self.references(source) if target and target not in self]
+        edges = self._edges
+        dangling += [f"{self.describe(source)} -> {target:#x}" for source, targets in edges.items()
+                     for target in targets if target and target not in edges]
         assert not dangling, f"{len(dangling)} dangling references: {dangling[:10]}"
         unrooted = [self.describe(each) for each in self.objects if each not in self.reachable]
         assert not unrooted, f"{len(unrooted)} objects that no root reaches: {unrooted[:10]}"

@@ -77,11 +77,23 @@ class Jvm:
     def assert_unharmed(self):
         self.assert_running()
         assert not procfs.traced_threads(self.pid)
+        assert not {procfs.state(thread) for thread in procfs.threads(self.pid)} & {"t", "T"}
         wait_until(lambda: not procfs.children(self.pid), "the JVM has no child or zombie", 10)
         wait_until(lambda: len(procfs.threads_named(self.pid, "VM Thread")) <= 1,
                    "the thread that forked has ended", 10)
         for directory in (Path("/tmp"), self.directory):
             assert not (directory / f".attach_pid{self.pid}").exists()
+
+    def assert_finishes(self):
+        """It is unharmed, finds its own results right, and exits cleanly with no fork left."""
+        self.assert_unharmed()
+        self.send("finish")
+        self.expect("right")
+        self.process.stdin.close()
+        assert self.process.wait(PATIENCE_SECONDS) == 0
+        assert not procfs.working_in(self.directory)
+        assert self.process.stdout.read() == b""
+        assert [name for name in os.listdir(self.directory) if not name.endswith(".log")] == []
 
     def jcmd(self, *command):
         return subprocess.run([self.jdk.tool("jcmd"), "-J-XX:TieredStopAtLevel=1", str(self.pid),

@@ -1,6 +1,7 @@
 """What /proc says about a process. Threads may end at any time, so absence is no error."""
 import ctypes
 import os
+from contextlib import suppress
 from pathlib import Path
 
 PR_SET_PTRACER = 0x59616D61
@@ -32,10 +33,23 @@ def traced_threads(pid):
     return [thread for thread in threads(pid) if status(thread).get("TracerPid", "0") != "0"]
 
 
+def _processes(matches):
+    found = []
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(FileNotFoundError, ProcessLookupError, PermissionError):
+            if matches(Path("/proc", name)):
+                found.append(int(name))
+    return found
+
+
 def children(pid):
     """Zombies included."""
-    everyone = (int(name) for name in os.listdir("/proc") if name.isdigit())
-    return [other for other in everyone if status(other).get("PPid") == str(pid)]
+    return _processes(lambda entry: f"\nPPid:\t{pid}\n".encode() in (entry / "status").read_bytes())
+
+
+def working_in(directory):
+    """Finds a JVM's forks even when they are orphans."""
+    return _processes(lambda entry: (entry / "cwd").readlink() == directory)
 
 
 def peak_memory(pid):

@@ -36,6 +36,7 @@ def build_programs(jdk, directory):
                      "Premain-Class: Redefiner\nCan-Redefine-Classes: true\n")
     (directory / "Subroutine.class").write_bytes(subroutine_class())
     include = jdk.home / "include"
-    compile_c("jni_roots.c", directory / "libjniroots.so", "-shared", "-fPIC",
-              f"-I{include}", f"-I{include}/linux")
+    for source, library in ("jni_roots.c", "libjniroots.so"), ("critical.c", "libcritical.so"):
+        compile_c(source, directory / library, "-shared", "-fPIC",
+                  f"-I{include}", f"-I{include}/linux")
     return Programs(jdk, directory)
