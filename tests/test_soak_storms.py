@@ -5,7 +5,7 @@ import pytest
 
 from support.instant import assert_one_sweep, assert_plugins_are_whole, assert_whole
 from support.matrix import on_jdks_with
-from support.soak import BUSY_FLAGS, dumps_in_every_way
+from support.soak import BUSY_FLAGS, CROWD, dumps_in_every_way
 
 MOST_EXTRA_ROUNDS = 30
 # Before JDK 22 or so, an allocation fails if critical sections have put off its collection twice.
@@ -18,7 +18,7 @@ def weather(programs, start_jvm, tmp_path, collector, chance, rounds, tally):
     def dump_until(storm, flags, was_in_it):
         """`was_in_it` checks a dump, and tells whether the storm has been seen."""
         jvm = start_jvm("Storm", storm,
-                        flags=[*programs.jdk.collector(collector), *BUSY_FLAGS, *flags])
+                        flags=[*programs.jdk.collector(collector), *BUSY_FLAGS, CROWD, *flags])
         dumps, seen = dumps_in_every_way(jvm, tmp_path, chance, assert_whole), False
         for done, (_, heap) in enumerate(islice(dumps, rounds + MOST_EXTRA_ROUNDS), 1):
             seen |= was_in_it(jvm, heap)

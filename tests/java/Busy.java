@@ -95,6 +95,9 @@ public final class Busy {
 
     public static void main(String[] args) throws Exception {
         churn = args[0].equals("churn");
+        for (int i = Integer.getInteger("idlers", 0); i > 0; i--) {
+            Fixture.start("idler", () -> Thread.sleep(Long.MAX_VALUE));
+        }
         Fixture.awaitAtFinish(Fixture.start("flat out", () -> work(rings[0], 0)));
         Fixture.awaitAtFinish(Fixture.start("resting", () -> work(rings[1], 500_000)));
         if (churn) {

@@ -1,0 +1,102 @@
+"""Under freeze, a file is compressed after the JVM has been let go, if there is room for that."""
+import re
+import resource
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import compare, hprof
+from support.command import OUTPUT, dump, run
+from support.members import assert_chunked
+from support.paths import BINARY
+from support.soak import take_file
+from support.steps import AMID_WRITING, WRITES, Traced
+
+MIB = 1 << 20
+GZIP_MAGIC = r'"\37\213'  # as strace prints it
+
+
+def frozen(jvm, output, *arguments, **options):
+    return Traced("-p", jvm.pid, "-o", output, "--method", "freeze", "-z", 1, *arguments,
+                  log=["ptrace", WRITES], workers=True, **options)
+
+
+def compressed_while_frozen(running):
+    log = running.log()
+    return log.index(GZIP_MAGIC) < log.rindex("PTRACE_DETACH")
+
+
+@pytest.fixture
+def path():
+    """On a disk, as /tmp may not be."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as directory:
+        yield Path(directory, "out")
+
+
+def test_the_jvm_is_let_go_first_and_the_dump_is_the_same(sample, path):
+    dump(sample, "freeze")  # the first dump starts a thread in the JVM
+    with frozen(sample, path) as running:
+        summary = running.finish().summary()
+        assert not compressed_while_frozen(running)
+    assert summary["method"] == "freeze"
+    assert_chunked(path.read_bytes())
+    sizes = re.fullmatch(r"([\d.]+) (.)iB \(([\d.]+) MiB uncompressed\)", summary["size"])
+    assert float(sizes[1]) == pytest.approx(path.stat().st_size / {"K": 1024, "M": MIB}[sizes[2]],
+                                            abs=0.1)
+    assert compare.differences(dump(sample, "freeze"), take_file(path)) == []
+
+
+def test_a_stream_is_compressed_while_frozen(sample):
+    with frozen(sample, "-") as running:
+        result = running.finish()
+        assert compressed_while_frozen(running)
+    result.summary()
+    hprof.parse(result.stdout).assert_closed()
+
+
+def test_max_size_is_for_the_final_file(sample, path):
+    arguments = "-p", sample.pid, "-o", path, "--method", "freeze", "--max-size", "4M"
+    run(*arguments, "-z", 0).assert_error(OUTPUT, "max-size")
+    run(*arguments, "-z", 1).summary()
+    take_file(path).assert_closed()
+
+
+def test_so_is_a_limit_on_the_size_of_files(sample, path):
+    run("-p", sample.pid, "-o", path, "--method", "freeze", "-z", 1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4 * MIB, 4 * MIB))).summary()
+    take_file(path).assert_closed()
+
+
+@pytest.fixture
+def small_ballast(start_jvm):
+    """Its dump has 34 MiB, and about 12 when compressed."""
+    jvm = start_jvm("Ballast", 32)
+    yield jvm
+    jvm.assert_finishes()
+
+
+@pytest.mark.needs_root
+@pytest.mark.parametrize("size", ["20m", "1g"])
+def test_a_file_system_in_memory_gets_no_spool(small_ballast, tmp_path, size):
+    # The mount is private to this command, which prints the one file that is left on it.
+    script = (f'mount -t tmpfs -o size={size} tmpfs "$0" && "$@" && [ "$(ls -A "$0")" = out ] && '
+              'cat "$0/out"')
+    with frozen(small_ballast, tmp_path / "out",
+                launcher=["unshare", "--mount", "sh", "-c", script, tmp_path]) as running:
+        result = running.finish()
+        assert compressed_while_frozen(running)
+    result.summary()
+    hprof.parse(result.stdout).assert_closed()
+
+
+def test_a_disk_that_the_spool_fills_still_gets_the_dump(small_ballast, path, confine):
+    # With one thread for all the work, only this one write fails.
+    with Traced("no-threads", BINARY, "-p", small_ballast.pid, "-o", path, "--method", "freeze",
+                "-z", 1, binary=confine, log=["ptrace"], at=[AMID_WRITING],
+                fault="error=ENOSPC") as running:
+        running.finish().summary()
+        assert hprof.MAGIC[:-1].decode() in running.log().partition("(INJECTED)")[0]
+        assert compressed_while_frozen(running)
+    assert_chunked(path.read_bytes())
+    take_file(path).assert_closed()
