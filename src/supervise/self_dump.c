@@ -54,8 +54,8 @@ static void find_users_path(const struct process *process, const char *reply,
 			    char path[static PATH_MAX])
 {
 	const char *value = strchr(reply, '=');
-	char working[PATH_MAX] = "", *expanded = NULL;
-	(void)!readlinkat(process->directory, "cwd", working, sizeof(working) - 1);
+	char working[PATH_MAX], *expanded = NULL;
+	process_working_directory(process, working);
 	struct buffer named = { 0 };
 	value = value ? value + 1 : "";
 	buffer_printf(&named, "%s/%.*s", *value == '/' ? "" : working, (int)strcspn(value, "\n"),

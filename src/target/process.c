@@ -102,6 +102,12 @@ struct error *process_read_thread(const struct process *process, pid_t thread, c
 	return NULL;
 }
 
+void process_working_directory(const struct process *process, char to[static PATH_MAX])
+{
+	ssize_t length = readlinkat(process->directory, "cwd", to, PATH_MAX - 1);
+	to[length > 0 ? length : 0] = 0;
+}
+
 bool process_file_mentions(const struct process *process, const char *name, const char *text)
 {
 	struct buffer content = { 0 };

@@ -1,6 +1,7 @@
 // A process, as /proc shows it.
 #pragma once
 
+#include <limits.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"
@@ -48,6 +49,9 @@ MUST_CHECK struct error *process_read(const struct process *process, const char 
 				      struct buffer *ret);
 MUST_CHECK struct error *process_read_thread(const struct process *process, pid_t thread,
 					     const char *name, struct buffer *ret);
+
+// As the process spells it; empty if it cannot be read.
+void process_working_directory(const struct process *process, char to[static PATH_MAX]);
 
 bool process_file_mentions(const struct process *process, const char *name, const char *text);
 

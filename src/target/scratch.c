@@ -83,8 +83,8 @@ struct error *scratch_create(const struct process *process, const char *preferre
 	*ret = (struct scratch){ .use = use };
 	snprintf(ret->name, sizeof(ret->name), ".heapdump-%d-%llx", getpid(),
 		 (unsigned long long)clock_now());
-	char working[PATH_MAX] = "", ours[PATH_MAX];
-	(void)!readlinkat(process->directory, "cwd", working, sizeof(working) - 1);
+	char working[PATH_MAX], ours[PATH_MAX];
+	process_working_directory(process, working);
 	// Another user's JVM may be able to write in our directory, yet not to reach it.
 	if (!preferred || process->uid != geteuid() || !process_shares_namespace(process, "mnt") ||
 	    !realpath(preferred, ours))

@@ -26,7 +26,7 @@ final class Fixture {
         System.exit(0);
     }
 
-    private static String answer(String request) {
+    static String answer(String request) {
         switch (request) {
             case "safepoint":
                 Thread.getAllStackTraces();

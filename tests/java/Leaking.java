@@ -2,7 +2,6 @@ import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
-import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -234,9 +233,7 @@ public final class Leaking {
                     return "ok";
                 }
             default:
-                Method usual = Fixture.class.getDeclaredMethod("answer", String.class);
-                usual.setAccessible(true);
-                return (String) usual.invoke(null, words[0]);
+                return Fixture.answer(words[0]);
         }
     }
 

@@ -159,7 +159,7 @@ def assert_finds_a_leak(jvm, *arguments):
 @cache
 def other_profiler(programs):
     include = programs.jdk.home / "include"
-    return compile_c(TESTS / "support/profiler.c", programs.directory / "libprofiler.so",
+    return compile_c(TESTS / "native/profiler.c", programs.directory / "libprofiler.so",
                      "-shared", "-fPIC", f"-I{include}", f"-I{include}/linux")
 
 
