@@ -44,14 +44,20 @@ enum thread_selection {
 
 // An entry links only to entries that were sent before it. 0 is none.
 enum record_kind {
-	RECORD_STATUS, // values: a sampling_status
-	RECORD_FRAME,  // values: line, bytecode index, modifiers; texts: class, name, descriptor,
-		      // file
-	RECORD_STACK,  // values: whether it is cut; links: its frames, the innermost first
-	RECORD_GROUP,  // links: its parent; texts: its name
-	RECORD_THREAD, // values: its Java id, its system id; links: its group; texts: its name
-	RECORD_SAMPLE, // values: by enum sample_value; links: its stack, its thread
-	RECORD_TOTALS, // values: by enum totals_value
+	// Values: a sampling_status.
+	RECORD_STATUS,
+	// Values: line, bytecode index, modifiers. Texts: class, name, descriptor, file.
+	RECORD_FRAME,
+	// Values: whether it is cut. Links: its frames, the innermost first.
+	RECORD_STACK,
+	// Links: its parent. Texts: its name.
+	RECORD_GROUP,
+	// Values: its Java id, its system id. Links: its group. Texts: its name.
+	RECORD_THREAD,
+	// Values: by enum sample_value. Links: its stack, its thread.
+	RECORD_SAMPLE,
+	// Values: by enum totals_value.
+	RECORD_TOTALS,
 };
 
 enum sample_value {

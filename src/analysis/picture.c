@@ -26,13 +26,22 @@ static struct error *add_member(const struct drawing *drawing, struct part *part
 	return VECTOR_PUSH(&part->members, place);
 }
 
+static struct error *add_lone_part(struct drawing *drawing, uint32_t place)
+{
+	struct part part = { 0 };
+	struct error *error = add_member(drawing, &part, place);
+	if (!error)
+		error = VECTOR_PUSH(&drawing->pending, part);
+	if (error)
+		VECTOR_FREE(&part.members);
+	return error;
+}
+
 static struct error *add_child(struct drawing *drawing, uint32_t place)
 {
 	const struct tree *tree = drawing->tree;
 	if (tree_retained(tree, place) > tree_retained(tree, 0) / LONE_OBJECT_SHARE) {
-		TRY(VECTOR_PUSH(&drawing->pending, (struct part){ 0 }));
-		return add_member(drawing, &drawing->pending.items[drawing->pending.count - 1],
-				  place);
+		return add_lone_part(drawing, place);
 	}
 	uint32_t class = drawing->graph->classes.items[tree->nodes[place]];
 	if (!drawing->by_class[class].cell.count)
@@ -97,10 +106,7 @@ struct error *picture_build(const struct graph *graph, const struct tree *tree, 
 {
 	struct drawing drawing = { graph, tree,
 				   calloc(graph->catalog.classes.count, sizeof(struct part)) };
-	struct error *error = drawing.by_class ? VECTOR_PUSH(&drawing.pending, (struct part){ 0 })
-					       : error_out_of_memory();
-	if (!error)
-		error = add_member(&drawing, drawing.pending.items, 0);
+	struct error *error = drawing.by_class ? add_lone_part(&drawing, 0) : error_out_of_memory();
 	while (drawing.pending.count) {
 		struct part part = drawing.pending.items[--drawing.pending.count];
 		if (!error)

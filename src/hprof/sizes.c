@@ -29,7 +29,7 @@ void size_notes_finish(struct size_notes *notes)
 	buffer_deinit(&notes->text);
 }
 
-static bool parse_hex(const uint8_t **at, const uint8_t *end, char terminator, uint64_t *ret)
+static bool parse_hex(const uint8_t **at, const uint8_t *end, uint8_t terminator, uint64_t *ret)
 {
 	static const char digits[16] = "0123456789abcdef";
 	*ret = 0;

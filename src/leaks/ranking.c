@@ -31,8 +31,8 @@ size_t leaks_site_depth(const struct sampling *sampling, uint32_t stack)
 static void add_site(struct key *key, const struct sampling *sampling, uint32_t stack)
 {
 	const uint32_t *frames;
-	sampling_stack(sampling, stack, &frames);
-	size_t depth = leaks_site_depth(sampling, stack);
+	size_t depth =
+		sampling_stack(sampling, stack, &frames) ? leaks_site_depth(sampling, stack) : 0;
 	key->words[key->count++] = depth;
 	for (size_t i = 0; i < depth; i++) {
 		const struct frame_view *frame = &sampling->frames.items[frames[i]].view;

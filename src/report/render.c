@@ -158,8 +158,11 @@ static void write_thread_tree(struct document *document, const struct threads_vi
 {
 	// Each key is a thread's group and its rank; those without a group come first.
 	u64_vector order = { 0 };
-	document->to->failed |= !VECTOR_RESERVE(&order, threads->shown.count + 1);
-	for (; order.items && order.count < threads->shown.count; order.count++)
+	if (!VECTOR_RESERVE(&order, threads->shown.count + 1) || !order.items) {
+		document->to->failed = true;
+		return;
+	}
+	for (; order.count < threads->shown.count; order.count++)
 		order.items[order.count] =
 			(uint64_t)threads->shown.items[order.count].group << 32 | order.count;
 	VECTOR_SORT(&order, compare_u64);
