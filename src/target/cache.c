@@ -44,6 +44,20 @@ static const uint8_t *fail(struct cache *cache, struct error *error)
 	return NULL;
 }
 
+// From the first missing page to the last, as far as they can be read.
+static void load_rest(struct cache *cache, struct cache_window *window, uint8_t *bytes)
+{
+	uint32_t missing = ~window->loaded_pages & cache_page_bits(0, CACHE_WINDOW_SIZE);
+	uint64_t first = (uint64_t)__builtin_ctz(missing) * CACHE_PAGE_SIZE,
+		 size = (uint64_t)(32 - __builtin_clz(missing)) * CACHE_PAGE_SIZE - first;
+	ssize_t count =
+		cache->memory->read(cache->memory, window->start + first, bytes + first, size);
+	cache->bytes_read += size;
+	if (count >= (ssize_t)CACHE_PAGE_SIZE)
+		window->loaded_pages |=
+			cache_page_bits(first, align_down((uint64_t)count, CACHE_PAGE_SIZE));
+}
+
 static const uint8_t *load_within_window(struct cache *cache, uint64_t address, size_t size)
 {
 	uint64_t slot = cache_slot(cache, address), offset = address % CACHE_WINDOW_SIZE;
@@ -52,13 +66,8 @@ static const uint8_t *load_within_window(struct cache *cache, uint64_t address, 
 	if (window->start != address - offset)
 		*window = (struct cache_window){ .start = address - offset };
 	uint32_t wanted = cache_page_bits(offset, size);
-	if (wanted & ~window->loaded_pages && window->misses++ == MISSES_BEFORE_WHOLE_WINDOW) {
-		ssize_t count =
-			cache->memory->read(cache->memory, window->start, bytes, CACHE_WINDOW_SIZE);
-		cache->bytes_read += CACHE_WINDOW_SIZE;
-		if (count > 0)
-			window->loaded_pages |= (1U << (size_t)count / CACHE_PAGE_SIZE) - 1;
-	}
+	if (wanted & ~window->loaded_pages && window->misses++ == MISSES_BEFORE_WHOLE_WINDOW)
+		load_rest(cache, window, bytes);
 	if (wanted & ~window->loaded_pages) {
 		uint64_t first = align_down(offset, CACHE_PAGE_SIZE),
 			 end = align_up(offset + size, CACHE_PAGE_SIZE);
