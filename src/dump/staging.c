@@ -1,7 +1,6 @@
 #include "dump/staging.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -16,8 +15,7 @@
 static bool has_room(int directory, uint64_t size)
 {
 	struct statfs system;
-	return fstatfs(directory, &system) == 0 && system.f_type != TMPFS_MAGIC &&
-	       system.f_type != RAMFS_MAGIC &&
+	return fstatfs(directory, &system) == 0 && !is_in_memory(directory) &&
 	       system.f_bavail * (uint64_t)system.f_bsize > 2 * size + SPARE_DISK;
 }
 

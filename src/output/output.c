@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "output/name.h"
+#include "target/headroom.h"
 
 #define FLUSH_STEP (8 * MIB)
 #define POLL_MILLISECONDS 25
@@ -176,12 +177,18 @@ struct error *output_open_spool(int spool, struct output *ret)
 				.path = strdup("a temporary file"),
 				.is_spool = true,
 				.largest_write = SIZE_MAX };
+	// A JVM may share our memory limit, and be copying its pages meanwhile.
+	ret->memory_room = is_in_memory(spool) ? headroom_own_memory() / 4 + 1 : 0;
 	return ret->file >= 0 && ret->path ? NULL : error_out_of_memory();
 }
 
 static struct error *write_all(struct output *output, const uint8_t *bytes, size_t size,
 			       const struct watch *watch)
 {
+	if (output->memory_room && output->size + size > output->memory_room)
+		return error_create(
+			EXIT_OUTPUT, "set TMPDIR to a directory on a disk",
+			"the temporary file is in memory, and would take too much of it");
 	while (size > 0) {
 		struct pollfd ready = { .fd = output->file, .events = POLLOUT };
 		if (poll(&ready, 1, POLL_MILLISECONDS) <= 0) {

@@ -19,6 +19,7 @@ struct output {
 	bool may_stay_dirty;  // there is memory for all of it; set it after opening
 	struct output *copy;  // gets the same bytes; set it after opening
 	uint64_t max_size;    // 0 for no limit; set it after opening
+	uint64_t memory_room; // for a spool in memory; else 0
 	size_t largest_write; // that cannot block
 	uint64_t flushed;
 	_Atomic uint64_t size;

@@ -11,6 +11,7 @@
 
 #include "base/numbers.h"
 #include "output/output.h"
+#include "target/headroom.h"
 
 #define COPY_STEP (64 * KIB)
 #define POLL_MILLISECONDS 100
@@ -30,11 +31,16 @@ static int create_in(const char *directory)
 
 struct error *spool_create(int *ret)
 {
-	// /tmp is often in memory.
 	const char *places[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "." };
-	for (size_t i = 0; i < COUNT_OF(places); i++)
-		if (places[i] && *places[i] && (*ret = create_in(places[i])) >= 0)
+	for (size_t i = 0; i < 2 * COUNT_OF(places); i++) {
+		const char *place = places[i % COUNT_OF(places)];
+		*ret = place && *place ? create_in(place) : -1;
+		// A file system in memory comes last, unless it was asked for.
+		if (*ret >= 0 && (i == 0 || i >= COUNT_OF(places) || !is_in_memory(*ret)))
 			return NULL;
+		if (*ret >= 0)
+			close(*ret);
+	}
 	return error_create(EXIT_OUTPUT, "set TMPDIR to a directory that you can write",
 			    "no temporary file can be created");
 }

@@ -5,7 +5,6 @@
 #include "base/escape.h"
 
 #define FIGURE_WIDTH 11
-#define MAX_INDENT 16
 
 static void put(struct document *document, const char *text, const char *markdown, const char *html)
 {

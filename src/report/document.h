@@ -5,6 +5,8 @@
 
 #include "base/buffer.h"
 
+#define MAX_INDENT 16 // of a row
+
 enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON,

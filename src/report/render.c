@@ -141,7 +141,8 @@ static void write_group(struct document *document, const struct threads_view *th
 {
 	const struct group_view *group = &threads->groups.items[number - 1];
 	*ret_depth = 0;
-	for (uint32_t above = group->parent; above; above = threads->groups.items[above - 1].parent)
+	for (uint32_t above = group->parent; above && *ret_depth < MAX_INDENT;
+	     above = threads->groups.items[above - 1].parent)
 		++*ret_depth;
 	document_row(document, TEXTS(""), *ret_depth);
 	document_words(document, "group ");

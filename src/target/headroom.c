@@ -1,5 +1,8 @@
 #include "target/headroom.h"
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
 #include "base/numbers.h"
 #include "base/text.h"
 #include "target/cgroup.h"
@@ -67,4 +70,11 @@ uint64_t headroom_own_memory(void)
 	buffer_deinit(&machine);
 	process_close(&self);
 	return spare;
+}
+
+bool is_in_memory(int file)
+{
+	struct statfs system;
+	return fstatfs(file, &system) == 0 &&
+	       (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
 }

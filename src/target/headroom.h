@@ -11,3 +11,6 @@ uint64_t headroom_address_space(const struct process *process);
 
 // Bytes of memory that we can take ourselves, by our cgroup, the machine and RLIMIT_AS.
 uint64_t headroom_own_memory(void);
+
+// Whether this file or directory is on a file system that takes memory for what is written.
+bool is_in_memory(int file);

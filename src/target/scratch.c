@@ -3,15 +3,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "target/cgroup.h"
+#include "target/headroom.h"
 
 #define MAX_PARENT_LENGTH 900 // an attach argument has at most 1024 bytes
 #define MAX_FILES 4096
@@ -39,10 +38,7 @@ static void remove_now(const void *context, bool armed)
 // A file in memory counts against the JVM's limit, and can be twice the size of the heap.
 static bool is_affordable(const struct process *process, int directory, bool may_be_in_memory)
 {
-	struct statfs system;
-	if (fstatfs(directory, &system) != 0)
-		return false;
-	if (system.f_type != TMPFS_MAGIC && system.f_type != RAMFS_MAGIC)
+	if (!is_in_memory(directory))
 		return true;
 	uint64_t spare, resident = process_thread_status(process, process->pid, "VmRSS:") * KIB;
 	return may_be_in_memory && cgroup_spare_memory(process, &spare) && spare > 2 * resident;
