@@ -110,7 +110,6 @@ static struct error *settle_report(struct options *options)
 
 static struct error *check_whole(const struct options *options)
 {
-
 	const char *word = options->command_line[0];
 	if (options->command == COMMAND_RUN) {
 		if (strcmp(options->dump.path, "-") == 0)

@@ -38,8 +38,8 @@ enum {
 	RUN = 1 << COMMAND_RUN,
 	CHECK = 1 << COMMAND_CHECK,
 	REPORT = 1 << COMMAND_REPORT,
-	DUMPS = DUMP | RUN | CHECK,
 	LEAKS = 1 << COMMAND_LEAKS,
+	DUMPS = DUMP | RUN | CHECK,
 	REPORTS = REPORT | LEAKS,
 	ANY = DUMPS | REPORTS
 };
@@ -91,7 +91,6 @@ static const struct option_rule {
 };
 
 const char *const COMMAND_NAMES[] = { "dump", "run", "check", "report", "leaks", NULL };
-
 const char *const KIND_NAMES[] = { "heap", "metaspace", "direct", "threads", NULL };
 
 static const char SEE_HELP[] = "see `heapdump --help`";
@@ -257,8 +256,8 @@ static struct error *read_options(int count, char **arguments, struct options *o
 			*next++ = ':';
 	}
 	enum command command = options->command;
-	const char *order =
-		letters + (command == COMMAND_REPORT); // its options may follow its file
+	// The options of `report` may follow its file.
+	const char *order = letters + (command == COMMAND_REPORT);
 	for (int key; (key = getopt_long(count, arguments, order, long_options, NULL)) != -1;) {
 		if (key == '?' || key == ':')
 			return reject_option(key, arguments[optind - 1]);

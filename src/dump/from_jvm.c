@@ -8,6 +8,7 @@
 #include "dump/transcode.h"
 #include "output/name.h"
 #include "target/attach.h"
+#include "target/paths.h"
 #include "target/scratch.h"
 
 #define FILE_NAME "heap.hprof"

@@ -23,7 +23,6 @@ static void count_item(struct dump_summary *summary, const struct hprof_item *it
 
 static void survey(struct copy *copy, struct hprof_reader *reader)
 {
-
 	struct hprof_item item;
 	for (struct hprof_cursor start = reader->at; hprof_next(reader, &item);
 	     start = reader->at) {

@@ -3,7 +3,6 @@
 #include "hotspot/objects.h"
 
 #define MAX_PENDING_RUNS (64 * MIB)
-#define MARK_FORWARDED 3 // in the low bits of a header: the collector has moved the object
 
 struct error *verifier_init(struct verifier *verifier, struct image *image,
 			    const struct marks *marks)
@@ -53,7 +52,7 @@ static bool is_object(struct verifier *verifier, uint64_t address, struct object
 	const struct address_range *space = range_find(&verifier->spaces.used, address);
 	if (!heap_holds(verifier->image->heap, address) || !space ||
 	    range_find(&verifier->buffer_ends, address) ||
-	    (read_pointer(&verifier->image->reader, address) & MARK_FORWARDED) == MARK_FORWARDED ||
+	    object_was_moved(&verifier->image->reader, address) ||
 	    !read_object(verifier, address, ret) || ret->size > space->end - address)
 		return false;
 	uint64_t before = last_known(

@@ -48,6 +48,12 @@ static inline const struct java_class *object_mirrored_class(const struct class_
 	return object->class->kind == KIND_MIRROR ? class_by_mirror(classes, address) : NULL;
 }
 
+// A collector leaves the new address in the old header, with both low bits set.
+static inline bool object_was_moved(struct reader *reader, uint64_t address)
+{
+	return (read_pointer(reader, address) & 3) == 3;
+}
+
 // Mirrors and stack chunks are longer than their class says.
 struct varying_sizes {
 	const struct java_class *chunk_class; // NULL before the first virtual thread

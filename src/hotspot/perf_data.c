@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "target/paths.h"
 
 #define MAX_PERF_DATA_SIZE (2 * MIB)
 

@@ -11,6 +11,7 @@
 #include "hotspot/perf_data.h"
 #include "model/command.h"
 #include "target/access.h"
+#include "target/paths.h"
 
 static struct error *still_starting(const struct process *process)
 {
@@ -164,4 +165,15 @@ void vm_close(struct vm *vm)
 	vm->unreadable = NULL;
 	library_close(&vm->libjvm);
 	memory_close(&vm->memory);
+}
+
+bool vm_lacks_sampler(const struct vm_identity *identity)
+{
+	return text_starts_with(identity->release, "8u") ||
+	       text_starts_with(identity->release, "1.");
+}
+
+bool vm_sampler_carries_overshoot(const struct vm_identity *identity)
+{
+	return text_starts_with(identity->release, "11.");
 }

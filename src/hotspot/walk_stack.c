@@ -10,7 +10,6 @@ enum {
 
 // An upcall stub's frame data starts with an anchor, the thread and the caller's JNI handles.
 enum {
-
 	UPCALL_THREAD = 24,
 	UPCALL_HANDLES = 32
 };

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "hotspot/handles.h"
 #include "leaks/ranking.h"
 #include "leaks/sampler.h"
@@ -48,7 +47,7 @@ static struct error *sample_and_dump(const struct leaks_options *options, struct
 	     !options->on_sampling(options->context) && clock_now() < end;)
 		TRY(sampler_wait_briefly(sampler));
 	leaks->sampling.interval = settings.interval;
-	leaks->sampling.carries_overshoot = text_starts_with(leaks->summary.jvm.release, "11.");
+	leaks->sampling.carries_overshoot = vm_sampler_carries_overshoot(&leaks->summary.jvm);
 	TRY(sampler_collect(sampler, &leaks->sampling));
 
 	struct dump_options dump = options->dump;

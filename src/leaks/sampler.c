@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "hotspot/spaces.h"
 #include "snapshot/strategy.h"
 #include "target/access.h"
@@ -49,8 +48,7 @@ static struct error *check_fit(const struct process *process)
 	TRY(vm_open(process, &vm));
 	struct oom_event event = vm_read_hook(&vm);
 	struct error *error = NULL;
-	if (text_starts_with(vm.identity.release, "8u") ||
-	    text_starts_with(vm.identity.release, "1."))
+	if (vm_lacks_sampler(&vm.identity))
 		error = explain_status(SAMPLING_UNSUPPORTED);
 	// The agent's thread takes a few objects, and their failure could end the JVM.
 	else if (event.happened || (!vm.unreadable && spaces_nearly_full(&vm)))

@@ -29,7 +29,6 @@ static inline unsigned field_type_size(enum field_type type)
 // `letter` is the first of a descriptor, as in JVMS 4.3.2.
 static inline bool field_type_from_descriptor(char letter, enum field_type *ret)
 {
-
 	for (enum field_type type = 0; type < TYPE_COUNT; type++) {
 		if (FIELD_TYPE_LETTERS[type] == (letter == '[' ? 'L' : letter)) {
 			*ret = type;

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "output/name.h"
 #include "target/attach.h"
+#include "target/paths.h"
 #include "target/scratch.h"
 
 #define ATTACH_PATIENCE (30 * SECOND)

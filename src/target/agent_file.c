@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/names.h"
 #include "base/numbers.h"
+#include "target/paths.h"
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+@-"
 #define MAX_PARENT_LENGTH 60 // a socket's path must fit below it

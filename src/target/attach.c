@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "target/access.h"
 #include "target/headroom.h"
+#include "target/paths.h"
 
 #define TRIGGER_LIFETIME (600 * SECOND)
 #define SPARE_TASKS 8

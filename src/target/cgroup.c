@@ -12,6 +12,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "target/paths.h"
 
 #define MAX_DEPTH 64
 #define INITIAL_CGROUP_NAMESPACE_INODE 0xeffffffbU // PROC_CGROUP_INIT_INO in Linux

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "target/core.h"
+#include "target/paths.h"
 
 // For structures that begin with a start and an end.
 static int compare_to_range(const void *address, const void *range)

@@ -8,6 +8,7 @@
 
 #include "base/numbers.h"
 #include "target/exports.h"
+#include "target/paths.h"
 
 #define MAX_DATA_SIZE (256 * MIB)
 #define MAX_SECTIONS 4096

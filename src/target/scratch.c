@@ -11,6 +11,7 @@
 #include "base/numbers.h"
 #include "target/cgroup.h"
 #include "target/headroom.h"
+#include "target/paths.h"
 
 #define MAX_PARENT_LENGTH 900 // an attach argument has at most 1024 bytes
 #define MAX_FILES 4096
