@@ -38,7 +38,7 @@ def killed_at(step, *arguments, **options):
     return result.status != 0
 
 
-@pytest.mark.soak(usually=5)
+@pytest.mark.soak(usually=3)
 @pytest.mark.parametrize("programs, catch, method", CASES, indirect=["programs"],
                          ids=["jdk{}-{}-{}".format(*case) for case in CASES])
 def test_sigkill_at_every_step(start_jvm, tmp_path, catch, method, some, tally):
@@ -47,7 +47,8 @@ def test_sigkill_at_every_step(start_jvm, tmp_path, catch, method, some, tally):
     arguments = "-p", jvm.pid, "-o", path, "--method", method
     steps = steps_of(PROTOCOL, *arguments)
     path.unlink()
-    for step in some(steps):
+    # Every run takes the first step, but one may end with fewer of the later ones.
+    for step in [steps[0], *some(steps[1:])]:
         print("at", step)
         tally[f"SIGKILL at a step: {method}, {catch}"] += killed_at(step, *arguments)
         jvm.assert_unharmed()

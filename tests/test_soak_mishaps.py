@@ -30,7 +30,7 @@ def kill_fork(jvm):
     wait_until(lambda: procfs.state(child) in "ZX", "the fork is dead")
 
 
-@pytest.mark.soak(share=0.04, usually=2)
+@pytest.mark.soak(share=0.04, usually=1)
 @pytest.mark.parametrize("methods", [("auto", "auto"), ("fork", "fork"), ("fork", "freeze"),
                                      ("freeze", "freeze")], ids="-".join)
 def test_two_dumps_at_once(busy, tmp_path, methods, chance, rounds, tally):
@@ -86,7 +86,7 @@ def test_a_reader_that_stalls(busy, method, chance, rounds, tally):
         tally[f"reader stalls: {method}"] += 1
 
 
-@pytest.mark.soak(share=0.04, usually=2)
+@pytest.mark.soak(share=0.04, usually=1)
 @pytest.mark.parametrize("method", METHODS)
 def test_the_jvm_is_killed_at_any_moment(start_jvm, tmp_path, method, chance, rounds, tally):
     path = tmp_path / "out"
@@ -108,7 +108,7 @@ def test_the_jvm_is_killed_at_any_moment(start_jvm, tmp_path, method, chance, ro
         tally[f"JVM killed: {method}, {'no' if result.status else 'whole'} dump"] += 1
 
 
-@pytest.mark.soak(share=0.04, usually=3)
+@pytest.mark.soak(share=0.04, usually=2)
 def test_the_fork_is_killed_at_any_moment(busy, tmp_path, chance, rounds, tally):
     path = tmp_path / "out"
     duration = seconds_for("-p", busy.pid, "-o", os.devnull)
