@@ -50,8 +50,8 @@ def test_a_full_heap_is_dumped_without_starting_the_listener(programs, start_jvm
     jvm = start_jvm("Cornered", "full", flags=["-Xmx16m", *programs.jdk.collector(collector)])
     summary, heap = take(jvm)
     assert not jvm.attach_socket.exists()
-    # A full heap keeps G1 marking, so it may be caught at a safepoint of its own.
-    assert "halted" in summary or (collector == "g1" and not is_approximate(summary))
+    # A full heap keeps G1 and CMS marking, so it may be caught at a safepoint of its own.
+    assert "halted" in summary or (collector in ("g1", "cms") and not is_approximate(summary))
     assert_whole(heap)
     release(jvm)
 
