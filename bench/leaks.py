@@ -79,12 +79,12 @@ def throughput(options: argparse.Namespace, directory: Path) -> None:
         for _ in range(options.rounds):
             for name in random.sample(list(nanoseconds), len(nanoseconds)):
                 with sampling(options, jvm) if name == ON else nullcontext():
-                    settle(jvm, options.settle if name == ON else 0)
+                    settle(jvm, options.settle)
                     nanoseconds[name].append(float(jvm.ask().split()[0]))
 
     print(f"Interval {options.interval}, {options.depth} filters deep, {allocated:.0f} bytes an "
           f"order, {options.rounds} rounds of {options.orders} orders, after "
-          f"{options.settle} s of sampling\n")
+          f"{options.settle} s of the same\n")
     rows = []
     for name, times in nanoseconds.items():
         losses = [100 * (1 - off / each) for each, off in zip(times, nanoseconds[OFF])]
@@ -151,7 +151,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--orders", type=positive(int), default=20000,
                         help="in a period (default: 20000)")
     parser.add_argument("--settle", type=positive(float), default=1,
-                        help="seconds of sampled work before a period (default: 1)")
+                        help="seconds of like work before a period (default: 1)")
     parser.add_argument("--depth", type=positive(int), default=40,
                         help="frames above the work (default: 40)")
     parser.add_argument("--mib", type=positive(int), default=1024, help="live heap (default: 1024)")
