@@ -63,9 +63,7 @@ static struct error *stage_job(struct staging *staging, unsigned worker, uint64_
 	buffer_append(&plain->bytes, plain->runs.items,
 		      plain->runs.count * sizeof(struct stride_run));
 	TRY(buffer_check(&plain->bytes));
-	TRY(output_write(file, plain->bytes.bytes, plain->bytes.size, watch));
-	staging->jobs_done++;
-	return NULL;
+	return output_write(file, plain->bytes.bytes, plain->bytes.size, watch);
 }
 
 static struct error *stage_jobs(void *context, unsigned worker, const struct watch *watch)

@@ -16,7 +16,7 @@ struct staging {
 	struct output *files;
 	unsigned file_count;
 	struct staged_job *jobs;
-	_Atomic uint64_t next_job, jobs_done;
+	_Atomic uint64_t next_job;
 };
 
 // Creates files without names in `directory`. False if that fails, or if about `size` bytes, and

@@ -78,13 +78,13 @@ static struct error *await_listener(const struct process *process, uint64_t dead
 	return NULL;
 }
 
-// A JVM that takes our SIGQUIT late, and finds no trigger, prints a thread dump. So a janitor sends
-// it, and waits on when we stop waiting or are killed.
 static void remove_trigger(const struct trigger *trigger)
 {
 	unlinkat(trigger->directory, trigger->name, 0);
 }
 
+// A JVM that takes our SIGQUIT late, and finds no trigger, prints a thread dump. So a janitor sends
+// it, and waits on when we stop waiting or are killed.
 static void pull_trigger(const void *context, bool armed)
 {
 	const struct trigger *trigger = context;
