@@ -89,10 +89,11 @@ class Heap:
 
     @cached_property
     def held(self):
-        """The instances of tests/java/Held.java, by label."""
+        """The instances of tests/java/Held.java, by label. One under construction has none yet."""
         found = defaultdict(list)
         for object_id in self.instances("Held"):
-            found[self.string(self.fields(object_id)["label"])].append(object_id)
+            label = self.fields(object_id)["label"]
+            found[self.string(label) if label else None].append(object_id)
         return found
 
     def references(self, object_id):
