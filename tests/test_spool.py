@@ -1,12 +1,13 @@
-"""Under freeze, a file is compressed after the JVM has been let go, if there is room for that."""
+"""Under freeze, a file is written after the JVM has been let go, if there is room for that."""
 import re
 import resource
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from support import compare, hprof
+from support import compare, hprof, secrets
 from support.command import OUTPUT, dump, run
 from support.members import assert_chunked
 from support.paths import BINARY
@@ -15,6 +16,7 @@ from support.steps import AMID_WRITING, WRITES, Traced
 
 MIB = 1 << 20
 GZIP_MAGIC = r'"\37\213'  # as strace prints it
+PLAIN_MAGIC = hprof.MAGIC[:-1].decode()
 
 
 def frozen(jvm, output, *arguments, **options):
@@ -47,6 +49,21 @@ def test_the_jvm_is_let_go_first_and_the_dump_is_the_same(sample, path):
     assert compare.differences(dump(sample, "freeze"), take_file(path)) == []
 
 
+def test_so_is_a_plain_dump_written_afterwards(sample, path):
+    with frozen(sample, path, "-z", 0) as running:
+        running.finish().summary()
+        assert running.log().rindex("PTRACE_DETACH") < running.log().index(PLAIN_MAGIC)
+    take_file(path).assert_closed()
+
+
+def test_and_the_temporary_dump_of_a_report(sample, path):
+    with Traced("report", "-p", sample.pid, "--method", "freeze", log=["ptrace", WRITES],
+                workers=True, launcher=["env", f"TMPDIR={path.parent}"]) as running:
+        assert running.finish().status == 0
+        assert not compressed_while_frozen(running)
+    assert not list(path.parent.iterdir())
+
+
 def test_a_stream_is_compressed_while_frozen(sample):
     with frozen(sample, "-") as running:
         result = running.finish()
@@ -66,6 +83,30 @@ def test_so_is_a_limit_on_the_size_of_files(sample, path):
     run("-p", sample.pid, "-o", path, "--method", "freeze", "-z", 1,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4 * MIB, 4 * MIB))).summary()
     take_file(path).assert_closed()
+
+
+def spooled_bytes(jvm, path, *options):
+    """What the files without names hold in the end. The last fstatfs follows their creation."""
+    arguments = "-p", jvm.pid, "-fo", path, "--method", "freeze", "-z", 1, *options
+    with Traced(*arguments, log=["fstatfs"]) as running:
+        running.finish().summary()
+        *_, last = running.steps()
+    with Traced(*arguments, at=[last]) as running, ExitStack() as opened:
+        running.await_stop()
+        files = [opened.enter_context(open(each, "rb"))
+                 for each in Path(f"/proc/{running.pid}/fd").iterdir()
+                 if each.readlink().parent == path.parent]
+        running.resume()
+        running.finish().summary()
+        return b"".join(file.read() for file in files)
+
+
+def test_redaction_comes_before_the_spool(start_jvm, path):
+    jvm = start_jvm("Secrets", "serve", secrets.ARGUMENT, flags=secrets.FLAGS,
+                    launcher=secrets.LAUNCHER)
+    dump(jvm, "freeze")  # the first dump starts a thread in the JVM
+    assert secrets.found_in(spooled_bytes(jvm, path)) >= secrets.PLACES
+    secrets.assert_none_in(spooled_bytes(jvm, path, "--redact"))
 
 
 @pytest.fixture
@@ -96,7 +137,7 @@ def test_a_disk_that_the_spool_fills_still_gets_the_dump(small_ballast, path, co
                 "-z", 1, binary=confine, log=["ptrace"], at=[AMID_WRITING],
                 fault="error=ENOSPC") as running:
         running.finish().summary()
-        assert hprof.MAGIC[:-1].decode() in running.log().partition("(INJECTED)")[0]
+        assert GZIP_MAGIC not in running.log().partition("(INJECTED)")[0]
         assert compressed_while_frozen(running)
     assert_chunked(path.read_bytes())
     take_file(path).assert_closed()

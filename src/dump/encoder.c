@@ -1,79 +1,101 @@
 #include "dump/encoder.h"
 
-#include "hotspot/objects.h"
 #include "hprof/write.h"
 
-#define ENCODER_CACHE_SIZE (256 * KIB)
 #define LENGTHS_PER_GROUP 32
 #define GROUPS_PER_TYPE 64
 #define ARRAY_GROUPS (TYPE_COUNT * GROUPS_PER_TYPE)
+#define BATCH_SIZE 64 // instances whose entries and records stay in the fastest cache
 
-// Like records side by side compress far better, and primitive arrays of like length are often
-// alike. Object arrays stay in address order, from which Eclipse MAT infers the size of a
-// reference.
-static uint32_t group_of(const struct class_table *classes, const struct object *object)
-{
-	const struct java_class *class = object->class;
-	if (class->kind != KIND_ARRAY)
-		return ARRAY_GROUPS + class_index(classes, class);
-	uint64_t length =
-		class->element_type == TYPE_REFERENCE
-			? 0
-			: min_u64(object->length / LENGTHS_PER_GROUP, GROUPS_PER_TYPE - 1);
-	return class->element_type * GROUPS_PER_TYPE + (uint32_t)length;
-}
+struct listed_entry {
+	uint32_t offset, group;
+};
+
+struct grouped_entry {
+	uint64_t address;
+	const uint8_t *bytes;
+};
 
 struct error *encoder_init(struct encoder *encoder, const struct image *image,
 			   const struct marks *marks)
 {
 	*encoder = (struct encoder){ .image = image, .marks = marks };
-	encoder->group_sizes = calloc(ARRAY_GROUPS + image->classes.all.count, sizeof(uint32_t));
-	if (!encoder->group_sizes)
-		return error_out_of_memory();
-	return cache_init(&encoder->cache, image->memory, ENCODER_CACHE_SIZE);
+	encoder->group_counts = calloc(ARRAY_GROUPS + image->classes.all.count, sizeof(uint32_t));
+	return encoder->group_counts ? NULL : error_out_of_memory();
 }
 
 void encoder_deinit(struct encoder *encoder)
 {
-	cache_deinit(&encoder->cache);
-	buffer_deinit(&encoder->scratch);
-	VECTOR_FREE(&encoder->records);
+	VECTOR_FREE(&encoder->addresses);
+	VECTOR_FREE(&encoder->listed);
+	VECTOR_FREE(&encoder->grouped);
 	VECTOR_FREE(&encoder->groups);
-	free(encoder->group_sizes);
+	free(encoder->group_counts);
 }
 
-static inline uint8_t *store_reference(const struct marks *marks, uint8_t *to, const uint8_t *slot)
+// Like records side by side compress far better, and primitive arrays of like length are often
+// alike. Object arrays stay in address order, from which Eclipse MAT infers the size of a
+// reference.
+static uint32_t group_of_array(enum field_type type, uint32_t length)
 {
-	return store_be64(to, marks_visible(marks, heap_load_reference(marks->heap, slot)));
+	uint64_t by_length = type == TYPE_REFERENCE
+				     ? 0
+				     : min_u64(length / LENGTHS_PER_GROUP, GROUPS_PER_TYPE - 1);
+	return type * GROUPS_PER_TYPE + (uint32_t)by_length;
 }
 
-static void store_fields(const struct marks *marks, uint8_t *to, const struct java_class *class,
-			 const uint8_t *object)
+// Keeps only the addresses that get a record.
+static struct error *list_entries(struct encoder *encoder, const struct buffer *gathered)
 {
-	VECTOR_FOR_EACH (field, &class->fields) {
-		const uint8_t *slot = object + field->offset;
-		if (field->type == TYPE_REFERENCE)
-			to = store_reference(marks, to, slot);
-		else
-			to = hprof_store_value(
-				to, field->type,
-				field->redacted
-					? 0
-					: load_unsigned(slot, field_type_size(field->type)));
+	const struct heap heap = *encoder->image->heap;
+	const struct java_class *classes = encoder->image->classes.all.items;
+	u64_vector *addresses = &encoder->addresses;
+	size_t count = 0, offset = 0;
+	if (!VECTOR_RESERVE(&encoder->listed, addresses->count))
+		return error_out_of_memory();
+	encoder->groups.count = 0;
+	for (size_t i = 0; i < addresses->count; i++) {
+		uint32_t tag = load_u32(gathered->bytes + offset), group = ARRAY_GROUPS + tag;
+		if (tag & TAG_ALONE) {
+			offset += TAG_SIZE;
+			continue;
+		}
+		const struct java_class *class = &classes[tag & TAG_INDEX];
+		size_t size = entry_offset(&heap, class->size);
+		if (class->kind == KIND_ARRAY) {
+			uint32_t length = load_u32(gathered->bytes + offset + TAG_SIZE);
+			group = group_of_array(class->element_type, length);
+			size += tag & TAG_BLANK ? 0 : (size_t)length << class->element_shift;
+		}
+		if (!encoder->group_counts[group]++)
+			TRY(VECTOR_PUSH(&encoder->groups, group));
+		addresses->items[count] = addresses->items[i];
+		encoder->listed.items[count++] = (struct listed_entry){ (uint32_t)offset, group };
+		offset += size;
 	}
+	addresses->count = encoder->listed.count = count;
+	return NULL;
 }
 
-static void store_elements(const struct encoder *encoder, uint64_t array, uint8_t *to,
-			   enum field_type type, const uint8_t *from, size_t count)
+// A counting sort: each group's count turns into the place where the group ends.
+static struct error *group_entries(struct encoder *encoder, const struct buffer *gathered)
 {
-	const struct marks *marks = encoder->marks;
-	if (type == TYPE_REFERENCE)
-		for (size_t i = 0; i < count; i++)
-			to = store_reference(marks, to, from + i * marks->heap->reference_size);
-	else if (encoder->image->redacted && !index_map_has(&encoder->image->kept_arrays, array))
-		memset(to, 0, count * field_type_size(type));
-	else
-		hprof_store_values(to, type, from, count);
+	uint32_t *places = encoder->group_counts, place = 0;
+	size_t count = encoder->listed.count;
+	if (!VECTOR_RESERVE(&encoder->grouped, count))
+		return error_out_of_memory();
+	VECTOR_FOR_EACH (group, &encoder->groups) {
+		uint32_t members = places[*group];
+		places[*group] = place;
+		place += members;
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct listed_entry entry = encoder->listed.items[i];
+		encoder->grouped.items[places[entry.group]++] =
+			(struct grouped_entry){ encoder->addresses.items[i],
+						gathered->bytes + entry.offset };
+	}
+	return NULL;
 }
 
 static inline uint32_t trace_of(const struct encoder *encoder, uint64_t address)
@@ -83,111 +105,167 @@ static inline uint32_t trace_of(const struct encoder *encoder, uint64_t address)
 	return trace;
 }
 
+// One field of each of some instances.
+struct column {
+	const struct grouped_entry *entries;
+	size_t count, offset;
+	uint8_t *to;
+	size_t stride;
+};
+
+// Inlined for each type, so that the loop has no branch.
+static inline __attribute__((always_inline)) void store_values(struct column column,
+							       enum field_type type, size_t size)
+{
+	for (size_t i = 0; i < column.count; i++)
+		hprof_store_value(column.to + i * column.stride, type,
+				  load_unsigned(column.entries[i].bytes + column.offset, size));
+}
+
+static void store_column(const struct marks *marks, enum field_type type, struct column column)
+{
+	const struct heap heap = *marks->heap; // which no store of bytes can change
+	switch (type) {
+	case TYPE_REFERENCE:
+		for (size_t i = 0; i < column.count; i++) {
+			const uint8_t *slot = column.entries[i].bytes + column.offset;
+			store_be64(column.to + i * column.stride,
+				   marks_visible(marks, heap_load_reference(&heap, slot)));
+		}
+		break;
+	case TYPE_BOOLEAN:
+	case TYPE_BYTE:
+		store_values(column, TYPE_BYTE, 1);
+		break;
+	case TYPE_CHAR:
+	case TYPE_SHORT:
+		store_values(column, TYPE_SHORT, 2);
+		break;
+	case TYPE_INT:
+		store_values(column, TYPE_INT, 4);
+		break;
+	case TYPE_FLOAT:
+		store_values(column, TYPE_FLOAT, 4);
+		break;
+	case TYPE_DOUBLE:
+		store_values(column, TYPE_DOUBLE, 8);
+		break;
+	default:
+		store_values(column, TYPE_LONG, 8);
+	}
+}
+
+static void store_instances(const struct encoder *encoder, const struct java_class *class,
+			    struct column column)
+{
+	for (size_t i = 0; i < column.count; i++) {
+		uint64_t address = column.entries[i].address;
+		hprof_store_instance_header(column.to + i * column.stride, address,
+					    trace_of(encoder, address), class->mirror,
+					    class->values_size);
+	}
+	column.to += HPROF_INSTANCE_HEADER_SIZE;
+	VECTOR_FOR_EACH (field, &class->fields) {
+		column.offset = entry_offset(encoder->image->heap, field->offset);
+		store_column(encoder->marks, field->type, column);
+		column.to += field_type_size(field->type);
+	}
+}
+
+// NULL if memory is short, or if a damaged heap would overfill the segment.
+static uint8_t *extend_segment(struct buffer *segment, uint64_t size)
+{
+	return segment->size + size > INT32_MAX ? NULL : buffer_extend(segment, size);
+}
+
+static struct error *put_instances(const struct encoder *encoder, const struct java_class *class,
+				   const struct grouped_entry *entries, size_t count,
+				   struct plain *to)
+{
+	uint32_t stride = HPROF_INSTANCE_HEADER_SIZE + class->values_size;
+	size_t start = to->bytes.size;
+	uint8_t *records = extend_segment(&to->bytes, count * stride);
+	if (!records)
+		return error_out_of_memory();
+	for (size_t at = 0; at < count; at += BATCH_SIZE)
+		store_instances(encoder, class,
+				(struct column){ entries + at, min_u64(count - at, BATCH_SIZE), 0,
+						 records + at * stride, stride });
+	return VECTOR_PUSH(&to->runs, (struct stride_run){ start, to->bytes.size, stride });
+}
+
+// `from` is NULL for a blank array.
+static void store_elements(const struct marks *marks, uint8_t *to, enum field_type type,
+			   const uint8_t *from, size_t count)
+{
+	if (!from) {
+		memset(to, 0, count * field_type_size(type));
+	} else if (type != TYPE_REFERENCE) {
+		hprof_store_values(to, type, from, count);
+	} else {
+		const struct heap heap = *marks->heap;
+		for (; count > 0; count--, from += heap.reference_size)
+			to = store_be64(to, marks_visible(marks, heap_load_reference(&heap, from)));
+	}
+}
+
 static uint64_t array_record_size(enum field_type type, uint64_t length)
 {
 	return hprof_array_header_size(type) + length * field_type_size(type);
 }
 
-static struct error *encode_object(struct encoder *encoder, uint64_t address)
+static struct error *put_arrays(const struct encoder *encoder, const struct grouped_entry *entries,
+				size_t count, struct buffer *to)
 {
-	const struct class_table *classes = &encoder->image->classes;
-	struct object object = { 0 };
-	TRY(object_read(encoder->image->heap, classes, &encoder->cache, address, &object));
-	const struct java_class *class = object.class;
-	if (!class || (class->kind == KIND_ARRAY && object.size >= LARGE_ARRAY_SIZE))
-		return object_reject(address);
-	if (object_mirrored_class(classes, &object, address))
-		return NULL;
-	const uint8_t *bytes = cache_view(&encoder->cache, address, object.size);
-	if (!bytes)
-		return cache_take_error(&encoder->cache);
-
-	struct record record = { group_of(classes, &object),
-				 class->kind == KIND_ARRAY
-					 ? (uint32_t)array_record_size(class->element_type,
-								       object.length)
-					 : HPROF_INSTANCE_HEADER_SIZE + class->values_size };
-	uint8_t *to = buffer_extend(&encoder->scratch, record.size);
-	if (!to || encoder->scratch.size > INT32_MAX)
-		return error_out_of_memory();
-	if (class->kind == KIND_ARRAY) {
-		to = hprof_store_array_header(to, address, trace_of(encoder, address),
-					      class->mirror, class->element_type, object.length);
-		store_elements(encoder, address, to, class->element_type, bytes + class->size,
-			       object.length);
-	} else {
-		to = hprof_store_instance_header(to, address, trace_of(encoder, address),
-						 class->mirror, class->values_size);
-		store_fields(encoder->marks, to, class, bytes);
-	}
-	if (!encoder->group_sizes[record.group])
-		TRY(VECTOR_PUSH(&encoder->groups, record.group));
-	encoder->group_sizes[record.group] += record.size;
-	return VECTOR_PUSH(&encoder->records, record);
-}
-
-// The instances of one class all have one size.
-static struct error *note_runs(const struct encoder *encoder, size_t start, stride_runs *to)
-{
-	VECTOR_FOR_EACH (group, &encoder->groups) {
-		size_t end = start + encoder->group_sizes[*group];
-		if (*group >= ARRAY_GROUPS) {
-			uint32_t values_size =
-				encoder->image->classes.all.items[*group - ARRAY_GROUPS]
-					.values_size;
-			TRY(VECTOR_PUSH(to, (struct stride_run){ start, end,
-								 HPROF_INSTANCE_HEADER_SIZE +
-									 values_size }));
-		}
-		start = end;
+	const struct image *image = encoder->image;
+	for (const struct grouped_entry *entry = entries; entry < entries + count; entry++) {
+		uint32_t tag = load_u32(entry->bytes), length = load_u32(entry->bytes + TAG_SIZE);
+		const struct java_class *class = &image->classes.all.items[tag & TAG_INDEX];
+		enum field_type type = class->element_type;
+		uint8_t *record = extend_segment(to, array_record_size(type, length));
+		if (!record)
+			return error_out_of_memory();
+		record = hprof_store_array_header(record, entry->address,
+						  trace_of(encoder, entry->address), class->mirror,
+						  type, length);
+		store_elements(encoder->marks, record, type,
+			       tag & TAG_BLANK
+				       ? NULL
+				       : entry->bytes + entry_offset(image->heap, class->size),
+			       length);
 	}
 	return NULL;
 }
 
-// A counting sort: each group's size turns into the place of its next record.
-static void copy_by_group(struct encoder *encoder, uint8_t *to)
+struct error *encode_objects(struct encoder *encoder, const struct job *job,
+			     const struct buffer *gathered, struct plain *to)
 {
-	uint32_t *places = encoder->group_sizes, place = 0;
-	VECTOR_FOR_EACH (group, &encoder->groups) {
-		uint32_t size = places[*group];
-		places[*group] = place;
-		place += size;
-	}
-	const uint8_t *from = encoder->scratch.bytes;
-	VECTOR_FOR_EACH (record, &encoder->records) {
-		memcpy(to + places[record->group], from, record->size);
-		places[record->group] += record->size;
-		from += record->size;
-	}
-	VECTOR_FOR_EACH (group, &encoder->groups)
-		places[*group] = 0;
-}
-
-struct error *encode_objects(struct encoder *encoder, const struct job *job, struct plain *to)
-{
-	const struct marks *marks = encoder->marks;
-	encoder->scratch.size = encoder->records.count = encoder->groups.count = 0;
-	for (uint64_t word = marks_bit(marks, job->start) / 64;
-	     marks_address(marks, word * 64) < job->end; word++) {
-		for (uint64_t bits = bitmap_word(&marks->live, word); bits; bits &= bits - 1) {
-			uint64_t address =
-				marks_address(marks, word * 64 + (uint64_t)__builtin_ctzll(bits));
-			if (address >= job->start && address < job->end)
-				TRY(encode_object(encoder, address));
-		}
-	}
-	if (!encoder->records.count)
+	TRY(marks_list(encoder->marks, job->start, job->end, &encoder->addresses));
+	TRY(list_entries(encoder, gathered));
+	if (!encoder->listed.count)
 		return NULL;
-	encoder->object_count += encoder->records.count;
-	hprof_put_record_header(&to->bytes, HPROF_SEGMENT, (uint32_t)encoder->scratch.size);
-	TRY(note_runs(encoder, to->bytes.size, &to->runs));
-	uint8_t *body = buffer_extend(&to->bytes, encoder->scratch.size);
-	if (body)
-		copy_by_group(encoder, body);
+	TRY(group_entries(encoder, gathered));
+	encoder->object_count += encoder->listed.count;
+	size_t segment = to->bytes.size, place = 0;
+	hprof_put_record_header(&to->bytes, HPROF_SEGMENT, 0);
+	VECTOR_FOR_EACH (group, &encoder->groups) {
+		const struct grouped_entry *entries = encoder->grouped.items + place;
+		size_t count = encoder->group_counts[*group] - place;
+		place += count;
+		encoder->group_counts[*group] = 0;
+		if (*group < ARRAY_GROUPS)
+			TRY(put_arrays(encoder, entries, count, &to->bytes));
+		else
+			TRY(put_instances(encoder,
+					  &encoder->image->classes.all.items[*group - ARRAY_GROUPS],
+					  entries, count, to));
+	}
+	hprof_end_record(&to->bytes, segment);
 	return buffer_check(&to->bytes);
 }
 
-struct error *encode_array_piece(struct encoder *encoder, const struct job *job, struct buffer *to)
+struct error *encode_array_piece(struct encoder *encoder, const struct job *job,
+				 const struct buffer *gathered, struct buffer *to)
 {
 	const struct large_array *array = job->array;
 	const struct java_class *class = array->class;
@@ -204,14 +282,10 @@ struct error *encode_array_piece(struct encoder *encoder, const struct job *job,
 		encoder->object_count++;
 	}
 	size_t count = job->end - job->start;
-	encoder->scratch.size = 0;
-	uint8_t *from = buffer_extend(&encoder->scratch, count << class->element_shift);
 	uint8_t *elements = buffer_extend(to, count * field_type_size(type));
-	if (!from || !elements)
+	if (!elements)
 		return error_out_of_memory();
-	TRY(memory_read(encoder->image->memory,
-			array->address + class->size + (job->start << class->element_shift), from,
-			encoder->scratch.size));
-	store_elements(encoder, array->address, elements, type, from, count);
+	store_elements(encoder->marks, elements, type, gathered->size ? gathered->bytes : NULL,
+		       count);
 	return NULL;
 }

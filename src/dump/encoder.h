@@ -1,21 +1,17 @@
-// Turns marked objects into HPROF segments. One thread uses one encoder.
+// Turns what was gathered for a job into an HPROF segment. One thread uses one encoder.
 #pragma once
 
-#include "dump/plan.h"
+#include "dump/gather.h"
 #include "gzip/member.h"
-
-struct record {
-	uint32_t group, size;
-};
 
 struct encoder {
 	const struct image *image;
 	const struct marks *marks;
-	struct cache cache;
-	struct buffer scratch;
-	VECTOR(struct record) records; // in `scratch`
-	uint32_t *group_sizes;
-	u32_vector groups; // those with a size
+	u64_vector addresses;
+	VECTOR(struct listed_entry) listed; // in address order
+	VECTOR(struct grouped_entry) grouped;
+	uint32_t *group_counts;
+	u32_vector groups; // those with a count
 	uint64_t object_count;
 };
 
@@ -26,6 +22,6 @@ void encoder_deinit(struct encoder *encoder);
 
 // For a JOB_OBJECTS and a JOB_ARRAY.
 MUST_CHECK struct error *encode_objects(struct encoder *encoder, const struct job *job,
-					struct plain *to);
+					const struct buffer *gathered, struct plain *to);
 MUST_CHECK struct error *encode_array_piece(struct encoder *encoder, const struct job *job,
-					    struct buffer *to);
+					    const struct buffer *gathered, struct buffer *to);

@@ -55,16 +55,18 @@ static struct error *watch_writing(void *context)
 	return error;
 }
 
-// Replaces `source` by a copy on disk and lets the JVM go, if that is worthwhile and there is room.
-static struct error *stage_if_frozen(struct reading *reading, struct gzip_source *source)
+// Copies the live objects to disk and lets the JVM go, if that is worthwhile and there is room.
+static struct error *stage_if_frozen(struct reading *reading)
 {
 	struct task *task = reading->task;
 	struct staging *staging = &reading->staging;
 	const struct strategy *strategy = &reading->snapshot.strategy;
 	bool would_run = reading->snapshot.paused && !strategy->in_hook && !strategy->stopped;
-	if (!would_run || !task->options->level || task->output.directory < 0)
+	// Whoever asks for a stream may have no disk to spare.
+	if (!would_run || !output_is_file(&task->output))
 		return NULL;
-	if (!staging_init(staging, *source, task->output.directory, reading->records.plan.size,
+	if (!staging_init(staging, records_staging_source(&reading->records),
+			  task->output.directory, reading->records.plan.size,
 			  task->options->workers)) {
 		staging_deinit(staging);
 		return NULL;
@@ -73,15 +75,14 @@ static struct error *stage_if_frozen(struct reading *reading, struct gzip_source
 	struct error *error = staging_fill(staging, &reading->watch);
 	if (!error) {
 		snapshot_thaw(&reading->snapshot);
-		*source = staging_source(staging);
+		reading->records.staged = staging;
 		return NULL;
 	}
 	if (error->status != EXIT_OUTPUT || !reading->snapshot.paused)
 		return error;
-	// The compressed dump may still fit.
+	// The dump alone may still fit.
 	error_free(error);
 	staging_deinit(staging);
-	*source = records_source(&reading->records);
 	return NULL;
 }
 
@@ -110,8 +111,8 @@ static struct error *write_image(struct reading *reading, const struct vm *vm,
 		snapshot_give_back(&reading->snapshot, range->start, range->end);
 
 	reading->given_back = image->heap->start;
+	TRY(stage_if_frozen(reading));
 	struct gzip_source source = records_source(records);
-	TRY(stage_if_frozen(reading, &source));
 	TRY(task_write(task, &source, &reading->watch));
 	struct dump_summary *summary = task->summary;
 	summary->objects = reading->marks.object_count;

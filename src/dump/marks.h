@@ -40,6 +40,10 @@ MUST_CHECK struct error *mark_reachable(struct image *image, unsigned workers,
 					const struct watch *watch, struct marks *ret);
 void marks_deinit(struct marks *marks);
 
+// Replaces `to` by the marked addresses from `start` to before `end`.
+MUST_CHECK struct error *marks_list(const struct marks *marks, uint64_t start, uint64_t end,
+				    u64_vector *to);
+
 static inline uint64_t marks_bit(const struct marks *marks, uint64_t address)
 {
 	return (address - marks->heap->start) >> marks->heap->alignment_shift;

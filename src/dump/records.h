@@ -3,20 +3,23 @@
 
 #include "dump/encoder.h"
 #include "dump/prelude.h"
+#include "dump/staging.h"
 #include "gzip/writer.h"
 
 struct records {
 	struct prelude prelude;
 	struct plan plan;
-	struct encoder *encoders; // one for each worker
-	unsigned encoder_count;
+	struct records_worker *workers;
+	unsigned worker_count;
+	const struct staging *staged; // to read in place of the image; or NULL
 };
 
 // Call records_deinit even after a failure.
 MUST_CHECK struct error *records_init(struct records *records, struct image *image,
 				      const struct marks *marks, unsigned workers, uint64_t time);
 void records_deinit(struct records *records);
-// Starts the file anew.
+
+struct staging_source records_staging_source(struct records *records);
 struct gzip_source records_source(struct records *records);
 
 // After the last job: fails unless every marked object was written.

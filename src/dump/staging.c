@@ -7,28 +7,44 @@
 #include "base/input.h"
 #include "base/numbers.h"
 #include "base/workers.h"
+#include "output/spool.h"
 #include "target/headroom.h"
 
 #define SPARE_DISK (64 * MIB) // the JVM may have to write there too
 
+struct staged_job {
+	uint64_t offset;
+	uint32_t size;
+	unsigned file;
+};
+
 // Files in memory would count against the very limit that forbade a fork.
-static bool has_room(int directory, uint64_t size)
+static bool has_room(int file, uint64_t size)
 {
 	struct statfs system;
-	return fstatfs(directory, &system) == 0 && !is_in_memory(directory) &&
+	return fstatfs(file, &system) == 0 && !is_in_memory(file) &&
 	       system.f_bavail * (uint64_t)system.f_bsize > 2 * size + SPARE_DISK;
 }
 
-bool staging_init(struct staging *staging, struct gzip_source source, int directory, uint64_t size,
-		  unsigned workers)
+static int create_file(int directory)
+{
+	if (directory >= 0)
+		return openat(directory, ".", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+	int file = -1;
+	error_free(spool_create(&file));
+	return file;
+}
+
+bool staging_init(struct staging *staging, struct staging_source source, int directory,
+		  uint64_t size, unsigned workers)
 {
 	*staging = (struct staging){ source, calloc(workers, sizeof(*staging->files)), 0,
 				     calloc(source.job_count, sizeof(*staging->jobs)) };
-	if (!staging->files || !staging->jobs || !has_room(directory, size))
+	if (!staging->files || !staging->jobs)
 		return false;
 	bool has_memory = headroom_own_memory() > 2 * size;
 	while (staging->file_count < workers) {
-		int file = openat(directory, ".", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+		int file = create_file(directory);
 		if (file < 0)
 			return false;
 		struct output *output = &staging->files[staging->file_count++];
@@ -36,7 +52,7 @@ bool staging_init(struct staging *staging, struct gzip_source source, int direct
 		output->may_stay_dirty = has_memory;
 		close(file);
 		error_free(error);
-		if (error)
+		if (error || !has_room(output->file, size))
 			return false;
 	}
 	return true;
@@ -52,28 +68,24 @@ void staging_deinit(struct staging *staging)
 }
 
 static struct error *stage_job(struct staging *staging, unsigned worker, uint64_t job,
-			       struct plain *plain, const struct watch *watch)
+			       struct buffer *bytes, const struct watch *watch)
 {
 	struct output *file = &staging->files[worker];
 	TRY(watch_poll(watch));
-	plain_clear(plain);
-	TRY(staging->source.produce(staging->source.context, worker, job, plain));
-	staging->jobs[job] = (struct staged_job){ file->size, (uint32_t)plain->bytes.size,
-						  (uint32_t)plain->runs.count, worker };
-	buffer_append(&plain->bytes, plain->runs.items,
-		      plain->runs.count * sizeof(struct stride_run));
-	TRY(buffer_check(&plain->bytes));
-	return output_write(file, plain->bytes.bytes, plain->bytes.size, watch);
+	bytes->size = 0;
+	TRY(staging->source.gather(staging->source.context, worker, job, bytes));
+	staging->jobs[job] = (struct staged_job){ file->size, (uint32_t)bytes->size, worker };
+	return output_write(file, bytes->bytes, bytes->size, watch);
 }
 
 static struct error *stage_jobs(void *context, unsigned worker, const struct watch *watch)
 {
 	struct staging *staging = context;
-	struct plain plain = { 0 };
+	struct buffer bytes = { 0 };
 	struct error *error = NULL;
 	for (uint64_t job; !error && (job = staging->next_job++) < staging->source.job_count;)
-		error = stage_job(staging, worker, job, &plain, watch);
-	plain_deinit(&plain);
+		error = stage_job(staging, worker, job, &bytes, watch);
+	buffer_deinit(&bytes);
 	return error;
 }
 
@@ -90,27 +102,17 @@ uint64_t staging_stall_time(const struct staging *staging)
 	return longest;
 }
 
-static struct error *produce(void *context, unsigned worker, uint64_t number, struct plain *to)
+struct error *staging_read(const struct staging *staging, uint64_t job, struct buffer *to)
 {
-	(void)worker;
-	const struct staging *staging = context;
-	const struct staged_job *job = &staging->jobs[number];
-	size_t runs_size = job->run_count * sizeof(struct stride_run), count = 0;
-	uint8_t *bytes = buffer_extend(&to->bytes, job->size + runs_size);
-	if (!bytes || !VECTOR_RESERVE(&to->runs, job->run_count + 1U))
+	const struct staged_job *staged = &staging->jobs[job];
+	uint8_t *bytes = buffer_extend(to, staged->size);
+	if (!bytes)
 		return error_out_of_memory();
-	error_free(input_read(input_of_file(staging->files[job->file].file), job->offset, bytes,
-			      job->size + runs_size, &count));
-	if (count != job->size + runs_size)
-		return error_create(EXIT_OUTPUT, "write to another disk",
-				    "a temporary file beside the dump cannot be read back");
-	memcpy(to->runs.items, bytes + job->size, runs_size);
-	to->runs.count = job->run_count;
-	to->bytes.size = job->size;
-	return NULL;
-}
-
-struct gzip_source staging_source(struct staging *staging)
-{
-	return (struct gzip_source){ produce, staging, staging->source.job_count };
+	size_t count = 0;
+	error_free(input_read(input_of_file(staging->files[staged->file].file), staged->offset,
+			      bytes, staged->size, &count));
+	if (count == staged->size)
+		return NULL;
+	return error_create(EXIT_OUTPUT, "write to another disk",
+			    "a temporary file beside the dump cannot be read back");
 }

@@ -1,28 +1,30 @@
-// Holds all the jobs of a source on disk, uncompressed, so that a frozen JVM can be let go before
-// they are compressed.
+// Holds what is gathered for each job on disk, so that a frozen JVM can be let go before any of it
+// is encoded or compressed.
 #pragma once
 
-#include "gzip/writer.h"
+#include "base/buffer.h"
+#include "output/output.h"
 
-struct staged_job {
-	uint64_t offset;
-	uint32_t size, run_count;
-	unsigned file;
+struct staging_source {
+	// Appends to the empty `to`. Workers call it side by side.
+	struct error *(*gather)(void *context, unsigned worker, uint64_t job, struct buffer *to);
+	void *context;
+	uint64_t job_count;
 };
 
 // A file for each worker, since a file takes one write at a time.
 struct staging {
-	struct gzip_source source;
+	struct staging_source source;
 	struct output *files;
 	unsigned file_count;
 	struct staged_job *jobs;
 	_Atomic uint64_t next_job;
 };
 
-// Creates files without names in `directory`. False if that fails, or if about `size` bytes, and
-// what they compress to, would not fit there. Call staging_deinit in any case.
-bool staging_init(struct staging *staging, struct gzip_source source, int directory, uint64_t size,
-		  unsigned workers);
+// Creates files without names in `directory`, or if that is -1 where spools go. False if that
+// fails, or if about `size` bytes would not fit there twice. Call staging_deinit in any case.
+bool staging_init(struct staging *staging, struct staging_source source, int directory,
+		  uint64_t size, unsigned workers);
 void staging_deinit(struct staging *staging);
 
 // A failure to write has the status EXIT_OUTPUT.
@@ -31,5 +33,6 @@ MUST_CHECK struct error *staging_fill(struct staging *staging, const struct watc
 // How long the slowest write under way has made no progress.
 uint64_t staging_stall_time(const struct staging *staging);
 
-// Gives the same jobs again.
-struct gzip_source staging_source(struct staging *staging);
+// Appends what was gathered for `job`. Any thread may call it.
+MUST_CHECK struct error *staging_read(const struct staging *staging, uint64_t job,
+				      struct buffer *to);

@@ -86,15 +86,16 @@ static void scan_class(struct marker *marker, const struct java_class *class)
 }
 
 static struct error *scan_instance(struct marker *marker, uint64_t address,
-				   const struct java_class *class)
+				   const struct object *object)
 {
+	const struct java_class *class = object->class;
 	if (class->owns_stack)
 		TRY(remember(marker->tracer, &marker->marks->stack_owners, address));
 	if (class->size_varies)
 		TRY(remember(marker->tracer, &marker->marks->varying, address));
 	if (class->listed)
 		TRY(remember(marker->tracer, &marker->marks->listed, address));
-	const uint8_t *bytes = cache_view(&marker->cache, address, class->size);
+	const uint8_t *bytes = object_view(&marker->cache, address, object, class->size);
 	if (!bytes)
 		return cache_take_error(&marker->cache);
 	VECTOR_FOR_EACH (offset, &class->references)
@@ -141,7 +142,7 @@ static inline void add_to_block(struct marker *marker, uint64_t address, uint32_
 static struct error *count_object(struct marker *marker, uint64_t address,
 				  const struct object *object)
 {
-	if (object->class->kind != KIND_ARRAY || object->size < LARGE_ARRAY_SIZE) {
+	if (object->size < LARGE_ARRAY_SIZE || object->class->kind != KIND_ARRAY) {
 		add_to_block(marker, address, (uint32_t)object->size, 1);
 		return NULL;
 	}
@@ -157,21 +158,21 @@ static struct error *count_object(struct marker *marker, uint64_t address,
 static struct error *scan_object(struct marker *marker, uint64_t address)
 {
 	const struct class_table *classes = &marker->tracer->image->classes;
-	struct object object = { 0 };
+	struct object object;
 	TRY(object_read(&marker->heap, classes, &marker->cache, address, &object));
 	if (!object.class)
 		return remember(marker->tracer, &marker->tracer->dormant, address);
 	follow(marker, object.class->mirror);
 	const struct java_class *mirrored = object_mirrored_class(classes, &object, address);
 	if (mirrored) {
-		// It gets no record of its own, but the encoder reads its header to learn that.
+		// It gets no record of its own, but the gatherer reads its header to learn that.
 		add_to_block(marker, address, (uint32_t)object.size, 0);
 		scan_class(marker, mirrored);
 		return NULL;
 	}
 	TRY(count_object(marker, address, &object));
 	if (object.class->kind != KIND_ARRAY)
-		return scan_instance(marker, address, object.class);
+		return scan_instance(marker, address, &object);
 	if (object.class->element_type == TYPE_REFERENCE)
 		return scan_elements(marker, address + object.class->size, address + object.size);
 	return NULL;

@@ -103,7 +103,10 @@ static void add_instance_field(struct reader *reader, const struct heap *heap,
 {
 	bool is_reference = field->type == TYPE_REFERENCE;
 	uint64_t size = is_reference ? heap->reference_size : field_type_size(field->type);
-	if (!reader_expect(reader, field->offset + size <= class->size, "field layout"))
+	if (!reader_expect(reader,
+			   field->offset >= heap->length_offset &&
+				   field->offset + size <= class->size,
+			   "field layout"))
 		return;
 	u32_vector *offsets = field->injected ? &class->hidden_references : &class->references;
 	if (is_reference)

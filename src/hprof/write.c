@@ -43,6 +43,13 @@ void hprof_put_record_header(struct buffer *to, enum hprof_record tag, uint32_t 
 	put_u32(to, length);
 }
 
+void hprof_end_record(struct buffer *to, size_t start)
+{
+	size_t body = start + HPROF_RECORD_HEADER_SIZE;
+	if (!to->failed)
+		store_be32(to->bytes + body - sizeof(uint32_t), (uint32_t)(to->size - body));
+}
+
 void hprof_put_string(struct buffer *to, uint64_t id, const char *text, uint32_t length)
 {
 	hprof_put_record_header(to, HPROF_STRING, 8 + length);
@@ -94,10 +101,7 @@ static struct buffer *begin_sub_record(struct hprof_segments *segments, enum hpr
 
 static void end_sub_record(struct hprof_segments *segments)
 {
-	size_t body = segments->open_at + HPROF_RECORD_HEADER_SIZE;
-	if (!segments->bytes.failed)
-		store_be32(segments->bytes.bytes + body - sizeof(uint32_t),
-			   (uint32_t)(segments->bytes.size - body));
+	hprof_end_record(&segments->bytes, segments->open_at);
 }
 
 void hprof_put_root(struct hprof_segments *segments, const struct hprof_root *root)

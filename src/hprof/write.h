@@ -47,6 +47,8 @@ void hprof_put_frame(struct buffer *to, const struct hprof_frame *frame);
 void hprof_put_trace(struct buffer *to, uint32_t serial, uint32_t thread_serial,
 		     const uint64_t *frames, uint32_t frame_count);
 void hprof_put_record_header(struct buffer *to, enum hprof_record tag, uint32_t length);
+// Sets the length of the record that starts at `start`, and ends with the buffer.
+void hprof_end_record(struct buffer *to, size_t start);
 void hprof_put_root(struct hprof_segments *segments, const struct hprof_root *root);
 void hprof_put_class(struct hprof_segments *segments, const struct hprof_class *class);
 

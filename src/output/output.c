@@ -36,7 +36,7 @@ static struct error *explain(const struct output *output, int errnum)
 	return error_with_remedy(error, "name a file in a directory that you can write, with -o");
 }
 
-static bool is_file(const struct output *output)
+bool output_is_file(const struct output *output)
 {
 	return output->directory >= 0 || output->is_spool;
 }
@@ -221,7 +221,7 @@ struct error *output_write(struct output *output, const void *bytes, size_t size
 		error = write_all(output->copy, bytes, size, watch);
 	// Dirty pages count against a memory limit that we may share with the JVM, and would
 	// all have to be written at the commit.
-	if (is_file(output) && !output->may_stay_dirty &&
+	if (output_is_file(output) && !output->may_stay_dirty &&
 	    output->size - output->flushed >= FLUSH_STEP) {
 		sync_file_range(output->file, (off_t)output->flushed, 0, SYNC_FILE_RANGE_WRITE);
 		output->flushed = output->size;
@@ -232,7 +232,7 @@ struct error *output_write(struct output *output, const void *bytes, size_t size
 
 bool output_rewind(struct output *output)
 {
-	if (output->size && (!is_file(output) || ftruncate(output->file, 0) != 0 ||
+	if (output->size && (!output_is_file(output) || ftruncate(output->file, 0) != 0 ||
 			     lseek(output->file, 0, SEEK_SET) != 0))
 		return false;
 	output->size = output->flushed = 0;

@@ -33,6 +33,9 @@ MUST_CHECK struct error *output_open(const char *path, bool replace, const struc
 // The caller keeps `spool`. Call output_close in any case.
 MUST_CHECK struct error *output_open_spool(int spool, struct output *ret);
 
+// A spool is one too.
+bool output_is_file(const struct output *output);
+
 // One thread at a time.
 MUST_CHECK struct error *output_write(struct output *output, const void *bytes, size_t size,
 				      const struct watch *watch);

@@ -14,7 +14,7 @@ struct error *cache_init(struct cache *cache, const struct memory *memory, size_
 	*cache = (struct cache){ .memory = memory,
 				 .window_mask = count - 1,
 				 .windows = calloc(count, sizeof(*cache->windows)),
-				 .bytes = malloc(count * CACHE_WINDOW_SIZE) };
+				 .bytes = malloc(count * CACHE_WINDOW_SIZE + CACHE_SLACK) };
 	pages_advise(cache->bytes, count * CACHE_WINDOW_SIZE);
 	if (cache->windows && cache->bytes)
 		return NULL;
@@ -95,7 +95,9 @@ const uint8_t *cache_load(struct cache *cache, uint64_t address, size_t size)
 			return NULL;
 		buffer_append(&cache->spill, piece, count);
 		if (cache->spill.failed)
-			return fail(cache, error_out_of_memory());
+			break;
 	}
+	if (cache->spill.failed || !buffer_extend(&cache->spill, CACHE_SLACK))
+		return fail(cache, error_out_of_memory());
 	return cache->spill.bytes;
 }

@@ -6,6 +6,7 @@
 
 #define CACHE_PAGE_SIZE (4 * KIB)
 #define CACHE_WINDOW_SIZE (64 * KIB)
+#define CACHE_SLACK 64 // so many bytes after any view may be copied, though they mean nothing
 
 struct cache_window {
 	uint64_t start;
@@ -52,5 +53,18 @@ static inline const uint8_t *cache_view(struct cache *cache, uint64_t address, s
 	if (window->start != address - offset || offset + size > CACHE_WINDOW_SIZE ||
 	    cache_page_bits(offset, size) & ~window->loaded_pages)
 		return cache_load(cache, address, size);
+	return cache->bytes + slot * CACHE_WINDOW_SIZE + offset;
+}
+
+// The loaded bytes from `address` on, and in `*ret_size` how many; that may be 0. Loads nothing.
+static inline const uint8_t *cache_glimpse(const struct cache *cache, uint64_t address,
+					   size_t *ret_size)
+{
+	uint64_t slot = cache_slot(cache, address), offset = address % CACHE_WINDOW_SIZE;
+	const struct cache_window *window = &cache->windows[slot];
+	uint32_t page = (uint32_t)(offset / CACHE_PAGE_SIZE);
+	uint64_t end =
+		(page + (uint64_t)__builtin_ctz(~(window->loaded_pages >> page))) * CACHE_PAGE_SIZE;
+	*ret_size = window->start == address - offset && end > offset ? end - offset : 0;
 	return cache->bytes + slot * CACHE_WINDOW_SIZE + offset;
 }
