@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/unicode.h"
+
 uint64_t hash_bytes(const uint8_t *bytes, size_t length)
 {
 	uint64_t hash = 0xcbf29ce484222325ULL;
@@ -40,6 +42,18 @@ struct error *names_keep(struct names *names, struct buffer *text, const char **
 		error = names_intern(names, buffer_text(text), text->size, &number);
 	*ret = names_text(names, number);
 	buffer_deinit(text);
+	return error;
+}
+
+struct error *names_intern_java(struct names *names, const char *text, size_t length, uint32_t *ret)
+{
+	struct buffer converted = { 0 };
+	unicode_append(&converted, MODIFIED_UTF_8, (const uint8_t *)text, length);
+	*ret = 0;
+	struct error *error = buffer_check(&converted);
+	if (!error)
+		error = names_intern(names, buffer_text(&converted), converted.size, ret);
+	buffer_deinit(&converted);
 	return error;
 }
 

@@ -24,6 +24,10 @@ MUST_CHECK struct error *names_intern(struct names *names, const void *text, siz
 // Interns and frees `text`, and gives the copy.
 MUST_CHECK struct error *names_keep(struct names *names, struct buffer *text, const char **ret);
 
+// Interns `text`, which is in the JVM's modified UTF-8, as UTF-8.
+MUST_CHECK struct error *names_intern_java(struct names *names, const char *text, size_t length,
+					   uint32_t *ret);
+
 // Number 0 is the empty text.
 static inline const char *names_text(const struct names *names, uint32_t number)
 {

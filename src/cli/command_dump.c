@@ -7,14 +7,13 @@
 #include "cli/reporting.h"
 #include "cli/signals.h"
 #include "cli/summary.h"
-#include "output/spool.h"
 
 struct error *command_dump(const struct options *options)
 {
 	TRY(summary_check_json(options));
 	struct dump_options dump = options->dump;
-	if (options->report.wanted)
-		TRY(spool_create(&dump.spool));
+	int spool = 0;
+	dump.spool = options->report.wanted ? &spool : NULL;
 	signals_install();
 	struct dump_summary summary;
 	struct error *error = progress_run_dump(&dump, options->quiet, &summary);
@@ -22,8 +21,8 @@ struct error *command_dump(const struct options *options)
 		summary_print_written(&summary, options->quiet);
 	error = error_first(error, summary_write_json(options, (int)summary.status, &summary, 1));
 	if (!error && options->report.wanted)
-		reporting_follow_dump(options, &summary, dump.spool);
-	if (dump.spool)
-		close(dump.spool);
+		reporting_follow_dump(options, &summary, spool);
+	if (spool > 0)
+		close(spool);
 	return error;
 }

@@ -8,25 +8,25 @@
 #include "cli/reporting.h"
 #include "cli/signals.h"
 #include "cli/summary.h"
-#include "output/spool.h"
 
 // By way of a dump, so the JVM is let go before the analysis takes its memory.
 static struct error *report_on_jvm(struct reporting *reporting)
 {
 	const struct options *options = reporting->options;
 	struct dump_options dump = options->dump;
-
+	int spool = 0;
 	dump.level = 1;
-	TRY(spool_create(&dump.spool));
+	dump.spool = &spool;
 	struct dump_summary summary;
 	struct error *error = progress_run_dump(&dump, options->quiet, &summary);
 	char source[sizeof(summary.jvm.main_class) + 32];
 	snprintf(source, sizeof(source), "JVM %d", summary.jvm.pid);
 	if (!error) {
 		summary_print_method(&summary, options->quiet);
-		error = reporting_write(reporting, dump.spool, source);
+		error = reporting_write(reporting, spool, source);
 	}
-	close(dump.spool);
+	if (spool > 0)
+		close(spool);
 	return error;
 }
 

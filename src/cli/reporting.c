@@ -63,8 +63,7 @@ struct error *reporting_write(struct reporting *reporting, int dump, const char 
 	const struct options *options = reporting->options;
 	enum format format = options->report.format;
 	struct report_options wanted = { options->dump.workers, reporting_claim_memory(),
-					 &reporting->watch,	format,
-					 options->report.top,	format == FORMAT_HTML };
+					 &reporting->watch, format, options->report.top };
 	struct report report;
 	struct buffer text = { 0 };
 	struct progress_line line = progress_start(options->quiet);

@@ -27,8 +27,9 @@ struct dump_options {
 	pid_t pid;
 	const char *core, *sysroot; // instead of the pid; may be NULL
 	const char *path;	    // NULL to write only the spool
-	// A file that gets a dump which cannot be read back from `path`; or 0.
-	int spool;
+	// May be NULL. A dump that cannot be read back from `path` goes to this file too, which is
+	// created if it is 0. The caller closes it.
+	int *spool;
 	bool path_is_pattern; // with %p and %t
 	bool replace, redact;
 	bool all; // unreachable objects too

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "output/name.h"
+#include "output/spool.h"
 
 #define ANSWER_PATIENCE (5 * SECOND)
 
@@ -38,18 +39,27 @@ static struct error *open_named(struct task *task)
 	return error;
 }
 
+static struct error *open_spool(int *spool, struct output *ret)
+{
+	if (!*spool)
+		TRY(spool_create(spool));
+	return output_open_spool(*spool, ret);
+}
+
 struct error *task_open_output(struct task *task)
 {
 	const struct dump_options *options = task->options;
 	struct output *output = &task->output;
-	TRY(options->path ? open_named(task) : output_open_spool(options->spool, output));
+	TRY(options->path ? open_named(task) : open_spool(options->spool, output));
 	output->max_size = options->max_size;
 	task->summary->streamed = output->directory < 0;
 	if (!options->path || !options->spool || !task->summary->streamed)
 		return NULL;
+	struct error *error = open_spool(options->spool, &task->copy);
+	if (error)
+		return task_close_output(task, error);
 	output->copy = &task->copy;
-	struct error *error = output_open_spool(options->spool, output->copy);
-	return error ? task_close_output(task, error) : NULL;
+	return NULL;
 }
 
 bool task_rewind_output(struct task *task)

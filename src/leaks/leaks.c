@@ -51,7 +51,7 @@ static struct error *sample_and_dump(const struct leaks_options *options, struct
 	TRY(sampler_collect(sampler, &leaks->sampling));
 
 	struct dump_options dump = options->dump;
-	dump.spool = leaks->spool;
+	dump.spool = &leaks->spool;
 	dump.level = dump.path ? dump.level : 1;
 	dump.tracked = &leaks->sampling.tracked;
 	if (dump.path)
@@ -63,16 +63,14 @@ struct error *leaks_gather(const struct leaks_options *options, struct leaks *re
 {
 	*ret = (struct leaks){ 0 };
 	TRY(foresee(&options->dump, &ret->summary));
-	TRY(spool_create(&ret->spool));
+	if (!options->dump.path) // before the sampling, in case it fails
+		TRY(spool_create(&ret->spool));
 	struct sampler sampler;
 	struct error *error = sample_and_dump(options, &sampler, ret);
 	sampler_close(&sampler);
 	TRY(error);
-	if (ret->summary.streamed)
-		return NULL;
-	close(ret->spool);
-	ret->spool = 0;
-	return spool_open_input(ret->summary.file, NULL, &ret->spool);
+	return ret->summary.streamed ? NULL
+				     : spool_open_input(ret->summary.file, NULL, &ret->spool);
 }
 
 static struct error *find_survivors(struct leaks *leaks)

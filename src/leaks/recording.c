@@ -2,7 +2,6 @@
 // name's; a loader, an object, the reference to it and a root have the object's node.
 #include "leaks/recording.h"
 
-#include "base/unicode.h"
 #include "leaks/jfr.h"
 #include "model/roots.h"
 
@@ -54,16 +53,12 @@ static bool claim(struct recording *recording, struct index_map *map, uint64_t k
 // `text` is in the VM's encoding.
 static uint32_t symbol_of(struct recording *recording, const char *text)
 {
-	struct buffer converted = { 0 };
-	unicode_append(&converted, MODIFIED_UTF_8, (const uint8_t *)text, strlen(text));
-	uint32_t key = 0, known = (uint32_t)recording->symbols.all.count;
-	viewer_check(&recording->viewer, buffer_check(&converted));
-	viewer_check(&recording->viewer, names_intern(&recording->symbols, buffer_text(&converted),
-						      converted.size, &key));
+	struct names *symbols = &recording->symbols;
+	uint32_t key, known = (uint32_t)symbols->all.count;
+	viewer_check(&recording->viewer, names_intern_java(symbols, text, strlen(text), &key));
 	if (key > known)
 		jfr_put_string(jfr_constant(&recording->jfr, JFR_SYMBOL, key),
-			       buffer_text(&converted));
-	buffer_deinit(&converted);
+			       names_text(symbols, key));
 	return key;
 }
 

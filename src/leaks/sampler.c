@@ -114,10 +114,7 @@ static struct error *load_agent(struct sampler *sampler, const struct scratch *s
 		error = explain_load(error, buffer_text(&reply));
 	buffer_deinit(&reply);
 	TRY(error);
-	struct ucred peer;
-	socklen_t size = sizeof(peer);
-	if (getsockopt(sampler->connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
-	    peer.pid != process->pid)
+	if (!process_is_peer(process, sampler->connection))
 		return error_create(EXIT_FAILED, "try again", "another process called back");
 	return NULL;
 }

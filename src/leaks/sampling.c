@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/unicode.h"
 #include "model/spelling.h"
 
 #define KIND_BITS 3
@@ -22,9 +21,10 @@ static struct error *keep_raw(struct sampling *sampling, const char *text, const
 
 static struct error *keep_converted(struct sampling *sampling, const char *text, const char **ret)
 {
-	struct buffer converted = { 0 };
-	unicode_append(&converted, MODIFIED_UTF_8, (const uint8_t *)text, strlen(text));
-	return names_keep(&sampling->texts, &converted, ret);
+	uint32_t number;
+	struct error *error = names_intern_java(&sampling->texts, text, strlen(text), &number);
+	*ret = names_text(&sampling->texts, number);
+	return error;
 }
 
 // "Lcom/Foo$$Lambda.0x1;" is the class that the VM calls "com/Foo$$Lambda+0x1".

@@ -179,7 +179,10 @@ struct error *output_open_spool(int spool, struct output *ret)
 				.largest_write = SIZE_MAX };
 	// A JVM may share our memory limit, and be copying its pages meanwhile.
 	ret->memory_room = is_in_memory(spool) ? headroom_own_memory() / 4 + 1 : 0;
-	return ret->file >= 0 && ret->path ? NULL : error_out_of_memory();
+	if (ret->file >= 0 && ret->path)
+		return NULL;
+	output_close(ret);
+	return error_out_of_memory();
 }
 
 static struct error *write_all(struct output *output, const uint8_t *bytes, size_t size,

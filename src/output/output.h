@@ -30,7 +30,7 @@ struct output {
 MUST_CHECK struct error *output_open(const char *path, bool replace, const struct watch *watch,
 				     struct output *ret);
 
-// The caller keeps `spool`. Call output_close in any case.
+// The caller keeps `spool`.
 MUST_CHECK struct error *output_open_spool(int spool, struct output *ret);
 
 // A spool is one too.

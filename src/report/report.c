@@ -128,7 +128,7 @@ static struct error *analyse(struct graph *graph, const struct report_options *o
 	if (viewer_check(&viewer, tree_build(graph, &tree))) {
 		view_totals(&viewer, &tree, limits.classes, report);
 		view_threads(&viewer, &tree, limits.threads, &report->threads);
-		if (options->with_picture)
+		if (options->format == FORMAT_HTML)
 			view_picture(&viewer, &tree, report);
 		viewer_check(&viewer, suspects_find(graph, &tree, limits.suspects, &suspects));
 	}

@@ -11,7 +11,6 @@ struct report_options {
 	const struct watch *watch; // may be NULL
 	enum format format;	   // which decides how much is listed
 	size_t top;		   // of each section; 0 for the format's default
-	bool with_picture;
 };
 
 struct class_view {

@@ -1,6 +1,5 @@
 #include "report/view.h"
 
-#include "base/unicode.h"
 #include "model/spelling.h"
 
 bool viewer_check(struct viewer *viewer, struct error *error)
@@ -27,12 +26,12 @@ void *viewer_allocate(struct viewer *viewer, size_t count, size_t item_size)
 // Takes `text`, which is in the VM's encoding.
 static const char *keep(struct viewer *viewer, struct buffer *text)
 {
-	struct buffer converted = { .failed = text->failed };
-	const char *kept;
-	unicode_append(&converted, MODIFIED_UTF_8, (const uint8_t *)buffer_text(text), text->size);
+	uint32_t number = 0;
+	if (viewer_check(viewer, buffer_check(text)))
+		viewer_check(viewer, names_intern_java(viewer->texts, buffer_text(text), text->size,
+						       &number));
 	buffer_deinit(text);
-	viewer_check(viewer, names_keep(viewer->texts, &converted, &kept));
-	return kept;
+	return names_text(viewer->texts, number);
 }
 
 static void append_class(const struct viewer *viewer, struct buffer *to, uint32_t name)

@@ -153,11 +153,8 @@ static int connect_to_jvm(const struct process *process, int connection)
 	int errnum = connect(connection, (struct sockaddr *)&address, sizeof(address)) ? errno : 0;
 	process_act_as(own);
 	close(file);
-	struct ucred peer;
-	socklen_t size = sizeof(peer);
 	// JVMs in different pid namespaces can share a /tmp and a pid.
-	if (!errnum && (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
-			peer.pid != process->pid))
+	if (!errnum && !process_is_peer(process, connection))
 		return EADDRINUSE;
 	return errnum;
 }

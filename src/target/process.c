@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -285,4 +286,12 @@ bool process_offer_to_oom_killer(pid_t pid)
 	bool written = write(file, "1000", 4) == 4;
 	close(file);
 	return written;
+}
+
+bool process_is_peer(const struct process *process, int connection)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+	return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+	       peer.pid == process->pid;
 }

@@ -76,5 +76,8 @@ pid_t process_find_inner_thread(const struct process *process, pid_t inner);
 // Whether we are in the same namespace of this kind, such as "mnt".
 bool process_shares_namespace(const struct process *process, const char *kind);
 
+// Whether it is at the other end of a Unix socket.
+bool process_is_peer(const struct process *process, int connection);
+
 // Makes the kernel's OOM killer take this process before any other.
 bool process_offer_to_oom_killer(pid_t pid);

@@ -64,7 +64,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.workers = 1,
 		.memory_limit = 256 * MIB,
 		.format = formats[size % COUNT_OF(formats)], // they list different amounts
-		.with_picture = true,
 	};
 	struct report report;
 	struct error *error = report_build(fd, "fuzz", &options, &report);
