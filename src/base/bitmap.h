@@ -25,6 +25,11 @@ static inline bool bitmap_test(const struct bitmap *bitmap, uint64_t bit)
 	return bitmap_word(bitmap, bit / 64) >> (bit % 64) & 1;
 }
 
+static inline void bitmap_prefetch(const struct bitmap *bitmap, uint64_t bit)
+{
+	__builtin_prefetch((const void *)&bitmap->words[bit / 64]);
+}
+
 // True for the one caller that turned the bit on.
 static inline bool bitmap_claim(struct bitmap *bitmap, uint64_t bit)
 {

@@ -16,6 +16,7 @@
 #define CHASE_DEPTH 32
 #define OBJECTS_PER_POLL 4096
 #define REREADS_BEFORE_GROWTH 2
+#define FAR_DELAY 16
 
 struct marker {
 	struct tracer *tracer;
@@ -29,6 +30,8 @@ struct marker {
 	uint32_t found, scanned; // since the last poll
 	uint64_t bad_reference;
 	size_t depth, chase_depth;
+	uint64_t far[FAR_DELAY]; // references whose bits are on their way into the CPU's cache
+	unsigned next_far;
 	uint64_t stack[STACK_CAPACITY];
 };
 
@@ -47,23 +50,42 @@ static void defer(struct tracer *tracer, uint64_t bit, uint64_t block)
 	pthread_mutex_unlock(&tracer->lock);
 }
 
-static inline void follow(struct marker *marker, uint64_t reference)
+static inline void claim(struct marker *marker, uint64_t reference, size_t room)
 {
-	if (!reference)
-		return;
-	if (!heap_holds(&marker->heap, reference)) {
-		marker->bad_reference = reference;
-		return;
-	}
 	uint64_t offset = reference - marker->heap.start,
 		 bit = offset >> marker->heap.alignment_shift;
 	if (!bitmap_claim(&marker->marks->live, bit))
 		return;
-	size_t room = offset / BLOCK_SIZE == marker->block ? STACK_CAPACITY : marker->chase_depth;
 	if (marker->depth < room)
 		marker->stack[marker->depth++] = reference;
 	else
 		defer(marker->tracer, bit, offset / BLOCK_SIZE);
+}
+
+// Puts `reference`, which may be 0, in the place of the oldest far one, and claims that.
+static inline void pass_far(struct marker *marker, uint64_t reference)
+{
+	uint64_t *place = &marker->far[marker->next_far++ % FAR_DELAY], oldest = *place;
+	*place = reference;
+	if (oldest)
+		claim(marker, oldest, 0);
+}
+
+static inline void follow(struct marker *marker, uint64_t reference)
+{
+	if (!reference)
+		return;
+	uint64_t offset = reference - marker->heap.start;
+	if (!heap_holds(&marker->heap, reference)) {
+		marker->bad_reference = reference;
+	} else if (offset / BLOCK_SIZE == marker->block) {
+		claim(marker, reference, STACK_CAPACITY);
+	} else if (marker->chase_depth) {
+		claim(marker, reference, marker->chase_depth);
+	} else {
+		bitmap_prefetch(&marker->marks->live, offset >> marker->heap.alignment_shift);
+		pass_far(marker, reference);
+	}
 }
 
 static struct error *remember(struct tracer *tracer, u64_vector *list, uint64_t address)
@@ -162,7 +184,8 @@ static struct error *scan_object(struct marker *marker, uint64_t address)
 	TRY(object_read(&marker->heap, classes, &marker->cache, address, &object));
 	if (!object.class)
 		return remember(marker->tracer, &marker->tracer->dormant, address);
-	follow(marker, object.class->mirror);
+	if (!marks_has(marker->marks, object.class->mirror))
+		follow(marker, object.class->mirror);
 	const struct java_class *mirrored = object_mirrored_class(classes, &object, address);
 	if (mirrored) {
 		// It gets no record of its own, but the gatherer reads its header to learn that.
@@ -242,6 +265,8 @@ static struct error *scan_block(struct marker *marker)
 			TRY(scan_from(
 				marker,
 				marks_address(marks, word * 64 + (uint64_t)__builtin_ctzll(bits))));
+	for (int i = 0; i < FAR_DELAY; i++)
+		pass_far(marker, 0);
 	marks->blocks[marker->block].size += marker->block_size;
 	marks->blocks[marker->block].count += marker->block_count;
 	return take_stock(marker);

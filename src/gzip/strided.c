@@ -11,9 +11,10 @@
 #define HASHED_BYTES 6
 #define PIECE_SIZE (64 * KIB)
 #define LEAST_BLOCK_TOKENS 1500 // fewer do not pay for codes of their own
-#define LEAST_FOUND_MATCH 4
 #define LEAST_RUN_RECORDS 4
+#define LEAST_USUAL_RUN (4 * KIB)
 #define WORD_BITS 64
+#define STEP 16 // bytes that are compared at once
 
 struct strided {
 	const uint8_t *bytes;
@@ -40,15 +41,30 @@ static inline void remember(struct strided *strided, const uint8_t *bytes, size_
 	strided->places[hash_of(load_little(bytes + at))] = (uint16_t)at;
 }
 
-// The first 8 bytes are known to be equal.
-static inline size_t match_length(const uint8_t *at, size_t distance, size_t longest)
+// Up to STEP.
+static inline size_t equal_length(const uint8_t *at, size_t distance)
 {
-	size_t length = 8;
-	for (; length + 8 <= longest; length += 8) {
-		uint64_t difference =
-			load_little(at + length) ^ load_little(at + length - distance);
-		if (difference)
-			return length + (size_t)__builtin_ctzll(difference) / 8;
+#ifdef __SSE2__
+	__m128i equal = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)at),
+				       _mm_loadu_si128((const __m128i *)(at - distance)));
+	return (size_t)__builtin_ctz(~(unsigned)_mm_movemask_epi8(equal));
+#else
+	uint64_t low = load_little(at) ^ load_little(at - distance),
+		 high = load_little(at + 8) ^ load_little(at + 8 - distance);
+	return low    ? (size_t)__builtin_ctzll(low) / 8
+	       : high ? 8 + (size_t)__builtin_ctzll(high) / 8
+		      : STEP;
+#endif
+}
+
+// The first STEP bytes are known to be equal.
+static size_t match_length(const uint8_t *at, size_t distance, size_t longest)
+{
+	size_t length = STEP;
+	for (; length + STEP <= longest; length += STEP) {
+		size_t more = equal_length(at + length, distance);
+		if (more < STEP)
+			return length + more;
 	}
 	while (length < longest && at[length] == at[length - distance])
 		length++;
@@ -60,20 +76,21 @@ static void search(struct strided *strided, size_t at, size_t end)
 	const uint8_t *bytes = strided->bytes;
 	struct tokens *tokens = &strided->tokens;
 	uint32_t *to = tokens->items + tokens->count;
-	while (at + 16 <= end) { // so that 8 bytes can be loaded at the end of any match
+	while (at + STEP + 8 <= end) { // so that 8 bytes can be loaded at the end of any match
 		uint64_t word = load_little(bytes + at);
 		uint16_t *place = &strided->places[hash_of(word)];
 		size_t distance = (uint16_t)(at - *place);
 		*place = (uint16_t)at;
-		uint64_t difference = word ^ load_little(bytes + at - distance);
-		if (difference << (64 - 8 * LEAST_FOUND_MATCH) || distance - 1 >= MAX_DISTANCE) {
+		if (load_u32(bytes + at) != load_u32(bytes + at - distance) ||
+		    distance - 1 >= MAX_DISTANCE) {
 			tokens->kind_counts[ *to++ = bytes[at++]]++;
 			continue;
 		}
-		size_t length = difference ? (size_t)__builtin_ctzll(difference) / 8
-					   : match_length(bytes + at, distance,
-							  min_u64(end - at - 8, MAX_MATCH));
-		uint32_t kind = token_of_length((uint32_t)length),
+		size_t length = equal_length(bytes + at, distance);
+		if (length == STEP)
+			length = match_length(bytes + at, distance,
+					      min_u64(end - at - 8, MAX_MATCH));
+		uint32_t kind = KIND_MATCH + (uint32_t)length - MIN_MATCH,
 			 far = token_of_distance((uint32_t)distance);
 		*to++ = kind | far;
 		tokens->kind_counts[kind]++;
@@ -94,6 +111,7 @@ static inline uint64_t equal_bits(const uint8_t *at, const uint8_t *end, size_t 
 	uint64_t bits = 0;
 #ifdef __SSE2__
 	if (end - at >= WORD_BITS) {
+#pragma GCC unroll 4
 		for (int i = 0; i < WORD_BITS; i += 16) {
 			__m128i equal =
 				_mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(at + i)),
@@ -115,50 +133,60 @@ static inline uint64_t equal_bits(const uint8_t *at, const uint8_t *end, size_t 
 	return bits;
 }
 
-// Lists where tokens start, and then `size`. A match is a run of three or more equal bytes.
-static size_t list_starts(const uint8_t *from, size_t size, size_t stride, uint32_t *starts)
+// Goes through a region by words of 64 bytes, with a bit for each byte.
+struct scan {
+	const uint8_t *from;
+	size_t size, stride;
+	uint64_t equal, last_triples, last_covered;
+};
+
+// The places in the word at `at` where a token has just ended. A match is a run of three or more
+// equal bytes.
+static inline uint64_t token_ends(struct scan *scan, size_t at)
 {
-	uint32_t *to = starts;
-	uint64_t equal = equal_bits(from, from + size, stride), last_triples = 0, last_covered = 0;
-	for (uint32_t at = 0, words = 0; at < size; at += WORD_BITS, words++) {
-		// Every fourth word starts afresh, so that no match gets too long.
-		uint64_t next = at + WORD_BITS < size
-					? equal_bits(from + at + WORD_BITS, from + size, stride)
-					: 0;
-		uint64_t joined = words % 4 == 3 ? 0 : next;
-		uint64_t triples =
-			equal & (equal >> 1 | joined << 63) & (equal >> 2 | joined << 62);
-		uint64_t covered = triples | triples << 1 | last_triples >> 63 | triples << 2 |
-				   last_triples >> 62;
-		uint64_t bits = ~(covered & (covered << 1 | last_covered >> 63));
-		if (size - at < WORD_BITS)
-			bits &= ((uint64_t)1 << (size - at)) - 1;
-		for (; bits; bits &= bits - 1)
-			*to++ = at + (uint32_t)__builtin_ctzll(bits);
-		equal = next;
-		last_triples = triples;
-		last_covered = words % 4 == 3 ? 0 : covered;
-	}
-	*to = (uint32_t)size;
-	return (size_t)(to - starts);
+	const uint8_t *end = scan->from + scan->size;
+	uint64_t equal = scan->equal;
+	scan->equal = at + WORD_BITS < scan->size
+			      ? equal_bits(scan->from + at + WORD_BITS, end, scan->stride)
+			      : 0;
+	// Every fourth word ends its last match, so that none gets too long.
+	bool cuts = at / WORD_BITS % 4 == 3;
+	uint64_t joined = cuts ? 0 : scan->equal;
+	uint64_t triples = equal & (equal >> 1 | joined << 63) & (equal >> 2 | joined << 62);
+	uint64_t covered = triples | triples << 1 | scan->last_triples >> 63 | triples << 2 |
+			   scan->last_triples >> 62;
+	uint64_t ends = ~(covered & (covered << 1 | scan->last_covered >> 63));
+	scan->last_triples = triples;
+	scan->last_covered = cuts ? 0 : covered;
+	if (scan->size - at < WORD_BITS)
+		ends &= ((uint64_t)2 << (scan->size - at)) - 1;
+	return at ? ends : ends & ~(uint64_t)1;
 }
 
 static void compare(struct strided *strided, size_t start, size_t end, uint32_t stride)
 {
 	const uint8_t *from = strided->bytes + start;
+	size_t size = end - start, token_start = 0;
 	struct tokens *tokens = &strided->tokens;
-	uint32_t *items = tokens->items + tokens->count, far = token_of_distance(stride),
-		 matches = 0;
-	size_t count = list_starts(from, end - start, stride, items);
-	for (size_t i = 0; i < count; i++) {
-		uint32_t length = items[i + 1] - items[i], is_match = length > 1, mask = -is_match;
-		uint32_t token =
-			(from[items[i]] & ~mask) | ((token_of_length(length) | far) & mask);
-		items[i] = token;
-		tokens->kind_counts[token % TOKEN_KINDS]++;
-		matches += is_match;
+	uint32_t *to = tokens->items + tokens->count, far = token_of_distance(stride), matches = 0;
+	if (!tokens->usual_distance && size >= LEAST_USUAL_RUN)
+		tokens->usual_distance = far;
+	uint32_t match = far == tokens->usual_distance ? KIND_USUAL_MATCH : KIND_MATCH | far;
+	struct scan scan = { from, size, stride, equal_bits(from, from + size, stride) };
+	for (size_t at = 0; at <= size; at += WORD_BITS) {
+		for (uint64_t ends = token_ends(&scan, at); ends; ends &= ends - 1) {
+			size_t token_end = at + (size_t)__builtin_ctzll(ends);
+			uint32_t length = (uint32_t)(token_end - token_start),
+				 is_match = length > 1, byte = from[token_start];
+			// Without a branch, which could not be foreseen.
+			uint32_t token = byte ^ ((byte ^ (match + length - MIN_MATCH)) & -is_match);
+			*to++ = token;
+			tokens->kind_counts[token_kind(token)]++;
+			matches += is_match;
+			token_start = token_end;
+		}
 	}
-	tokens->count += count;
+	tokens->count = (size_t)(to - tokens->items);
 	tokens->distance_counts[token_distance_kind(far)] += matches;
 }
 

@@ -9,6 +9,7 @@
 #define HEADER_SYMBOLS 19
 #define LONGEST_HEADER_WORD 7
 #define MAX_STORED 65535
+#define MOST_BITS_AT_ONCE 56
 #define LEAST_GAIN_SHARE 64 // below one part in so many, storing is not worth avoiding
 
 enum {
@@ -32,7 +33,7 @@ struct header {
 
 // For each kind of token, its bits above their count.
 struct tables {
-	uint32_t kinds[TOKEN_KINDS];
+	uint64_t kinds[TOKEN_KINDS];
 	struct distance_entry {
 		uint16_t word;
 		uint8_t word_length, length;
@@ -64,6 +65,12 @@ static inline unsigned length_symbol(unsigned rest)
 	return rest == MAX_MATCH - MIN_MATCH
 		       ? LENGTH_SYMBOLS - 1
 		       : END_OF_BLOCK + 1 + 4 * extra_bits + (rest >> extra_bits);
+}
+
+static inline uint32_t matches_of(const struct tokens *tokens, unsigned rest)
+{
+	return tokens->kind_counts[KIND_MATCH + rest] +
+	       tokens->kind_counts[KIND_USUAL_MATCH + rest];
 }
 
 static void add_step(struct header *header, uint32_t *counts, unsigned symbol, size_t extra)
@@ -126,6 +133,15 @@ static void write_header(const struct header *header, bool is_last, struct bit_w
 	}
 }
 
+// The bits of a token's distance, and in `*ret_count` how many.
+static inline uint64_t distance_bits(const struct tables *tables, uint32_t token,
+				     unsigned *ret_count)
+{
+	struct distance_entry distance = tables->distances[token_distance_kind(token)];
+	*ret_count = distance.length;
+	return distance.word | token >> TOKEN_EXTRA_SHIFT << distance.word_length;
+}
+
 // Gives the size of the tokens in bits.
 static uint64_t fill_tables(const struct tokens *tokens, const struct huffman_code *lengths,
 			    const struct huffman_code *distances, struct tables *ret)
@@ -134,16 +150,6 @@ static uint64_t fill_tables(const struct tokens *tokens, const struct huffman_co
 	for (unsigned byte = 0; byte < 256; byte++) {
 		ret->kinds[byte] = (uint32_t)lengths->words[byte] << 8 | lengths->lengths[byte];
 		bits += (uint64_t)tokens->kind_counts[byte] * lengths->lengths[byte];
-	}
-	for (unsigned rest = 0; rest < 256; rest++) {
-		if (!tokens->kind_counts[256 + rest])
-			continue;
-		unsigned symbol = length_symbol(rest), length = lengths->lengths[symbol],
-			 extra_bits = length_extra_bits(rest);
-		uint32_t word = lengths->words[symbol] | (rest & ((1U << extra_bits) - 1))
-								 << length;
-		ret->kinds[256 + rest] = word << 8 | (length + extra_bits);
-		bits += (uint64_t)tokens->kind_counts[256 + rest] * (length + extra_bits);
 	}
 	ret->distances[0] = (struct distance_entry){ 0 };
 	for (unsigned symbol = 0; symbol < DISTANCE_SYMBOLS; symbol++) {
@@ -154,22 +160,61 @@ static uint64_t fill_tables(const struct tokens *tokens, const struct huffman_co
 		bits += (uint64_t)tokens->distance_counts[symbol + 1] *
 			(uint64_t)(length + extra_bits);
 	}
+	unsigned usual_count;
+	uint64_t usual = distance_bits(ret, tokens->usual_distance, &usual_count);
+	for (unsigned rest = 0; rest < 256; rest++) {
+		if (!matches_of(tokens, rest))
+			continue;
+		unsigned symbol = length_symbol(rest), length = lengths->lengths[symbol],
+			 extra_bits = length_extra_bits(rest), count = length + extra_bits;
+		uint64_t word = lengths->words[symbol] | (rest & ((1U << extra_bits) - 1))
+								 << length;
+		ret->kinds[KIND_MATCH + rest] = word << 8 | count;
+		ret->kinds[KIND_USUAL_MATCH + rest] =
+			(word | usual << count) << 8 | (count + usual_count);
+		bits += (uint64_t)matches_of(tokens, rest) * count;
+	}
 	return bits;
 }
 
 // Literals and matches take the same way, so that there is no branch to foresee.
+static inline void put_token(struct bit_writer *writer, const struct tables *tables, uint32_t token)
+{
+	unsigned count;
+	uint64_t kind = tables->kinds[token_kind(token)],
+		 far = distance_bits(tables, token, &count);
+	put_bits(writer, kind >> 8 | far << (uint8_t)kind, (uint8_t)kind + count);
+}
+
+// Four tokens without a distance of their own mostly fit one word.
+static inline bool put_four(struct bit_writer *writer, const struct tables *tables,
+			    const uint32_t *tokens)
+{
+	if ((tokens[0] | tokens[1] | tokens[2] | tokens[3]) >> TOKEN_DISTANCE_SHIFT)
+		return false;
+	uint64_t a = tables->kinds[tokens[0]], b = tables->kinds[tokens[1]],
+		 c = tables->kinds[tokens[2]], d = tables->kinds[tokens[3]];
+	uint8_t count = (uint8_t)(a + b + c + d);
+	if (count > MOST_BITS_AT_ONCE)
+		return false;
+	put_bits(writer,
+		 a >> 8 | b >> 8 << (uint8_t)a | c >> 8 << (uint8_t)(a + b) |
+			 d >> 8 << (uint8_t)(a + b + c),
+		 count);
+	return true;
+}
+
 static void write_tokens(const struct tokens *tokens, const struct tables *tables,
 			 struct bit_writer *writer)
 {
 	struct bit_writer local = *writer; // which no store of bytes can be taken to change
-	for (const uint32_t *token = tokens->items, *end = token + tokens->count; token < end;
-	     token++) {
-		uint32_t kind = tables->kinds[*token % TOKEN_KINDS];
-		struct distance_entry distance = tables->distances[token_distance_kind(*token)];
-		uint64_t far = distance.word | *token >> TOKEN_EXTRA_SHIFT << distance.word_length;
-		put_bits(&local, kind >> 8 | far << (uint8_t)kind,
-			 (unsigned)(uint8_t)kind + distance.length);
-	}
+	const uint32_t *token = tokens->items, *end = token + tokens->count;
+	for (; tokens->usual_distance && end - token >= 4; token += 4)
+		if (!put_four(&local, tables, token))
+			for (int i = 0; i < 4; i++)
+				put_token(&local, tables, token[i]);
+	for (; token < end; token++)
+		put_token(&local, tables, *token);
 	*writer = local;
 }
 
@@ -192,8 +237,8 @@ void tokens_write_block(struct tokens *tokens, const uint8_t *bytes, size_t size
 	uint32_t counts[LENGTH_SYMBOLS] = { [END_OF_BLOCK] = 1 };
 	memcpy(counts, tokens->kind_counts, 256 * sizeof(*counts));
 	for (unsigned rest = 0; rest < 256; rest++)
-		if (tokens->kind_counts[256 + rest])
-			counts[length_symbol(rest)] += tokens->kind_counts[256 + rest];
+		if (matches_of(tokens, rest))
+			counts[length_symbol(rest)] += matches_of(tokens, rest);
 	struct huffman_code lengths, distances;
 	huffman_build(counts, LENGTH_SYMBOLS, MAX_CODE_LENGTH, &lengths);
 	huffman_build(tokens->distance_counts + 1, DISTANCE_SYMBOLS, MAX_CODE_LENGTH, &distances);

@@ -9,22 +9,26 @@
 #define MAX_MATCH 258
 #define MAX_DISTANCE 32768
 
-// A token has a byte, or 256 and a match's length less 3, in its low 9 bits. The 5 above have the
-// distance's symbol plus one, and the rest its extra bits.
-#define TOKEN_KINDS 512
-#define TOKEN_DISTANCE_SHIFT 9
-#define TOKEN_EXTRA_SHIFT 14
+// A token has its kind in the low 10 bits: a byte, or one of these two plus a match's length
+// less 3.
+#define KIND_MATCH \
+	256 // the next 5 bits have the distance's symbol plus one, the rest its extra bits
+#define KIND_USUAL_MATCH 512 // at the block's usual distance, which is quicker to write
+#define TOKEN_KINDS 768
+#define TOKEN_DISTANCE_SHIFT 10
+#define TOKEN_EXTRA_SHIFT 15
 #define DISTANCE_KINDS 32
 
 struct tokens {
 	uint32_t *items;
 	size_t count;
+	uint32_t usual_distance; // as a token has it; 0 for none
 	uint32_t kind_counts[TOKEN_KINDS], distance_counts[DISTANCE_KINDS];
 };
 
-static inline uint32_t token_of_length(uint32_t length)
+static inline uint32_t token_kind(uint32_t token)
 {
-	return 256 + length - MIN_MATCH;
+	return token & ((1U << TOKEN_DISTANCE_SHIFT) - 1);
 }
 
 static inline uint32_t token_of_distance(uint32_t distance)
