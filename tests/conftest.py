@@ -153,8 +153,8 @@ def start_jvm(programs, tmp_path_factory):
             Jvm(programs, tmp_path_factory.mktemp("jvm"), *arguments, **options))
 
 
-def shared_jvm(programs, tmp_path_factory, *arguments):
-    with Jvm(programs, tmp_path_factory.mktemp("jvm"), *arguments) as jvm:
+def shared_jvm(programs, tmp_path_factory, *arguments, **options):
+    with Jvm(programs, tmp_path_factory.mktemp("jvm"), *arguments, **options) as jvm:
         yield jvm
         jvm.assert_unharmed()
 
@@ -162,7 +162,8 @@ def shared_jvm(programs, tmp_path_factory, *arguments):
 @pytest.fixture(scope="module")
 def sample(programs, tmp_path_factory):
     """An idle JVM whose dump is a few MiB."""
-    yield from shared_jvm(programs, tmp_path_factory, "Sample")
+    yield from shared_jvm(programs, tmp_path_factory, "Sample",
+                          flags=programs.jdk.no_own_safepoints)
 
 
 @pytest.fixture(scope="module")

@@ -65,8 +65,9 @@ def test_a_name_that_is_no_utf8_still_gives_json(sample, tmp_path):
     assert jvms_in(result.stdout, "dump", 0)[0]["dump"]
 
 
-def test_a_halt_is_recorded(start_jvm):
-    jvm = start_jvm("Ballast", 1, flags=["-XX:+DisableAttachMechanism"])
+def test_a_halt_is_recorded(programs, start_jvm):
+    jvm = start_jvm("Ballast", 1,
+                    flags=["-XX:+DisableAttachMechanism", *programs.jdk.no_own_safepoints])
     [entry] = jvms_in(run("-p", jvm.pid, "-o", os.devnull, "--json", "-").stdout, "dump", 0)
     assert entry["dump"]["halted"]
 

@@ -28,8 +28,9 @@ by_each_method = on_jdks_with(
 
 @pytest.fixture(scope="module")
 def keeper(programs, tmp_path_factory):
+    # With -Xbatch, what the listener's start gives the compilers is done before the first dump.
     with Jvm(programs, tmp_path_factory.mktemp("jvm"), "Secrets", "serve", secrets.ARGUMENT,
-             flags=["-Xms256m", *secrets.FLAGS], launcher=secrets.LAUNCHER) as jvm:
+             flags=["-Xms256m", "-Xbatch", *secrets.FLAGS], launcher=secrets.LAUNCHER) as jvm:
         yield jvm
 
 

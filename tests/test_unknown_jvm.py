@@ -66,7 +66,8 @@ def test_the_hook_without_symbols(stripped, tmp_path):
 
 @on_every_jdk
 def test_without_symbols_or_counters_it_is_halted(stripped, tmp_path):
-    with Jvm(stripped, tmp_path, "Sample", flags=["-XX:-UsePerfData"]) as jvm:
+    with Jvm(stripped, tmp_path, "Sample",
+             flags=["-XX:-UsePerfData", *stripped.jdk.no_own_safepoints]) as jvm:
         summary, heap = take(jvm)
         assert summary["method"].startswith(METHODS) and "halted" in summary
         assert_is_sample(heap)

@@ -39,6 +39,15 @@ def assert_whole(heap):
     assert [heap.thread_name(root.thread) for root in heap.roots_of(local)] == ["main"]
 
 
+@pytest.fixture
+def cornered(programs, start_jvm, collector):
+    def start(plight, *flags):
+        jvm = start_jvm("Cornered", plight, flags=[*programs.jdk.collector(collector), *flags])
+        wait_until(lambda: procfs.is_reading_input(jvm.pid), "its main thread has exact roots")
+        return jvm
+    return start
+
+
 def release(jvm):
     jvm.send("")
     jvm.expect("ready")
@@ -46,20 +55,23 @@ def release(jvm):
 
 
 @under_several_collectors
-def test_a_full_heap_is_dumped_without_starting_the_listener(programs, start_jvm, collector):
-    jvm = start_jvm("Cornered", "full", flags=["-Xmx16m", *programs.jdk.collector(collector)])
+def test_a_full_heap_is_dumped_without_starting_the_listener(programs, cornered, collector):
+    jvm = cornered("full", "-Xmx16m", *programs.jdk.no_timed_safepoints)
+    # A full heap keeps G1 and CMS marking, so they may be caught at a safepoint of their own.
+    keeps_marking = collector in ("g1", "cms")
+    if not keeps_marking:
+        jvm.await_rest()
     summary, heap = take(jvm)
     assert not jvm.attach_socket.exists()
-    # A full heap keeps G1 and CMS marking, so it may be caught at a safepoint of its own.
-    assert "halted" in summary or (collector in ("g1", "cms") and not is_approximate(summary))
+    assert "halted" in summary or (keeps_marking and not is_approximate(summary))
     assert_whole(heap)
     release(jvm)
 
 
 @under_several_collectors
 @pytest.mark.parametrize("plight, flags", [("thrashing", ["-Xmx16m"]), ("collecting", [NO_ATTACH])])
-def test_a_jvm_that_collects_back_to_back(programs, start_jvm, collector, plight, flags, rounds):
-    jvm = start_jvm("Cornered", plight, flags=[*programs.jdk.collector(collector), *flags])
+def test_a_jvm_that_collects_back_to_back(cornered, plight, flags, rounds):
+    jvm = cornered(plight, *flags)
     for _ in range(1 + rounds // 5):
         assert_whole(take(jvm)[1])
     release(jvm)
@@ -67,8 +79,8 @@ def test_a_jvm_that_collects_back_to_back(programs, start_jvm, collector, plight
 
 @on_every_jdk
 @pytest.mark.parametrize("method", METHODS)
-def test_attach_disabled(start_jvm, method):
-    jvm = start_jvm("Sample", flags=[NO_ATTACH])
+def test_attach_disabled(programs, start_jvm, method):
+    jvm = start_jvm("Sample", flags=[NO_ATTACH, *programs.jdk.no_own_safepoints])
     summary, heap = take(jvm, "--method", method)
     assert summary["method"] == method and "attach" in summary["halted"].lower()
     assert not is_approximate(summary), "no thread was running"
@@ -95,10 +107,11 @@ def test_running_threads_are_said_to_be_approximate(programs, start_jvm, collect
 
 
 @on_every_jdk
-def test_a_stopped_jvm_stays_stopped_and_its_dump_is_exact(start_jvm):
+def test_a_stopped_jvm_stays_stopped_and_its_dump_is_exact(programs, start_jvm):
     # With -Xbatch no compiler thread is still at work, holding handles.
-    jvm = start_jvm("Sample", flags=["-Xms256m", "-Xbatch"])
+    jvm = start_jvm("Sample", flags=["-Xbatch", *programs.jdk.no_own_safepoints])
     before = dump(jvm, "fork")
+    jvm.await_rest()
     with stopped(jvm):
         summary, heap = take(jvm)
     assert summary["method"].startswith("freeze") and "stop" in summary["halted"].lower()
@@ -109,8 +122,8 @@ def test_a_stopped_jvm_stays_stopped_and_its_dump_is_exact(start_jvm):
 
 
 @under_several_collectors
-def test_a_jvm_stopped_in_the_middle_of_a_collection(programs, start_jvm, collector, rounds):
-    jvm = start_jvm("Cornered", "collecting", flags=[*programs.jdk.collector(collector)])
+def test_a_jvm_stopped_in_the_middle_of_a_collection(cornered, rounds):
+    jvm = cornered("collecting")
     for _ in range(1 + rounds // 5):
         with stopped(jvm):
             assert_whole(take(jvm)[1])
@@ -134,10 +147,11 @@ def test_a_jvm_that_reaches_no_safepoint(start_jvm, tmp_path):
 
 
 @on_every_jdk
-def test_a_jvm_that_can_start_no_thread_is_not_asked_to(start_jvm):
-    # These flags keep the JVM's own number of threads constant.
+def test_a_jvm_that_can_start_no_thread_is_not_asked_to(programs, start_jvm):
+    # The first two keep the JVM's own number of threads constant.
+    flags = ["-Xint", "-XX:+UseSerialGC", *programs.jdk.no_timed_safepoints]
     with child_cgroup("pids") as cgroup, start_jvm("Ballast", 1, launcher=cgroup.launcher,
-                                                   flags=["-Xint", "-XX:+UseSerialGC"]) as jvm:
+                                                   flags=flags) as jvm:
         cgroup.limit_tasks(len(procfs.threads(jvm.pid)))
         summary, _ = take(jvm)
         assert "halted" in summary and summary["method"].startswith("freeze")

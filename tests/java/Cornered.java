@@ -15,7 +15,7 @@ public final class Cornered {
     static final FileInputStream IN = new FileInputStream(FileDescriptor.in);
     static Sample.Link chain;
     static Object[] filling;
-    static volatile boolean released;
+    static volatile boolean restless, cornered, released;
 
     static void fill() {
         for (int size = 1 << 14; size > 0; size /= 4) {
@@ -46,22 +46,27 @@ public final class Cornered {
         boolean collecting = args[0].equals("collecting");
         if (!args[0].equals("full")) {
             Fixture.start("restless", () -> {
+                restless = true;
                 while (!released) {
                     if (collecting) {
                         Gate.use(new int[100]);
                         System.gc();
-                    } else {
+                    } else if (cornered) {
                         fill();
                     }
                 }
-                filling = null;
+                restless = false;
             });
+            // A thread's start allocates too, and so may any way to wait but this.
+            while (!restless) {}
         }
         if (!collecting) {
             fill();
         }
+        cornered = true;
         exchange(OUT, IN);
         released = true;
+        while (restless) {}
         filling = null;
         Fixture.serve();
         Gate.use(local);

@@ -63,9 +63,11 @@ class Container:
                     "--"]
         inside = _MovedPrograms(self.programs.jdk, Programs(self.programs.jdk, Path("/classes")))
         self.jvm = Jvm(inside, self.root, main, launcher=launcher,
+                       flags=self.programs.jdk.no_own_safepoints,
                        **NOBODY if user_namespace else {})
         [self.jvm.pid] = procfs.children(self.jvm.process.pid)
         assert procfs.status(self.jvm.pid)["NSpid"].split()[-1] == "1"
+        self.jvm.settle()
         return self.jvm
 
     def sidecar(self):

@@ -62,6 +62,17 @@ class Jdk:
         """For flags that are deprecated, or draw advice about the machine. These go first."""
         return ["-XX:-PrintWarnings", *([] if self.version == 8 else ["-Xlog:disable"])]
 
+    @property
+    def no_timed_safepoints(self):
+        """A JVM that is caught at a safepoint of its own is not said to be halted."""
+        biasing = ["-XX:BiasedLockingStartupDelay=0"] if self.version == 8 else []
+        return ["-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0", *biasing]
+
+    @property
+    def no_own_safepoints(self):
+        """For an idle program. In a heap that has shrunk, G1 may still be marking."""
+        return ["-Xms256m", *self.no_timed_safepoints]
+
     def collector(self, name):
         """The flags that select it."""
         if name in COLLECTORS:

@@ -8,6 +8,9 @@ from . import hprof, procfs
 from .waiting import PATIENCE_SECONDS, wait_until
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
+# These do nothing between requests.
+IDLE_PROGRAMS = {"Ballast", "Crowd", "Leaks", "LoneMirror", "Nameless", "Owners", "Resolving",
+                 "Roots", "Sample", "Secrets", "Sizes", "Upcall"}
 
 
 def clean_environment():
@@ -17,7 +20,7 @@ def clean_environment():
 class Jvm:
     def __init__(self, programs, directory, main, *arguments, flags=(), launcher=(), ready=True,
                  **popen_options):
-        self.jdk, self.directory = programs.jdk, directory
+        self.jdk, self.directory, self.is_idle = programs.jdk, directory, main in IDLE_PROGRAMS
         # One pipe for both streams: anything that the JVM prints spoils the next answer.
         self.process = subprocess.Popen(
             [*launcher, *programs.command(main, *arguments, flags=flags)], cwd=directory, bufsize=0,
@@ -26,8 +29,12 @@ class Jvm:
         self.pid = self.process.pid
         self.attach_socket = Path(f"/tmp/.java_pid{self.pid}")
         try:
+            if "user" in popen_options:
+                # That user's JVM could not replace what a killed JVM with this pid has left.
+                self.attach_socket.unlink(missing_ok=True)
             if ready:
                 self.expect("ready")
+                self.settle()
         except BaseException:
             self.close()
             raise
@@ -42,7 +49,7 @@ class Jvm:
         # An orderly exit removes the JVM's files in /tmp.
         self.process.stdin.close()
         try:
-            self.process.wait(5)
+            self.process.wait(20)
         except subprocess.TimeoutExpired:
             self.process.kill()
             self.process.wait()
@@ -57,6 +64,14 @@ class Jvm:
     def expect(self, expected):
         line = self.read_line()
         assert line == expected, f"the JVM printed {line!r}"
+
+    def settle(self):
+        """An idle program answers before its main thread, compilers and cleaners come to rest."""
+        if self.is_idle:
+            self.await_rest()
+
+    def await_rest(self):
+        wait_until(lambda: procfs.is_asleep(self.pid), "the JVM is at rest")
 
     def send(self, request):
         self.process.stdin.write(f"{request}\n".encode())
@@ -103,7 +118,9 @@ class Jvm:
     def own_dump(self):
         """The JDK's dump, with unreachable objects, so that no collection moves anything."""
         path = self.directory / "own.hprof"
+        self.settle()
         self.jcmd("GC.heap_dump", "-all", path)
+        self.settle()
         try:
             return hprof.read(path)
         finally:

@@ -33,6 +33,20 @@ def traced_threads(pid):
     return [thread for thread in threads(pid) if status(thread).get("TracerPid", "0") != "0"]
 
 
+def is_asleep(pid):
+    """Two looks, since a thread may wake one that the first has passed, and then sleep itself."""
+    return all(state(thread) in "SX" for _ in range(2) for thread in threads(pid))
+
+
+def is_reading_input(pid):
+    """Whether a thread sleeps in read(0, ...)."""
+    for thread in threads(pid):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if Path(f"/proc/{pid}/task/{thread}/syscall").read_text().startswith("0 0x0 "):
+                return True
+    return False
+
+
 def _processes(matches):
     found = []
     for name in filter(str.isdigit, os.listdir("/proc")):
