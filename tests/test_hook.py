@@ -93,6 +93,7 @@ def test_a_collector_that_we_cannot_read_is_refused_and_nothing_hangs(programs, 
 @on_every_jdk
 @pytest.mark.parametrize("kind, message", [("heap", "Java heap space"), ("metaspace", "Metaspace")])
 def test_the_hook_alone_tells_which_error_it_was(hooked, tmp_path, kind, message):
-    hooked(kind, flags=["-XX:+ExitOnOutOfMemoryError"], options="--json summary.json")
+    hooked(kind, flags=["-XX:+ExitOnOutOfMemoryError", "-XX:-UseGCOverheadLimit"],
+           options="--json summary.json")
     [jvm] = json.loads((tmp_path / "summary.json").read_text())["jvms"]
     assert jvm["out_of_memory"] == {"kind": kind, "message": message}

@@ -82,6 +82,7 @@ public final class Exhaust {
                 if (!swallow) {
                     throw error;
                 }
+                System.gc(); // after futile collections, some collectors fail without another
             }
         }
         System.out.println("survived");

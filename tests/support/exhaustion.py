@@ -1,7 +1,10 @@
 """Command lines for tests/java/Exhaust.java, and what its dumps must hold."""
 import re
 
-LIMITS = ["-Xmx32m", "-XX:MaxMetaspaceSize=16m", "-XX:MaxDirectMemorySize=4m"]
+# The last two keep a compiler's thread from being the first to fail: it would allocate string
+# constants at any time, and profiles in metaspace.
+LIMITS = ["-Xmx32m", "-XX:MaxMetaspaceSize=16m", "-XX:MaxDirectMemorySize=4m",
+          "-Xbatch", "-XX:TieredStopAtLevel=1"]
 MESSAGES = {
     "heap": "Java heap space|GC overhead",
     "metaspace": "Metaspace|Compressed class space",
