@@ -64,6 +64,8 @@ def test_a_jvm_killed_during_a_freeze(start_jvm):
     with stream(jvm, "--method", "freeze", "-j", 1) as running:
         start = running.read_output(1)
         jvm.process.kill()
+        wait_until(lambda: {procfs.state(each) for each in procfs.threads(jvm.pid)} <= {"Z", "X"},
+                   "its memory is gone")
         result = running.finish()
     jvm.attach_socket.unlink(missing_ok=True)
     result.assert_error(NO_JVM, "exited")

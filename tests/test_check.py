@@ -31,7 +31,7 @@ def assert_foretold(jvm, method, *options, status=0, **settings):
 def test_it_lists_every_jvm_and_nothing_else(programs, start_jvm):
     jvms = {name: start_jvm("Ballast", 1, flags=[flag]) for name, flag in COLLECTORS.items()}
     result = run("check")
-    entries = listed(result)
+    entries = listed(result, {jvm.pid for jvm in jvms.values()})
     assert (result.status, result.stderr) == (0, "") and os.getpid() not in entries
     for name, jvm in jvms.items():
         assert re.fullmatch(rf"Ballast  JDK (1\.)?{programs.jdk.version}(?!\d)\S*, (?i:{name})",

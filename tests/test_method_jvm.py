@@ -13,6 +13,7 @@ from support.command import OUTPUT, Running, dump, run, without_leak_check
 from support.jdk import UNREADABLE_COLLECTORS
 from support.jvm import NOBODY, Jvm
 from support.matrix import on_every_jdk, on_every_jdk_under
+from support.steps import Traced
 from support.tracer import traced
 from support.waiting import wait_until
 
@@ -157,11 +158,12 @@ def test_it_needs_attach(start_jvm, tmp_path):
 def test_the_intermediate_file_goes_whatever_ends_us(ballast, tmp_path, awaited, name, kill):
     number = signal.Signals[name]
     ballast.jcmd("VM.version")  # starts the listener, which has a test of its own
-    with Running("-p", ballast.pid, "-z", 9, "-j", 1, "-o", tmp_path / "out", *BY_JVM,
-                 preexec_fn=os.setpgrp) as running:
+    # It stops once it has sent its request, so it cannot remove the file before we have seen it.
+    with Traced("-p", ballast.pid, "-z", 9, "-j", 1, "-o", tmp_path / "out", *BY_JVM,
+                at=[("sendto", 1)]) as running:
         wait_until(lambda: list(tmp_path.glob(awaited)), "it has appeared")
         kill(running.pid, number)
-        assert running.finish().status == -number
+        assert running.finish_through_stops().status == -number
     ballast.jcmd("VM.version")  # answered only once the JVM is done with the dump
     wait_until(lambda: os.listdir(tmp_path) == [], "nothing is left", 10)
     ballast.assert_unharmed()

@@ -8,9 +8,9 @@ import time
 
 import pytest
 
-from support import hprof, procfs
+from support import hprof
 from support.command import METHODS, OUTPUT, Running, run, stream
-from support.waiting import wait_until
+from support.steps import Traced
 
 GZIP_MAGIC = b"\x1f\x8b"
 
@@ -88,13 +88,13 @@ def test_only_force_replaces_a_file(start_jvm, tmp_path):
     assert os.listdir(tmp_path) == ["out"]
 
 
-def test_a_file_that_appears_meanwhile_is_not_replaced(ballast, tmp_path):
+def test_a_file_that_appears_meanwhile_is_not_replaced(sample, tmp_path):
     path = tmp_path / "out"
-    with Running("-p", ballast.pid, "-z", 1, "-j", 1, "-o", path) as running:
-        wait_until(lambda: procfs.bytes_in_open_files(running.pid, tmp_path), "it writes")
+    with Traced("-p", sample.pid, "-o", path, at=[("fdatasync", 1)]) as running:
+        running.await_stop()
         with open(path, "x") as file:
             file.write("precious")
-        running.finish().assert_error(OUTPUT, "exists")
+        running.finish_through_stops().assert_error(OUTPUT, "exists")
     assert (path.read_text(), os.listdir(tmp_path)) == ("precious", ["out"])
 
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from .waiting import PATIENCE_SECONDS, wait_until
+from .waiting import PATIENCE_SECONDS
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
@@ -69,10 +69,14 @@ class Browser:
             self.session = self.call("Target.attachToTarget", **target, flatten=True)
             for domain in ("Page", "Runtime", "Network", "Log"):
                 self.call(f"{domain}.enable")
+            self.call("Page.setLifecycleEventsEnabled", enabled=True)
         self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
-        wait_until(lambda: self.evaluate("[location.href, document.readyState]")
-                   == [path.as_uri(), "complete"], "the page has loaded")
+        loader = self.call("Page.navigate", url=path.as_uri())["loaderId"]
+        # Until then, a question may go to the old page and perish with it.
+        while not any((each["loaderId"], each["name"]) == (loader, "load")
+                      for each in self.heard("Page.lifecycleEvent")):
+            self._receive()
+        assert self.evaluate("location.href") == path.as_uri()
 
     def evaluate(self, expression):
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)

@@ -1,7 +1,8 @@
 """A cgroup of our own, below the one that the tests run in."""
-import os
+import errno
 from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
@@ -36,8 +37,14 @@ class Cgroup:
     def limit_tasks(self, count):
         (self.directory / "pids.max").write_text(str(count))
 
-    def members(self):
-        return (self.directory / "cgroup.procs").read_text().split()
+    def try_removal(self):
+        """A task that is ending keeps it busy, even once it is no longer listed."""
+        try:
+            self.directory.rmdir()
+        except OSError as error:
+            if error.errno != errno.EBUSY:
+                raise
+        return not self.directory.exists()
 
 
 def _current(controller):
@@ -50,7 +57,7 @@ def _current(controller):
 
 @contextmanager
 def child_cgroup(controller):
-    directory = _current(controller) / f"heapdump-test-{os.getpid()}"
+    directory = _current(controller) / f"heapdump-test-{uuid4()}"
     try:
         directory.mkdir()
     except OSError as error:
@@ -62,5 +69,4 @@ def child_cgroup(controller):
             pytest.skip(f"the {controller} controller is not delegated to {directory.parent}")
         yield cgroup
     finally:
-        wait_until(lambda: not cgroup.members(), "the cgroup is empty")
-        directory.rmdir()
+        wait_until(cgroup.try_removal, "the cgroup is empty")
