@@ -34,10 +34,14 @@ def weather(programs, start_jvm, tmp_path, collector, chance, rounds, tally):
 @pytest.mark.soak(share=0.08, usually=2)
 @on_jdks_with("collector", [(8, "parallel"), (11, "cms"), (17, "g1"), (21, "serial"), (25, "g1")])
 def test_jni_critical_sections(weather):
-    def is_inside_one(_, heap):
+    def is_inside_one(jvm, heap):
         counts = heap.values(heap.statics("Storm")["pinned"])
         assert_one_sweep(counts)
-        return counts[0] != counts[-1]
+        inside = counts[0] != counts[-1]
+        # On a slow machine, every brief section ends between the safepoint and the snapshot.
+        jvm.send("hasten" if inside else "linger")
+        jvm.expect("ok")
+        return inside
 
     weather("critical", PATIENT_ALLOCATION, is_inside_one)
 

@@ -13,6 +13,8 @@ final class Fixture {
     private static final List<Thread> repeating = new ArrayList<>();
     private static final List<Runnable> checks = new ArrayList<>();
     static volatile boolean finishing;
+    /** Asks a program to stay longer in the state that a test wants to catch. */
+    static volatile boolean lingering;
 
     private Fixture() {}
 
@@ -40,6 +42,10 @@ final class Fixture {
             case "unloaded":
                 return Long.toString(
                     ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount());
+            case "linger":
+            case "hasten":
+                lingering = request.equals("linger");
+                return "ok";
             case "finish":
                 finish();
                 return "right";

@@ -7,12 +7,12 @@ public final class Storm {
     static volatile int sweeps;
 
     /** Adds one to each element in order, inside a JNI critical section. */
-    static native void sweep(int[] array);
+    static native void sweep(int[] array, int restMicros);
 
     static void critical() {
         System.loadLibrary("critical");
         Fixture.repeat("critical", () -> {
-            sweep(pinned);
+            sweep(pinned, Fixture.lingering ? 30_000 : 200);
             sweeps++;
         });
         Fixture.atFinish(() -> Fixture.require(Arrays.stream(pinned).allMatch(n -> n == sweeps)));

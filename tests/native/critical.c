@@ -3,9 +3,8 @@
 #include <unistd.h>
 
 #define ELEMENTS_PER_REST 8192
-#define REST_MICROSECONDS 200
 
-JNIEXPORT void JNICALL Java_Storm_sweep(JNIEnv *env, jclass storm, jintArray array)
+JNIEXPORT void JNICALL Java_Storm_sweep(JNIEnv *env, jclass storm, jintArray array, jint rest_us)
 {
 	(void)storm;
 	jsize length = (*env)->GetArrayLength(env, array);
@@ -14,7 +13,7 @@ JNIEXPORT void JNICALL Java_Storm_sweep(JNIEnv *env, jclass storm, jintArray arr
 	for (jsize i = 0; i < length; i++) {
 		in_order[i]++;
 		if (i % ELEMENTS_PER_REST == 0)
-			usleep(REST_MICROSECONDS);
+			usleep((useconds_t)rest_us);
 	}
 	(*env)->ReleasePrimitiveArrayCritical(env, array, elements, 0);
 }
