@@ -1,6 +1,7 @@
 """`heapdump leaks`: which samples count, and for how much.
 
-An estimate from n samples has a deviation of 1/sqrt(n). Every bound here is over 4 of those.
+An estimate from n samples has a deviation of 1/sqrt(n). Every bound here is over 5 of those,
+for the samples that are left after thinning.
 """
 import pytest
 
@@ -13,6 +14,16 @@ BOUND = 16384
 
 def about(truth):
     return pytest.approx(truth, rel=0.2)
+
+
+def about_near_the_interval(programs, truth):
+    """JDK 11's allocation buffers make it sample such objects an eighth too often.
+
+    Without heapdump's correction for that JDK, the estimate would be a third too high.
+    """
+    if programs.jdk.version == 11:
+        return pytest.approx(1.075 * truth, abs=0.175 * truth)
+    return about(truth)
 
 
 @on_sampling_jdks
@@ -40,12 +51,13 @@ def test_estimates_are_near_the_truth_for_every_size(start_jvm):
 
 
 @on_sampling_jdks
-def test_estimates_for_objects_near_the_interval(start_jvm):
+def test_estimates_for_objects_near_the_interval(programs, start_jvm):
     """Here the weight depends most on how the JVM draws its distances."""
     jvm = start_leaking(start_jvm)
     for interval in ("1k", "2k", "4k"):
         found = leaks_in(jvm, ["clear", "end", on("leaker", "kilobyte", 8192)], interval=interval)
-        assert leak_at(found, "kilobyte")["estimated_bytes"] == about(8 * MIB), interval
+        assert leak_at(found, "kilobyte")["estimated_bytes"] == about_near_the_interval(
+            programs, 8 * MIB), interval
 
 
 @on_sampling_jdks
@@ -59,8 +71,9 @@ def test_the_default_interval_on_a_thread_older_than_the_period(start_jvm):
 
 @on_sampling_jdks
 def test_a_leak_amid_its_own_threads_garbage(start_jvm):
-    found = leaks_in(start_leaking(start_jvm), [on("leaker", "mixed", 16 * 1024)], interval="16k")
-    assert leak_at(found, "kilobyte")["estimated_bytes"] == about(16 * MIB)
+    """This thread's samples cost it so much that many of them are dropped."""
+    found = leaks_in(start_leaking(start_jvm), [on("leaker", "mixed", 64 * 1024)], interval="16k")
+    assert leak_at(found, "kilobyte")["estimated_bytes"] == about(64 * MIB)
     assert leaks_at(found, "garbage") == []
 
 
@@ -72,7 +85,8 @@ def test_only_what_is_strongly_held_counts_and_nothing_is_collected(programs, st
                            for kind in ("weak", "soft", "garbage", "kilobyte")])
     assert jvm.collections() == before
     assert leaks_at(found, "twin") == leaks_at(found, "garbage") == []
-    assert leak_at(found, "kilobyte")["estimated_bytes"] == about(8 * MIB)
+    assert leak_at(found, "kilobyte")["estimated_bytes"] == about_near_the_interval(
+        programs, 8 * MIB)
     counts = found["samples"]
     assert counts["uncollected"] > 3 * counts["alive"]
 
@@ -86,7 +100,7 @@ def test_what_was_let_go_or_is_older_than_the_period_is_no_leak(start_jvm):
 
 
 @on_sampling_jdks
-def test_thinning_keeps_old_and_new_in_proportion(start_jvm):
+def test_thinning_keeps_old_and_new_in_proportion(programs, start_jvm):
     work = [on("leaker", "kilobyte", 56 * 1024), on("leaker", "large", 128),
             on("leaker", "twin", 72 * 1024)]
     found = leaks_in(start_leaking(start_jvm), work, interval="2k")
@@ -95,7 +109,8 @@ def test_thinning_keeps_old_and_new_in_proportion(start_jvm):
     assert counts["uncollected"] <= BOUND
     old, heavy, new = (leak_at(found, site) for site in ("kilobyte", "large", "twin"))
     assert [leak["estimated_bytes"] for leak in (old, heavy, new)] == [
-        about(56 * MIB), about(32 * MIB), about(72 * MIB)]
+        about_near_the_interval(programs, 56 * MIB), about(32 * MIB),
+        about_near_the_interval(programs, 72 * MIB)]
     assert old["age_ms"]["youngest"] >= new["age_ms"]["oldest"]
 
 
