@@ -83,6 +83,15 @@ def test_ours_are_exact_and_the_jdks_well_estimated(programs, start_jvm, tmp_pat
     assert part(classes(estimated), PLAIN | ARRAYS) == part(expected, PLAIN | ARRAYS)
 
 
+@on_jdks(17, 25)
+def test_a_jvm_that_dumps_itself_is_well_estimated(start_jvm):
+    jvm = start_jvm("Sizes", flags=["-Xshare:off", "-XX:+UseZGC"])
+    expected = histogram(jvm)
+    live = report("-p", jvm.pid)
+    assert live["sizes"] == "estimated"
+    assert part(classes(live), PLAIN) == part(expected, PLAIN)
+
+
 def test_a_core_file(programs, scratch):
     with Jvm(programs, scratch, "Sizes", **cores.small(*FLAGS)) as jvm:
         expected = histogram(jvm)
