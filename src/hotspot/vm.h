@@ -41,6 +41,6 @@ void vm_identity_set_command(struct vm_identity *identity, const char *command,
 			     const char *class_path);
 
 // By its release, which is known even of a JVM that we cannot read. The second is true where the
-// allocation sampler takes the rest of a sampled object off the next distance.
+// allocation sampler takes the size of a sampled object off the next distance.
 bool vm_lacks_sampler(const struct vm_identity *identity);
 bool vm_sampler_carries_overshoot(const struct vm_identity *identity);

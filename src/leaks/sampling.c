@@ -173,12 +173,10 @@ double sample_weight(const struct sampling *sampling, const struct sample *sampl
 {
 	double size = (double)sample->size, interval = (double)sampling->interval;
 	double taken = -expm1(-size / interval);
-	if (sampling->carries_overshoot) {
-		// JDK 11 takes the rest of a sampled object off the next distance. One that is
-		// shorter than that rest stays as it is, and so hits the next object.
-		double longer = size / interval * (1 - taken) / taken;
-		taken = 1 / (1 - longer + longer / taken);
-	}
+	// JDK 11 takes the size of an object that it sampled in a TLAB off the next distance. One
+	// that is shorter than that stays as it is, and so hits the next object.
+	if (sampling->carries_overshoot)
+		taken = 1 / (taken + (1 - taken) / taken);
 	double threshold = (double)max_u64(sampling->threshold, sample->threshold);
 	double kept = fmin(1, fmax(size, interval) / fmax(threshold, 1));
 	return size / (taken * kept);
