@@ -16,16 +16,6 @@ def about(truth):
     return pytest.approx(truth, rel=0.2)
 
 
-def about_near_the_interval(programs, truth):
-    """JDK 11's allocation buffers make it sample such objects an eighth too often.
-
-    Without heapdump's correction for that JDK, the estimate would be a third too high.
-    """
-    if programs.jdk.version == 11:
-        return pytest.approx(1.075 * truth, abs=0.175 * truth)
-    return about(truth)
-
-
 @on_sampling_jdks
 def test_a_slow_leak_ranks_first_beside_a_thread_that_keeps_nothing(start_jvm):
     jvm = start_leaking(start_jvm)
@@ -51,13 +41,12 @@ def test_estimates_are_near_the_truth_for_every_size(start_jvm):
 
 
 @on_sampling_jdks
-def test_estimates_for_objects_near_the_interval(programs, start_jvm):
+def test_estimates_for_objects_near_the_interval(start_jvm):
     """Here the weight depends most on how the JVM draws its distances."""
     jvm = start_leaking(start_jvm)
     for interval in ("1k", "2k", "4k"):
         found = leaks_in(jvm, ["clear", "end", on("leaker", "kilobyte", 8192)], interval=interval)
-        assert leak_at(found, "kilobyte")["estimated_bytes"] == about_near_the_interval(
-            programs, 8 * MIB), interval
+        assert leak_at(found, "kilobyte")["estimated_bytes"] == about(8 * MIB), interval
 
 
 @on_sampling_jdks
@@ -85,8 +74,7 @@ def test_only_what_is_strongly_held_counts_and_nothing_is_collected(programs, st
                            for kind in ("weak", "soft", "garbage", "kilobyte")])
     assert jvm.collections() == before
     assert leaks_at(found, "twin") == leaks_at(found, "garbage") == []
-    assert leak_at(found, "kilobyte")["estimated_bytes"] == about_near_the_interval(
-        programs, 8 * MIB)
+    assert leak_at(found, "kilobyte")["estimated_bytes"] == about(8 * MIB)
     counts = found["samples"]
     assert counts["uncollected"] > 3 * counts["alive"]
 
@@ -100,7 +88,7 @@ def test_what_was_let_go_or_is_older_than_the_period_is_no_leak(start_jvm):
 
 
 @on_sampling_jdks
-def test_thinning_keeps_old_and_new_in_proportion(programs, start_jvm):
+def test_thinning_keeps_old_and_new_in_proportion(start_jvm):
     work = [on("leaker", "kilobyte", 56 * 1024), on("leaker", "large", 128),
             on("leaker", "twin", 72 * 1024)]
     found = leaks_in(start_leaking(start_jvm), work, interval="2k")
@@ -109,8 +97,7 @@ def test_thinning_keeps_old_and_new_in_proportion(programs, start_jvm):
     assert counts["uncollected"] <= BOUND
     old, heavy, new = (leak_at(found, site) for site in ("kilobyte", "large", "twin"))
     assert [leak["estimated_bytes"] for leak in (old, heavy, new)] == [
-        about_near_the_interval(programs, 56 * MIB), about(32 * MIB),
-        about_near_the_interval(programs, 72 * MIB)]
+        about(56 * MIB), about(32 * MIB), about(72 * MIB)]
     assert old["age_ms"]["youngest"] >= new["age_ms"]["oldest"]
 
 
