@@ -32,14 +32,14 @@ def test_members_follow_the_rules_of_chunked_readers(sample, level):
 
 def test_every_level_compresses_and_the_highest_most(sample):
     plain, fast, usual, best = (len(compressed(sample, "-z", level)) for level in (0, 1, 6, 9))
-    # Low levels may share a setting, and neighbouring settings are not ordered on all data.
-    assert plain > fast > best and plain > usual > best
+    assert plain > fast > usual > best
 
 
-def test_the_file_is_no_larger_than_the_jdks(start_jvm, tmp_path):
+@pytest.mark.parametrize("level", [1, 2, 3, 6])
+def test_the_file_is_no_larger_than_the_jdks(start_jvm, tmp_path, level):
     jvm = start_jvm("Sample")
-    jvm.jcmd("GC.heap_dump", "-gz=6", tmp_path / "own.hprof.gz")
-    assert len(compressed(jvm, "-z", 6)) <= (tmp_path / "own.hprof.gz").stat().st_size
+    jvm.jcmd("GC.heap_dump", f"-gz={level}", tmp_path / "own.hprof.gz")
+    assert len(compressed(jvm, "-z", level)) <= (tmp_path / "own.hprof.gz").stat().st_size
 
 
 @pytest.mark.parametrize("jobs", [2, 7, 256])

@@ -17,6 +17,7 @@
 #define STEP 16 // bytes that are compared at once
 
 struct strided {
+	bool hasty;
 	const uint8_t *bytes;
 	struct bit_writer writer;
 	size_t block_start;
@@ -71,7 +72,9 @@ static size_t match_length(const uint8_t *at, size_t distance, size_t longest)
 	return length;
 }
 
-static void search(struct strided *strided, size_t at, size_t end)
+// Inlined for each pace.
+static inline __attribute__((always_inline)) void search(struct strided *strided, size_t at,
+							 size_t end, bool hasty)
 {
 	const uint8_t *bytes = strided->bytes;
 	struct tokens *tokens = &strided->tokens;
@@ -84,6 +87,8 @@ static void search(struct strided *strided, size_t at, size_t end)
 		if (load_u32(bytes + at) != load_u32(bytes + at - distance) ||
 		    distance - 1 >= MAX_DISTANCE) {
 			tokens->kind_counts[ *to++ = bytes[at++]]++;
+			if (hasty)
+				tokens->kind_counts[ *to++ = bytes[at++]]++;
 			continue;
 		}
 		size_t length = equal_length(bytes + at, distance);
@@ -96,9 +101,11 @@ static void search(struct strided *strided, size_t at, size_t end)
 		tokens->kind_counts[kind]++;
 		tokens->distance_counts[token_distance_kind(far)]++;
 		// Of the places inside a match, the second and the last gain most.
-		remember(strided, bytes, at + 1);
+		if (!hasty) {
+			remember(strided, bytes, at + 1);
+			remember(strided, bytes, at + length - 1);
+		}
 		at += length;
-		remember(strided, bytes, at - 1);
 	}
 	while (at < end)
 		tokens->kind_counts[ *to++ = bytes[at++]]++;
@@ -206,8 +213,10 @@ static void add_region(struct strided *strided, size_t at, size_t end, uint32_t 
 			end_block(strided, at, false);
 		if (stride)
 			compare(strided, at, piece_end, stride);
+		else if (strided->hasty)
+			search(strided, at, piece_end, true);
 		else
-			search(strided, at, piece_end);
+			search(strided, at, piece_end, false);
 		at = piece_end;
 	}
 }
@@ -237,9 +246,12 @@ size_t strided_deflate(struct strided *strided, const uint8_t *bytes, size_t sta
 	return (size_t)(strided->writer.to - to) + (strided->writer.count > 0);
 }
 
-struct strided *strided_create(void)
+struct strided *strided_create(bool hasty)
 {
-	return malloc(sizeof(struct strided));
+	struct strided *strided = malloc(sizeof(*strided));
+	if (strided)
+		strided->hasty = hasty;
+	return strided;
 }
 
 size_t strided_bound(size_t size)

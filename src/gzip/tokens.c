@@ -178,12 +178,25 @@ static uint64_t fill_tables(const struct tokens *tokens, const struct huffman_co
 }
 
 // Literals and matches take the same way, so that there is no branch to foresee.
-static inline void put_token(struct bit_writer *writer, const struct tables *tables, uint32_t token)
+static inline uint64_t token_bits(const struct tables *tables, uint32_t token, unsigned *ret_count)
 {
-	unsigned count;
 	uint64_t kind = tables->kinds[token_kind(token)],
-		 far = distance_bits(tables, token, &count);
-	put_bits(writer, kind >> 8 | far << (uint8_t)kind, (uint8_t)kind + count);
+		 far = distance_bits(tables, token, ret_count);
+	*ret_count += (uint8_t)kind;
+	return kind >> 8 | far << (uint8_t)kind;
+}
+
+static inline void put_two(struct bit_writer *writer, const struct tables *tables,
+			   const uint32_t *tokens)
+{
+	unsigned first_count, second_count;
+	uint64_t first = token_bits(tables, tokens[0], &first_count),
+		 second = token_bits(tables, tokens[1], &second_count);
+	if (first_count + second_count > MOST_BITS_AT_ONCE) {
+		put_bits(writer, first, first_count);
+		first = first_count = 0;
+	}
+	put_bits(writer, first | second << first_count, first_count + second_count);
 }
 
 // Four tokens without a distance of their own mostly fit one word.
@@ -209,12 +222,19 @@ static void write_tokens(const struct tokens *tokens, const struct tables *table
 {
 	struct bit_writer local = *writer; // which no store of bytes can be taken to change
 	const uint32_t *token = tokens->items, *end = token + tokens->count;
-	for (; tokens->usual_distance && end - token >= 4; token += 4)
-		if (!put_four(&local, tables, token))
-			for (int i = 0; i < 4; i++)
-				put_token(&local, tables, token[i]);
-	for (; token < end; token++)
-		put_token(&local, tables, *token);
+	for (; tokens->usual_distance && end - token >= 4; token += 4) {
+		if (put_four(&local, tables, token))
+			continue;
+		put_two(&local, tables, token);
+		put_two(&local, tables, token + 2);
+	}
+	for (; end - token >= 2; token += 2)
+		put_two(&local, tables, token);
+	if (token < end) {
+		unsigned count;
+		uint64_t bits = token_bits(tables, *token, &count);
+		put_bits(&local, bits, count);
+	}
 	*writer = local;
 }
 

@@ -49,8 +49,33 @@ TEST(a_view_is_right_or_fails)
 	cache_deinit(&cache);
 }
 
+TEST(a_glimpse_shows_what_is_loaded_and_nothing_stale)
+{
+	struct memory memory = { .read = read_pattern };
+	struct cache cache;
+	assert_succeeds(cache_init(&cache, &memory, 2 * CACHE_WINDOW_SIZE));
+	uint64_t seed = 1, earlier = START;
+	for (int i = 0; i < 3000; i++) {
+		uint64_t address = START + next_random(&seed) % (HOLE - START);
+		assert_non_null(cache_view(&cache, address, 1));
+		size_t size;
+		for (int k = 0; k < 2; k++) {
+			uint64_t from = k ? address : earlier;
+			const uint8_t *bytes = cache_glimpse(&cache, from, &size);
+			for (size_t at = size; at > 0; at = subtract_or_zero(at, 1000))
+				assert_int_equal(bytes[at - 1], byte_at(from + at - 1));
+		}
+		assert_true(size > 0);
+		earlier = address;
+	}
+	cache_deinit(&cache);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(a_view_is_right_or_fails) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_view_is_right_or_fails),
+		cmocka_unit_test(a_glimpse_shows_what_is_loaded_and_nothing_stale)
+	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

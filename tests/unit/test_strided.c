@@ -57,7 +57,7 @@ static void assert_inflates_to(const uint8_t *packed, size_t packed_size, const 
 TEST(any_bytes_with_any_hints_come_back)
 {
 	const char *asked = getenv("ROUNDS");
-	struct strided *strided = strided_create();
+	struct strided *paces[] = { strided_create(false), strided_create(true) };
 	for (uint64_t round = 0; round < (asked ? strtoull(asked, NULL, 10) : 1500); round++) {
 		uint64_t seed = round;
 		struct plain plain = { 0 };
@@ -70,14 +70,16 @@ TEST(any_bytes_with_any_hints_come_back)
 		uint8_t *bytes = malloc(max_u64(end, 1)),
 			*packed = malloc(strided_bound(end - start));
 		memcpy(bytes, plain.bytes.bytes, end);
-		size_t size = strided_deflate(strided, bytes, start, end, &plain.runs, packed);
+		size_t size =
+			strided_deflate(paces[round % 2], bytes, start, end, &plain.runs, packed);
 		assert_true(size <= strided_bound(end - start));
 		assert_inflates_to(packed, size, bytes + start, end - start);
 		free(packed);
 		free(bytes);
 		plain_deinit(&plain);
 	}
-	free(strided);
+	free(paces[0]);
+	free(paces[1]);
 }
 
 TEST(codes_are_complete_and_short_enough)
