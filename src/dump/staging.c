@@ -114,5 +114,5 @@ struct error *staging_read(const struct staging *staging, uint64_t job, struct b
 	if (count == staged->size)
 		return NULL;
 	return error_create(EXIT_OUTPUT, "write to another disk",
-			    "a temporary file beside the dump cannot be read back");
+			    "a temporary file cannot be read back");
 }

@@ -9,10 +9,9 @@
 #define MAX_MATCH 258
 #define MAX_DISTANCE 32768
 
-// A token has its kind in the low 10 bits: a byte, or one of these two plus a match's length
-// less 3.
-#define KIND_MATCH \
-	256 // the next 5 bits have the distance's symbol plus one, the rest its extra bits
+// A token has its kind in the low 10 bits: a byte, or a kind of match plus its length less 3. In a
+// KIND_MATCH, the 5 bits above have the distance's symbol plus one, and the rest its extra bits.
+#define KIND_MATCH 256
 #define KIND_USUAL_MATCH 512 // at the block's usual distance, which is quicker to write
 #define TOKEN_KINDS 768
 #define TOKEN_DISTANCE_SHIFT 10
