@@ -1,0 +1,3 @@
+core_sources += files(
+  'foreign.c', 'read.c', 'sizes.c', 'write.c',
+)

@@ -1,0 +1,3 @@
+core_sources += files(
+  'name.c', 'output.c', 'spool.c',
+)
