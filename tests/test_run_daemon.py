@@ -52,7 +52,7 @@ def test_a_daemon_and_its_later_jvms_do_without_us(programs, tmp_path, collector
 
 def test_the_agent_stays_where_only_its_owner_can_write(tmp_path):
     agent = agent_path(cwd=tmp_path, umask=0)
-    assert re.fullmatch(rf"/var/tmp/heapdump-{os.geteuid()}/agent-\w+\.so", str(agent))
+    assert re.fullmatch(rf"/var/tmp/heapdump-{os.geteuid()}/libagent-\w+\.so", str(agent))
     assert agent_path(cwd=tmp_path) == agent
     for status in (agent.lstat(), agent.parent.lstat()):
         assert status.st_uid == os.geteuid()

@@ -69,7 +69,7 @@ static bool install_below(const struct process *process, const char *parent_path
 		return false;
 	char own_name[24], name[32];
 	snprintf(own_name, sizeof(own_name), "heapdump-%u", geteuid());
-	snprintf(name, sizeof(name), "agent-%016" PRIx64 ".so",
+	snprintf(name, sizeof(name), "libagent-%016" PRIx64 ".so",
 		 hash_bytes(agent_image, image_size()));
 	snprintf(ret->directory, sizeof(ret->directory), "%.*s/%s", MAX_PARENT_LENGTH, parent_path,
 		 own_name);
