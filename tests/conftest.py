@@ -12,7 +12,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support.jdk import installed_jdks, main_version, missing_versions  # noqa: E402
+from support.jdk import find_jdk, main_version, missing_versions  # noqa: E402
 from support.jvm import NOBODY, Jvm  # noqa: E402
 from support.paths import BINARY  # noqa: E402
 from support.programs import build_programs, compile_c  # noqa: E402
@@ -37,7 +37,8 @@ def pytest_collection_modifyitems(items):
     """Tests that share a JVM's dumps run in a row, so that those are taken once."""
     def position(item):
         chosen = item.callspec.params if hasattr(item, "callspec") else {}
-        return item.path, chosen.get("programs", main_version()), str(chosen.get("dumps"))
+        jdk = chosen.get("programs", main_version())
+        return item.path, isinstance(jdk, str), jdk, str(chosen.get("dumps"))
 
     items.sort(key=position)
 
@@ -112,14 +113,14 @@ def tally():
 
 @pytest.fixture(scope="session")
 def programs_of():
-    """Builds the programs with the JDK of a version, once."""
+    """Builds the programs with the JDK of a version, or with an early build, once."""
     @cache
     def build(version):
-        if version not in installed_jdks():
+        if not (jdk := find_jdk(version)):
             pytest.skip(f"JDK {version} is not installed")
         destination = Path(directory, str(version))
         destination.mkdir()
-        return build_programs(installed_jdks()[version], destination)
+        return build_programs(jdk, destination)
 
     # Not under pytest's own directory, which other users cannot enter.
     with tempfile.TemporaryDirectory(prefix="heapdump-tests-") as directory:

@@ -10,6 +10,9 @@ from pathlib import Path
 
 VERSIONS = (8, 11, 17, 21, 25)
 MAIN_VERSION = 17
+# Early builds, which a test may name in place of a version. The first has a libjvm whose program
+# headers are at its end, and the second has stack chunks without a `bottom`.
+EARLY_8, EARLY_21 = "8.0.112", "21.0.2"
 # scripts/fetch-jdks fills it.
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heapdump/jdks"
 
@@ -90,19 +93,31 @@ class Jdk:
         return f"-Xloggc:{path}" if self.version == 8 else f"-Xlog:gc:file={path}"
 
 
+def home_of(javac):
+    return Path(javac).resolve().parents[1]
+
+
 def _candidate_homes():
     if os.environ.get("TEST_JDKS"):
         return [Path(home) for home in os.environ["TEST_JDKS"].split(":")]
     compilers = [*sorted(CACHE.glob("*/bin/javac")),
                  *sorted(Path("/usr/lib/jvm").glob("*/bin/javac")),
                  *filter(None, [shutil.which("javac")])]
-    return [Path(javac).resolve().parents[1] for javac in compilers]
+    return [home_of(javac) for javac in compilers]
 
 
 @cache
 def installed_jdks():
     """By version: the homes in TEST_JDKS, separated by colons; else the cache's and system's."""
     return {jdk.version: jdk for jdk in map(Jdk, reversed(_candidate_homes()))}
+
+
+def find_jdk(name):
+    """By a version or the name of an early build. None if it is not installed."""
+    if isinstance(name, int):
+        return installed_jdks().get(name)
+    javac = CACHE / "early" / name / "bin/javac"
+    return Jdk(home_of(javac)) if javac.exists() else None
 
 
 def main_version():
@@ -112,4 +127,4 @@ def main_version():
 
 
 def missing_versions():
-    return [version for version in VERSIONS if version not in installed_jdks()]
+    return [name for name in (*VERSIONS, EARLY_8, EARLY_21) if not find_jdk(name)]

@@ -5,6 +5,7 @@ from .jdk import ALL_COLLECTORS, MAIN_VERSION, VERSIONS
 
 
 def on_jdks(*versions):
+    """Here and below, EARLY_8 and EARLY_21 may stand for a version."""
     return pytest.mark.parametrize("programs", versions, indirect=True, scope="module",
                                    ids="jdk{}".format)
 
