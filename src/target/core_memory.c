@@ -101,12 +101,10 @@ struct error *core_open_library(struct core *core, const struct mapping *mapping
 			"point --sysroot at a copy of the file system that the JVM ran in",
 			"cannot read %s%s, the libjvm of the core's JVM",
 			core->sysroot ? core->sysroot : "", mapping->path);
-	// The first page has the segments' sizes and any build id. Most cores include it.
+	// The first page has the places of the file's tables and any build id. Most cores hold it.
 	struct memory memory = core_memory(core);
 	TRY(memory_read(&memory, mapping->start, in_core, sizeof(in_core)));
 	if (memcmp(in_core, in_file, sizeof(in_file)) != 0)
 		return core_reject_library(core, mapping);
-	TRY(library_describe(in_file, mapping, ret));
-	ret->file = fcntl(file, F_DUPFD_CLOEXEC, 0);
-	return NULL;
+	return library_from_file(fcntl(file, F_DUPFD_CLOEXEC, 0), in_file, mapping, ret);
 }

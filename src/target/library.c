@@ -11,45 +11,85 @@
 #include "target/paths.h"
 
 #define MAX_DATA_SIZE (256 * MIB)
+#define MAX_SEGMENTS 128
 #define MAX_SECTIONS 4096
 #define MAX_SYMBOL_TABLE_SIZE (256 * MIB)
 
-struct error *library_describe(const uint8_t page[LIBRARY_HEADER_SIZE],
-			       const struct mapping *mapping, struct library *ret)
+static void add_segment(struct library *library, const Elf64_Phdr *segment)
 {
-	*ret = (struct library){ .file = -1 };
-	Elf64_Ehdr header;
-	memcpy(&header, page, sizeof(header));
-	if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-	    header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != OWN_MACHINE ||
-	    header.e_phoff > LIBRARY_HEADER_SIZE ||
-	    header.e_phnum > (LIBRARY_HEADER_SIZE - header.e_phoff) / sizeof(Elf64_Phdr))
+	uint64_t start = library->bias + segment->p_vaddr;
+	if (segment->p_type == PT_DYNAMIC)
+		library->dynamic = start;
+	if (segment->p_type != PT_LOAD)
+		return;
+	if (segment->p_flags & PF_X)
+		library->text_end = start + segment->p_memsz;
+	// Of several writable segments, the one with the zeroed variables.
+	if (segment->p_flags & PF_W &&
+	    (segment->p_memsz > segment->p_filesz || !library->data_end)) {
+		library->data_start = align_up(start, sizeof(uint64_t));
+		library->data_end = align_down(start + min_u64(segment->p_memsz, MAX_DATA_SIZE),
+					       sizeof(uint64_t));
+	}
+}
+
+// `source` has the program headers at `address`.
+static struct error *describe(const Elf64_Ehdr *header, const struct memory *source,
+			      uint64_t address, const struct mapping *mapping, struct library *ret)
+{
+	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+	    header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != OWN_MACHINE)
 		return error_create(EXIT_NO_JVM, "use --method jvm",
 				    "%s is not a 64-bit library for this CPU", mapping->path);
-	for (unsigned i = 0; i < header.e_phnum; i++) {
-		Elf64_Phdr segment;
-		memcpy(&segment, page + header.e_phoff + i * sizeof(segment), sizeof(segment));
-		if (segment.p_type == PT_DYNAMIC)
-			ret->dynamic = ret->bias + segment.p_vaddr;
-		if (segment.p_type != PT_LOAD)
-			continue;
-		if (segment.p_offset == 0)
-			ret->bias = mapping->start - segment.p_vaddr;
-		uint64_t start = ret->bias + segment.p_vaddr;
-		if (segment.p_flags & PF_X)
-			ret->text_end = start + segment.p_memsz;
-		// Of several writable segments, the one with the zeroed variables.
-		if (segment.p_flags & PF_W &&
-		    (segment.p_memsz > segment.p_filesz || !ret->data_end)) {
-			ret->data_start = align_up(start, sizeof(uint64_t));
-			ret->data_end = align_down(start + min_u64(segment.p_memsz, MAX_DATA_SIZE),
-						   sizeof(uint64_t));
-		}
-	}
+	Elf64_Phdr segments[MAX_SEGMENTS];
+	if (header->e_phnum > MAX_SEGMENTS ||
+	    !memory_peek(source, address, segments, header->e_phnum * sizeof(*segments)))
+		return error_create(EXIT_NO_JVM, "use --method jvm",
+				    "cannot read the program headers of %s", mapping->path);
+	for (unsigned i = 0; i < header->e_phnum; i++)
+		if (segments[i].p_type == PT_LOAD && segments[i].p_offset == 0)
+			ret->bias = mapping->start - segments[i].p_vaddr;
+	for (unsigned i = 0; i < header->e_phnum; i++)
+		add_segment(ret, &segments[i]);
 	return NULL;
 }
 
-// The first page holds the segments' sizes and, where there is one, the build id.
+struct error *library_from_file(int file, const uint8_t page[LIBRARY_HEADER_SIZE],
+				const struct mapping *mapping, struct library *ret)
+{
+	*ret = (struct library){ .file = file };
+	Elf64_Ehdr header;
+	memcpy(&header, page, sizeof(header));
+	struct memory source = memory_of_file(file);
+	return describe(&header, &source, header.e_phoff, mapping, ret);
+}
+
+// Where the loader has put this offset of the library's file, or 0.
+static uint64_t address_of_offset(const struct maps *maps, const struct mapping *first,
+				  uint64_t offset)
+{
+	VECTOR_FOR_EACH (mapping, &maps->all)
+		if (mapping->start >= first->start && strcmp(mapping->path, first->path) == 0 &&
+		    offset - mapping->file_offset < mapping->end - mapping->start)
+			return mapping->start + (offset - mapping->file_offset);
+	return 0;
+}
+
+// The program headers need not be in the first mapping: patchelf may move them to a last segment.
+static struct error *describe_without_file(const struct process *process,
+					   const struct memory *memory, const uint8_t *page,
+					   const struct mapping *mapping, struct library *ret)
+{
+	Elf64_Ehdr header;
+	memcpy(&header, page, sizeof(header));
+	struct maps maps;
+	TRY(maps_read(process, &maps));
+	uint64_t address = address_of_offset(&maps, mapping, header.e_phoff);
+	maps_deinit(&maps);
+	return describe(&header, memory, address, mapping, ret);
+}
+
+// The first page holds the places of the file's tables and, where there is one, the build id.
 static int keep_if_same(int file, const uint8_t *loaded_page)
 {
 	uint8_t page[LIBRARY_HEADER_SIZE];
@@ -79,9 +119,9 @@ struct error *library_open(const struct process *process, const struct memory *m
 	*ret = (struct library){ .file = -1 };
 	uint8_t page[LIBRARY_HEADER_SIZE];
 	TRY(memory_read(memory, mapping->start, page, sizeof(page)));
-	TRY(library_describe(page, mapping, ret));
-	ret->file = open_loaded_file(process, mapping, page);
-	return NULL;
+	int file = open_loaded_file(process, mapping, page);
+	return file >= 0 ? library_from_file(file, page, mapping, ret)
+			 : describe_without_file(process, memory, page, mapping, ret);
 }
 
 void library_close(struct library *library)

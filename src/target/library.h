@@ -24,13 +24,13 @@ struct library {
 	int file; // for .symtab; -1 when it has been removed or replaced
 };
 
-// `mapping` is the library's first.
+// `mapping` is the library's first. Call library_close even after a failure.
 MUST_CHECK struct error *library_open(const struct process *process, const struct memory *memory,
 				      const struct mapping *mapping, struct library *ret);
 
-// The same from its first page alone, with no file.
-MUST_CHECK struct error *library_describe(const uint8_t page[LIBRARY_HEADER_SIZE],
-					  const struct mapping *mapping, struct library *ret);
+// The same from its file, which begins with `page`. Takes `file`, even on failure.
+MUST_CHECK struct error *library_from_file(int file, const uint8_t page[LIBRARY_HEADER_SIZE],
+					   const struct mapping *mapping, struct library *ret);
 void library_close(struct library *library);
 
 // Sets addresses[i] for each data symbol names[i] that exists. NULL names are passed over.
