@@ -6,6 +6,8 @@ from .heap import (DESCRIPTORS, FORMATS, REFERENCE, Class, Field, Frame, Heap, O
                    Thread)
 
 MAGIC = b"JAVA PROFILE 1.0.2\0"
+# Early builds of JDK 8 write this version, whose last record has the whole heap.
+OLD_MAGIC, WHOLE_HEAP = b"JAVA PROFILE 1.0.1\0", 0x0C
 FILE_HEADER = struct.Struct(f">{len(MAGIC)}sIQ")
 RECORD_HEADER = struct.Struct(">BII")
 STRING, LOAD_CLASS, FRAME, TRACE, SEGMENT, END = 0x01, 0x02, 0x04, 0x05, 0x1C, 0x2C
@@ -128,13 +130,17 @@ def parse(data):
     """Takes the bytes of a dump, plain or gzip."""
     file = Cursor(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
     magic, id_size, milliseconds = FILE_HEADER.unpack(file.take(FILE_HEADER.size))
-    assert (magic, id_size) == (MAGIC, 8), "not an HPROF file"
+    assert magic in (MAGIC, OLD_MAGIC) and id_size == 8, "not an HPROF file"
     parser = Parser(milliseconds)
     readers = {STRING: parser.string, LOAD_CLASS: parser.load_class, FRAME: parser.frame,
                TRACE: parser.trace, SEGMENT: parser.segment}
     while True:
         tag, time, length = RECORD_HEADER.unpack(file.take(RECORD_HEADER.size))
         assert time == 0, "a record has a time"
+        if magic == OLD_MAGIC and tag >= WHOLE_HEAP:
+            parser.segment(Cursor(file.take(length)))
+            assert tag == WHOLE_HEAP and file.at_end(), "the heap is not in one last record"
+            return parser.heap
         if tag == END:
             assert length == 0 and file.at_end(), "something follows the end"
             return parser.heap
