@@ -2,6 +2,11 @@
 from .heap import REFERENCE
 
 
+def _is_made_up(static):
+    """Dumps list what the VM holds for a class in <brackets>. Early builds of JDK 8 omit them."""
+    return static.name.startswith("<") or static.name == "init_lock"
+
+
 def _contents(heap, object_id):
     """Maps each part of an object to (value, is it a reference), whatever the field order."""
     if object_id in heap.classes:
@@ -10,7 +15,7 @@ def _contents(heap, object_id):
                  for name in ("super", "loader", "signers", "domain")}
         parts["shape"] = (each.name, each.instance_size, sorted(each.fields)), False
         return parts | {(field.name, field.type): (field.value, field.type == REFERENCE)
-                        for field in each.statics if not field.name.startswith("<")}
+                        for field in each.statics if not _is_made_up(field)}
     class_id, element_type, data = heap.objects[object_id]
     parts = {"type": ((class_id, element_type), False)}
     if class_id is None:
