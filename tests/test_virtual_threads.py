@@ -6,6 +6,7 @@ import pytest
 from support import compare
 from support.command import dump
 from support.compilations import compilations
+from support.jdk import EARLY_21
 from support.jvm import Jvm
 from support.matrix import on_jdks, on_jdks_with
 
@@ -29,9 +30,9 @@ AGES = "old", "fresh"
 RESTS = "parked", "sleeping", "blocked", "pinned", "resumed", "running"
 
 
-def setups(*versions):
-    return on_jdks_with("dumps", [(version, name) for version in versions for name in SETUPS],
-                        shared=True)
+def setups(*versions, more=()):
+    cases = [(version, name) for version in versions for name in SETUPS]
+    return on_jdks_with("dumps", [*cases, *more], shared=True)
 
 
 def is_mounted(name, version):
@@ -42,6 +43,15 @@ def is_mounted(name, version):
 
 def methods(heap, serial):
     return [frame.method for frame in heap.threads[serial].frames]
+
+
+def last_chunk(heap, serial):
+    thread = heap.fields(heap.threads[serial].id)
+    return heap.fields(heap.fields(thread["cont"])["tail"])
+
+
+def bottom(chunk):
+    return chunk["bottom"] if "bottom" in chunk else chunk["size"] - chunk["argsize"]
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +71,7 @@ def heap(dumps):
     return dumps.heap
 
 
-@setups(*VERSIONS)
+@setups(*VERSIONS, more=[(EARLY_21, "c2")])
 class TestInEverySetup:
     def test_the_frames_are_of_the_kind_that_the_setup_names(self, dumps):
         outer = dumps.compilations.get("Virtual.outer")
@@ -69,12 +79,11 @@ class TestInEverySetup:
 
     def test_the_chunks_are_in_the_states_that_the_names_say(self, dumps, heap):
         def chunk(name):
-            thread = heap.fields(heap.threads[dumps.serials[name]].id)
-            return heap.fields(heap.fields(thread["cont"])["tail"])
+            return last_chunk(heap, dumps.serials[name])
 
         assert chunk("old parked")["size"] and chunk("fresh parked")["size"]
         for name in ("old resumed", "fresh resumed"):
-            assert chunk(name)["sp"] < chunk(name)["bottom"], "all its frames were thawed"
+            assert chunk(name)["sp"] < bottom(chunk(name)), "all its frames were thawed"
 
     def test_nothing_dangles_and_everything_has_a_root(self, heap):
         heap.assert_closed()
@@ -124,6 +133,34 @@ def test_stack_traces_and_locals_are_the_jdks(dumps):
     theirs, ours = compare.traces(dumps.oracle), compare.traces(dumps.heap)
     for thread in threads("resumed"):
         assert theirs[thread] and theirs[thread] == ours[thread][:len(theirs[thread])]
+
+
+@on_jdks_with("setup", [*((version, "c2") for version in VERSIONS),
+                        *((EARLY_21, name) for name in ("interpreter", "c1", "c2"))])
+def test_arguments_on_the_stack_where_a_chunk_ends(start_jvm, setup):
+    flags, warm_up, level = SETUPS[setup]
+    whole = [f"-XX:CompileCommand=dontinline,Spilling*::{name}"
+             for name in ("spill", "hold", "pause")]
+    jvm = start_jvm("Spilling", warm_up // 10, flags=[*FLAGS, *whole, *flags])
+    heap, spill = dump(jvm, "fork"), compilations(jvm).get("Spilling.spill")
+    assert (spill and (spill.level, spill.in_use)) == (level and (level, True))
+    heap.assert_closed()
+    serials = {heap.thread_name(serial): serial for serial in heap.threads}
+    turn = heap.statics("Spilling")["TURN"]
+    for name in "old parked", "fresh parked", "pinned":
+        serial = serials[name]
+        stack, chunk = methods(heap, serial), last_chunk(heap, serial)
+        assert chunk["sp"] < bottom(chunk), name
+        assert name == "pinned" or (chunk["parent"] and bottom(chunk) < chunk["size"]), name
+        start = stack.index("pause")
+        assert stack[start:start + turn + 2] == ["pause", *["spill"] * turn, "descend"], name
+        assert stack[-1] == "enter", name
+        for number in range(1, turn + 1):
+            [held] = heap.held[f"{name} {number}"]
+            assert {(root.kind, root.thread, root.depth) for root in heap.roots_of(held)} == {
+                ("java-frame", serial, start + 1 + turn - number)}, (name, number)
+        assert not heap.held[f"{name} {turn + 1}"], "a frame that has returned holds it"
+    jvm.assert_unharmed()
 
 
 @on_jdks(*VERSIONS)

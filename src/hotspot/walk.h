@@ -29,8 +29,9 @@ struct thread_walk {
 // The offsets of the fields that lead from a virtual thread to its frames.
 struct loom {
 	const struct java_class *thread_class, *chunk_class, *thread_continuation_class;
-	uint32_t continuation, state, tail, target, parent, size, sp, bottom, flags;
-	uint64_t enter_method; // Continuation.enterSpecial
+	uint32_t continuation, state, tail, target, parent, size, sp, flags;
+	uint32_t bottom, argument_size; // a chunk has one of them, and the other is 0
+	uint64_t enter_method;		// Continuation.enterSpecial
 };
 
 struct walk {

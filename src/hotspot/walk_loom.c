@@ -37,6 +37,8 @@ void walk_prepare_loom(struct walk *walk)
 	const struct java_class *chunk = class_by_name(classes, STACK_CHUNK_CLASS);
 	if (!continuation)
 		return;
+	// JDK-8325469 (21.0.5) replaced `argsize` with `bottom`.
+	bool has_bottom = class_find_field(classes, chunk, "bottom");
 	walk->loom = (struct loom){
 		.thread_class = thread,
 		.chunk_class = chunk,
@@ -49,7 +51,8 @@ void walk_prepare_loom(struct walk *walk)
 		.parent = offset_of(walk, chunk, "parent"),
 		.size = offset_of(walk, chunk, "size"),
 		.sp = offset_of(walk, chunk, "sp"),
-		.bottom = offset_of(walk, chunk, "bottom"),
+		.bottom = has_bottom ? offset_of(walk, chunk, "bottom") : 0,
+		.argument_size = has_bottom ? 0 : offset_of(walk, chunk, "argsize"),
 		.flags = offset_of(walk, chunk, "flags"),
 		.enter_method = method_find(walk->reader, &classes->names, continuation->klass,
 					    "enterSpecial", "(Ljdk/internal/vm/Continuation;ZZ)V"),
@@ -118,15 +121,26 @@ static struct frame visit_frozen_frame(struct walk *walk, struct frame frame, ui
 	return walk_compiled_frame(walk, &frame, &blob);
 }
 
+// Where the frames end, in words. The oldest frame's stack arguments follow.
+static uint64_t chunk_bottom(struct walk *walk, uint64_t chunk, uint64_t size)
+{
+	const struct loom *loom = &walk->loom;
+	if (loom->bottom)
+		return read_unsigned(walk->reader, chunk + loom->bottom, 4);
+	uint64_t arguments = read_unsigned(walk->reader, chunk + loom->argument_size, 4);
+	return reader_expect(walk->reader, arguments <= size, "stack chunk") ? size - arguments : 0;
+}
+
 static void visit_chunk(struct walk *walk, uint64_t chunk)
 {
 	struct reader *reader = walk->reader;
 	const struct loom *loom = &walk->loom;
 	uint64_t start = chunk + loom->chunk_class->size;
 	uint64_t sp = start + read_unsigned(reader, chunk + loom->sp, 4) * WORD;
-	uint64_t end = start + read_unsigned(reader, chunk + loom->bottom, 4) * WORD;
+	uint64_t size = read_unsigned(reader, chunk + loom->size, 4);
+	uint64_t end = start + chunk_bottom(walk, chunk, size) * WORD;
 	walk->thread.stack_start = start;
-	walk->thread.stack_end = start + read_unsigned(reader, chunk + loom->size, 4) * WORD;
+	walk->thread.stack_end = start + size * WORD;
 	walk->thread.narrow_slots =
 		read_unsigned(reader, chunk + loom->flags, 1) & CHUNK_HAS_BITMAP;
 	walk->thread.owns_arguments = false;
