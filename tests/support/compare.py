@@ -1,10 +1,7 @@
 """Compares a dump with the JDK's own, object by object."""
+import copy
+
 from .heap import REFERENCE
-
-
-def _is_made_up(static):
-    """Dumps list what the VM holds for a class in <brackets>. Early builds of JDK 8 omit them."""
-    return static.name.startswith("<") or static.name == "init_lock"
 
 
 def _contents(heap, object_id):
@@ -15,7 +12,7 @@ def _contents(heap, object_id):
                  for name in ("super", "loader", "signers", "domain")}
         parts["shape"] = (each.name, each.instance_size, sorted(each.fields)), False
         return parts | {(field.name, field.type): (field.value, field.type == REFERENCE)
-                        for field in each.statics if not _is_made_up(field)}
+                        for field in each.statics if not field.name.startswith("<")}
     class_id, element_type, data = heap.objects[object_id]
     parts = {"type": ((class_id, element_type), False)}
     if class_id is None:
@@ -48,8 +45,25 @@ def restless(before, after):
     return changed | (before.reachable ^ after.reachable)
 
 
+def _init_locks(heap):
+    return {class_id: field.value for class_id, each in heap.classes.items()
+            for field in each.statics if field.name == "init_lock"}
+
+
+def _without_init_locks(heap):
+    bare = copy.copy(heap)
+    bare.classes = {
+        class_id: each._replace(statics=[one for one in each.statics if one.name != "init_lock"])
+        for class_id, each in heap.classes.items()}
+    return bare
+
+
 def differences(oracle, dump, ignored=frozenset()):
     """`oracle` holds unreachable objects too, so whatever it lacks was invented."""
+    # Early builds of JDK 8 do not say which object is a class's lock, so none counts as restless.
+    if not _init_locks(oracle):
+        ignored = ignored | {lock for owner, lock in _init_locks(dump).items() if owner in ignored}
+        dump = _without_init_locks(dump)
     faults = [f"{oracle.describe(object_id)} is missing"
               for object_id in oracle.reachable - ignored if object_id not in dump]
     for object_id in {*dump.classes, *dump.objects} - ignored:
