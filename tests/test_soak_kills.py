@@ -16,7 +16,7 @@ from support.waiting import wait_until
 PROTOCOL = ("ptrace", "wait4", "pwrite64", "process_vm_writev", "connect", "sendto", "kill",
             "clone", "clone3", "fdatasync", "ftruncate", "fallocate", "linkat", "renameat",
             "renameat2", "unlinkat")
-LISTENER_START = "clone", "setpgid", "mknodat", "write", "pidfd_send_signal", "unlinkat", "kill"
+LISTENER_START = "clone", "setpgid", "mknodat", "write", "tgkill", "unlinkat", "kill"
 CATCHES = {"asked": BUSY_FLAGS, "crowded": [*BUSY_FLAGS, CROWD],
            "halted": ["-XX:+DisableAttachMechanism"]}
 CASES = [(8, "asked", "fork"), (8, "crowded", "fork"), (8, "asked", "freeze"),

@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 #define FILES_TO_CLOSE 1024
 
 int child_wait(pid_t child)
@@ -17,8 +19,24 @@ int child_wait(pid_t child)
 	return status;
 }
 
+void child_wait_briefly(pid_t child, uint64_t duration)
+{
+	for (uint64_t end = clock_now() + duration;
+	     child > 0 && waitpid(child, NULL, WNOHANG) == 0 && clock_now() < end;)
+		clock_sleep(MILLISECOND);
+}
+
+bool child_can_start(void)
+{
+	pid_t child = fork();
+	if (child == 0)
+		_exit(0);
+	child_wait(child);
+	return child > 0;
+}
+
 struct janitor janitor_start(void (*clean)(const void *context, bool armed), const void *context,
-			     const int kept[static 2])
+			     const int *kept, size_t kept_count)
 {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) != 0)
@@ -33,9 +51,13 @@ struct janitor janitor_start(void (*clean)(const void *context, bool armed), con
 	}
 	// Nobody must wait on a pipe that it has inherited.
 	close(ends[1]);
-	for (int file = 0; file < FILES_TO_CLOSE; file++)
-		if (file != ends[0] && file != kept[0] && file != kept[1])
+	for (int file = 0; file < FILES_TO_CLOSE; file++) {
+		bool keep = file == ends[0];
+		for (size_t i = 0; i < kept_count; i++)
+			keep |= file == kept[i];
+		if (!keep)
 			close(file);
+	}
 	bool armed = false;
 	char byte;
 	for (ssize_t count; (count = read(ends[0], &byte, 1)) > 0 || (count < 0 && errno == EINTR);)

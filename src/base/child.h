@@ -2,10 +2,17 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 // Gives the wait status, or -1.
 int child_wait(pid_t child);
+
+// Reaps it if it ends within `duration`.
+void child_wait_briefly(pid_t child, uint64_t duration);
+
+// Tries it out.
+bool child_can_start(void);
 
 // A process that cleans up when we end, however that happens.
 struct janitor {
@@ -16,7 +23,7 @@ struct janitor {
 // `clean` runs in the new process, which keeps only the files `kept`. It learns whether
 // janitor_arm was called.
 struct janitor janitor_start(void (*clean)(const void *context, bool armed), const void *context,
-			     const int kept[static 2]);
+			     const int *kept, size_t kept_count);
 void janitor_arm(const struct janitor *janitor);
 
 // When we have cleaned up ourselves.

@@ -84,8 +84,9 @@ struct error *error_with_remedy(struct error *error, const char *format, ...)
 		return error;
 	va_list arguments;
 	va_start(arguments, format);
+	char *remedy = format_text(format, arguments); // it may quote the old one
 	free(error->remedy);
-	error->remedy = format_text(format, arguments);
+	error->remedy = remedy;
 	va_end(arguments);
 	return error;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "snapshot/listener.h"
 #include "target/agent_file.h"
 #include "target/attach.h"
 
@@ -13,7 +14,6 @@ static struct error *admit(const struct process *process, pid_t tracer, const st
 {
 	struct agent_file agent;
 	TRY(agent_file_install(process, &agent));
-	TRY(attach_start_listener(process, clock_now() + LOAD_PATIENCE, watch));
 	char pid[16];
 	snprintf(pid, sizeof(pid), "%d", tracer);
 	const char *const arguments[ATTACH_ARGUMENTS] = { agent.path, "true", pid };
@@ -24,9 +24,10 @@ static struct error *admit(const struct process *process, pid_t tracer, const st
 	return error;
 }
 
-struct error *admission_request(struct task *task, const struct process *process)
+struct error *admission_request(struct task *task, const struct vm *vm)
 {
-	return admit(process, getpid(), &task->watch);
+	TRY(listener_start(vm, TRUST_LAUNCHER, clock_now() + LOAD_PATIENCE, &task->watch));
+	return admit(vm->process, getpid(), &task->watch);
 }
 
 void admission_return(const struct process *process)
@@ -35,7 +36,7 @@ void admission_return(const struct process *process)
 	static const char *const places[] = { "cmdline", "environ" };
 	bool had_agent = false;
 	for (size_t i = 0; i < COUNT_OF(places); i++)
-		had_agent |= process_file_mentions(process, places[i], "/heapdump-");
+		had_agent |= process_file_may_mention(process, places[i], "/heapdump-");
 	if (had_agent && !process_has_exited(process))
 		error_free(admit(process, 0, NULL));
 }

@@ -4,7 +4,7 @@
 #include "dump/task.h"
 
 // Has the JVM admit this process, through its attach mechanism.
-MUST_CHECK struct error *admission_request(struct task *task, const struct process *process);
+MUST_CHECK struct error *admission_request(struct task *task, const struct vm *vm);
 
 // The JVM may have admitted another before, for its OutOfMemoryError hook.
 void admission_return(const struct process *process);

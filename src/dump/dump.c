@@ -47,10 +47,11 @@ static struct error *write_by_method(struct task *task, const struct vm *vm)
 	return dump_from_jvm(task, vm);
 }
 
-static struct error *write_after_admission(struct task *task, const struct process *process)
+static struct error *write_after_admission(struct task *task, const struct vm *closed)
 {
+	const struct process *process = closed->process;
 	// If this fails we are kept out as before, and the JVM may still dump itself.
-	error_free(admission_request(task, process));
+	error_free(admission_request(task, closed));
 	TRY(task_poll(task));
 	struct vm vm;
 	struct route route;
@@ -86,7 +87,7 @@ static struct error *dump_vm(struct task *task, const struct vm *vm)
 	if (options->written_by_jvm)
 		error = dump_from_jvm_file(task, vm->process, options->written_by_jvm);
 	else if (route.needs_admission)
-		error = write_after_admission(task, vm->process);
+		error = write_after_admission(task, vm);
 	else
 		error = write_by_method(task, vm);
 	return task_close_output(task, error);
@@ -99,10 +100,15 @@ static struct error *foresee_vm(struct task *task, const struct vm *vm)
 	TRY(choose(task, vm, true, &route));
 	if (route.needs_admission)
 		add_reason(strategy, ADMITTED);
+	if (!*strategy->halted && !strategy->in_hook && listener_is_in_doubt(vm))
+		add_reason(strategy,
+			   strategy->method == METHOD_JVM
+				   ? "or none, if the program has taken SIGQUIT for itself"
+				   : "halted, if the program has taken SIGQUIT for itself");
 	if (strategy->method != METHOD_FORK)
 		return NULL;
 	bool unsure;
-	struct error *obstacle = seccomp_foresee(vm->process, vm->vm_thread, &unsure);
+	struct error *obstacle = seccomp_foresee(vm->process, vm->vm_thread, STUB_TO_FORK, &unsure);
 	if (unsure)
 		add_reason(strategy, "or freeze, if its seccomp filter forbids a fork");
 	return strategy_avoid_fork(strategy, task->options->method, obstacle);

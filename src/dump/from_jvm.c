@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "dump/route.h"
 #include "dump/transcode.h"
 #include "output/name.h"
 #include "target/attach.h"
@@ -27,11 +28,12 @@ static struct error *check_reply(const struct process *process, const struct scr
 			    scratch->path, (int)strcspn(reply, "\n"), reply);
 }
 
-static struct error *request_dump(struct task *task, const struct process *process,
+static struct error *request_dump(struct task *task, const struct vm *vm,
 				  const struct scratch *scratch)
 {
-	struct error *error =
-		attach_start_listener(process, clock_now() + LISTENER_PATIENCE, &task->watch);
+	const struct process *process = vm->process;
+	struct error *error = listener_start(vm, route_trust(task->options),
+					     clock_now() + LISTENER_PATIENCE, &task->watch);
 	if (error)
 		return error_with_context(error, "cannot attach to JVM %d", process->pid);
 	char path[sizeof(scratch->path) + sizeof(FILE_NAME)];
@@ -68,7 +70,7 @@ struct error *dump_from_jvm(struct task *task, const struct vm *vm)
 	struct error *error = scratch_create(vm->process, beside, SCRATCH_FOR_DUMP, &scratch);
 	free(beside);
 	TRY(error);
-	error = request_dump(task, vm->process, &scratch);
+	error = request_dump(task, vm, &scratch);
 	int file = error ? -1
 			 : reopen_regular_file(openat(scratch.directory, FILE_NAME,
 						      O_PATH | O_NOFOLLOW | O_CLOEXEC));

@@ -37,9 +37,10 @@ static void give_back_written(struct reading *reading)
 	reading->given_back = end;
 }
 
-static struct error *watch_writing(void *context)
+static struct error *watch_reading(void *context)
 {
 	struct reading *reading = context;
+	snapshot_reap(&reading->snapshot);
 	struct error *error = task_poll(reading->task);
 	if (!error && reading->snapshot.paused &&
 	    max_u64(output_stall_time(&reading->task->output),
@@ -97,12 +98,12 @@ static struct error *write_image(struct reading *reading, const struct vm *vm,
 	moment->failed_stack_address = task->summary->event.stack_address;
 	task->stage = STAGE_MARKING;
 	task->objects_found = &reading->marks.object_count;
-	TRY(image_open(vm, memory, moment, &task->watch, image));
+	TRY(image_open(vm, memory, moment, &reading->watch, image));
 	// Our analyses need no values: they stay off the disk, and zeros compress fast.
 	image->redacted = options->redact || !options->path;
 	if (image->redacted)
 		redact_classes(&image->classes);
-	TRY(mark_reachable(image, options->workers, &task->watch, &reading->marks));
+	TRY(mark_reachable(image, options->workers, &reading->watch, &reading->marks));
 	TRY(redact_find_kept_arrays(image, &reading->marks));
 	if (options->tracked)
 		TRY(citations_locate(image, &reading->marks, options->tracked));
@@ -134,7 +135,7 @@ static void reading_deinit(struct reading *reading)
 
 struct error *dump_from_image(struct task *task, const struct vm *vm, struct moment *moment)
 {
-	struct reading reading = { task, { watch_writing, &reading } };
+	struct reading reading = { task, { watch_reading, &reading } };
 	struct error *error = write_image(&reading, vm, &vm->memory, moment);
 	reading_deinit(&reading);
 	return error;
@@ -142,7 +143,7 @@ struct error *dump_from_image(struct task *task, const struct vm *vm, struct mom
 
 static struct error *dump_from_snapshot(struct task *task, const struct vm *vm, bool *ret_lost_fork)
 {
-	struct reading reading = { task, { watch_writing, &reading } };
+	struct reading reading = { task, { watch_reading, &reading } };
 	struct snapshot *snapshot = &reading.snapshot;
 	struct snapshot_options options = { task->options->method, task_answer_patience(task),
 					    HALT_PATIENCE };

@@ -11,7 +11,7 @@
 // Our bound on ourselves: buffers and class tables, and two bitmaps of 1/64 of the used heap.
 static uint64_t own_memory(const struct vm *vm, unsigned workers)
 {
-	uint64_t resident = process_thread_status(vm->process, vm->vm_thread, "VmRSS:") * KIB;
+	uint64_t resident = process_resident_size(vm->process);
 	return 56 * MIB + 4 * MIB * workers + min_u64(vm->heap.size, resident) / 25;
 }
 
@@ -28,14 +28,20 @@ static struct error *await_untraced(const struct vm *vm)
 	}
 }
 
-static struct error *check_attach(const struct vm *vm, const struct oom_event *event)
+enum trust route_trust(const struct dump_options *options)
+{
+	return options->method == METHOD_JVM ? TRUST_USER : TRUST_LAUNCHER;
+}
+
+static struct error *check_attach(const struct vm *vm, const struct dump_options *options,
+				  const struct oom_event *event)
 {
 	if (vm_read_hook(vm).happened)
 		return error_create(
 			EXIT_NO_JVM,
 			"start it with `heapdump run`, or with -XX:+HeapDumpOnOutOfMemoryError",
 			"it cannot dump itself in its OutOfMemoryError hook");
-	return strategy_check_attach(vm, event);
+	return listener_check(vm, event, route_trust(options));
 }
 
 bool route_only_yama_objects(const struct vm *vm)
@@ -52,11 +58,15 @@ struct error *route_to_jvm(const struct vm *vm, const struct dump_options *optio
 {
 	if (options->method != METHOD_AUTO)
 		return obstacle;
-	struct error *silence = check_attach(vm, event);
+	struct error *silence = check_attach(vm, options, event);
 	if (silence) {
 		// For want of permission, the obstacle's own remedy is the better one.
 		if (obstacle->status != EXIT_DENIED)
 			obstacle = error_with_remedy(obstacle, "%s, so %s", silence->cause,
+						     silence->remedy);
+		else if (listener_is_in_doubt(vm))
+			obstacle = error_with_remedy(obstacle, "%s; or, since %s, %s",
+						     obstacle->remedy, silence->cause,
 						     silence->remedy);
 		error_free(silence);
 		return obstacle;
@@ -76,7 +86,7 @@ struct error *route_choose(const struct vm *vm, const struct dump_options *optio
 {
 	*ret = (struct route){ 0 };
 	if (options->method == METHOD_JVM || options->all) {
-		struct error *silence = check_attach(vm, event);
+		struct error *silence = check_attach(vm, options, event);
 		ret->strategy.method = METHOD_JVM;
 		TEXT_COPY(ret->strategy.reason,
 			  options->method == METHOD_JVM
@@ -93,7 +103,7 @@ struct error *route_choose(const struct vm *vm, const struct dump_options *optio
 		return strategy_choose(vm, &needs, &ret->strategy);
 	}
 	if (may_ask_admission && route_only_yama_objects(vm)) {
-		struct error *silence = check_attach(vm, event);
+		struct error *silence = check_attach(vm, options, event);
 		ret->needs_admission = !silence;
 		error_free(silence);
 	}

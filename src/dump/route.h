@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dump/dump.h"
+#include "snapshot/listener.h"
 
 struct route {
 	struct strategy strategy;
@@ -18,6 +19,9 @@ MUST_CHECK struct error *route_choose(const struct vm *vm, const struct dump_opt
 MUST_CHECK struct error *route_to_jvm(const struct vm *vm, const struct dump_options *options,
 				      const struct oom_event *event, struct error *obstacle,
 				      struct strategy *ret);
+
+// For a JVM that we cannot halt.
+enum trust route_trust(const struct dump_options *options);
 
 // Whether Yama alone keeps us from reading it.
 bool route_only_yama_objects(const struct vm *vm);

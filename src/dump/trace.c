@@ -342,8 +342,7 @@ struct error *tracer_init(struct tracer *tracer, const struct image *image, stru
 				   .changed = PTHREAD_COND_INITIALIZER,
 				   .queue = calloc(marks->block_count, sizeof(*tracer->queue)) };
 	if (vm->process)
-		tracer->resident =
-			process_thread_status(vm->process, vm->vm_thread, "VmRSS:") * KIB;
+		tracer->resident = process_resident_size(vm->process);
 	if (!tracer->queue)
 		return error_out_of_memory();
 	TRY(bitmap_init(&tracer->pending, marks->live.word_count * 64));

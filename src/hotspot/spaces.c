@@ -157,7 +157,7 @@ bool spaces_nearly_full(const struct vm *vm)
 	struct spaces spaces;
 	reader_init(&reader, &vm->memory, &vm->entries, NULL);
 	spaces_read(&reader, &vm->heap, &spaces);
-	bool full = !reader.error &&
+	bool full = reader.error ||
 		    spaces.free < max_u64(LEAST_FREE_BYTES, vm->heap.size / LEAST_FREE_SHARE);
 	spaces_deinit(&spaces);
 	error_free(reader_finish(&reader));

@@ -16,5 +16,5 @@ void spaces_deinit(struct spaces *spaces);
 // The unused ends of the threads' allocation buffers, which count as used but hold stale bytes.
 void spaces_list_buffer_ends(struct reader *reader, range_vector *to);
 
-// Of the live JVM: whether even a small allocation might fail.
+// Of the live JVM: whether even a small allocation might fail. True if that cannot be read.
 bool spaces_nearly_full(const struct vm *vm);

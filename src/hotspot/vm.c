@@ -50,13 +50,13 @@ static void describe_from_files(struct vm *vm, struct buffer *counters)
 	char can_attach = perf_data_text(counters, "sun.rt.jvmCapabilities")[0];
 	vm->attach_enabled =
 		can_attach ? can_attach == '1'
-			   : !process_file_mentions(vm->process, "cmdline", disabled) &&
-				     !process_file_mentions(vm->process, "environ", disabled);
+			   : !process_file_may_mention(vm->process, "cmdline", disabled) &&
+				     !process_file_may_mention(vm->process, "environ", disabled);
 }
 
 static struct error *describe_from_memory(struct vm *vm, const struct mapping *libjvm)
 {
-	TRY(memory_open(vm->process, false, &vm->memory));
+	TRY(memory_open(vm->process, &vm->memory));
 	TRY(library_open(vm->process, &vm->memory, libjvm, &vm->libjvm));
 	TRY(describe_vm(vm));
 	return access_require_ptrace();
@@ -171,6 +171,20 @@ bool vm_lacks_sampler(const struct vm_identity *identity)
 {
 	return text_starts_with(identity->release, "8u") ||
 	       text_starts_with(identity->release, "1.");
+}
+
+// JDK-8225690 added the restart, and it could deadlock the VM until JDK-8235211.
+bool vm_restarts_listener(const struct vm_identity *identity)
+{
+	static const struct {
+		const char *prefix;
+		unsigned long first_update;
+	} lines[] = { { "8u", 342 }, { "1.8.0_", 342 }, { "11.0.", 13 }, { "", 15 } };
+	size_t line = 0;
+	while (!text_starts_with(identity->release, lines[line].prefix))
+		line++;
+	return strtoul(identity->release + strlen(lines[line].prefix), NULL, 10) >=
+	       lines[line].first_update;
 }
 
 bool vm_sampler_carries_overshoot(const struct vm_identity *identity)

@@ -44,3 +44,6 @@ void vm_identity_set_command(struct vm_identity *identity, const char *command,
 // allocation sampler takes the size of a sampled object off the next distance.
 bool vm_lacks_sampler(const struct vm_identity *identity);
 bool vm_sampler_carries_overshoot(const struct vm_identity *identity);
+
+// Whether SIGQUIT makes it replace an attach socket that was deleted. False if that is unknown.
+bool vm_restarts_listener(const struct vm_identity *identity);

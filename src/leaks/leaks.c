@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "dump/route.h"
 #include "hotspot/handles.h"
 #include "leaks/ranking.h"
 #include "leaks/sampler.h"
@@ -41,7 +42,8 @@ static struct error *sample_and_dump(const struct leaks_options *options, struct
 {
 	struct sampling_settings settings = options->settings;
 	settings.longest = options->duration + GRACE;
-	TRY(sampler_start(options->dump.pid, &settings, options->watch, sampler));
+	TRY(sampler_start(options->dump.pid, route_trust(&options->dump), &settings, options->watch,
+			  sampler));
 	leaks->started = clock_read(CLOCK_REALTIME);
 	for (uint64_t end = clock_now() + options->duration;
 	     !options->on_sampling(options->context) && clock_now() < end;)

@@ -10,7 +10,6 @@
 
 #include "base/clock.h"
 #include "hotspot/spaces.h"
-#include "snapshot/strategy.h"
 #include "target/access.h"
 #include "target/agent_file.h"
 #include "target/attach.h"
@@ -42,7 +41,8 @@ static struct error *explain_status(enum sampling_status status)
 	}
 }
 
-static struct error *check_fit(const struct process *process)
+static struct error *start_listener(const struct process *process, enum trust trust,
+				    const struct watch *watch)
 {
 	struct vm vm;
 	TRY(vm_open(process, &vm));
@@ -55,7 +55,9 @@ static struct error *check_fit(const struct process *process)
 		error = error_create(EXIT_NO_JVM, "see what holds it with `heapdump report -p PID`",
 				     "it has no memory left");
 	else
-		error = strategy_check_attach(&vm, &event);
+		error = listener_check(&vm, &event, trust);
+	if (!error)
+		error = listener_start(&vm, trust, clock_now() + ANSWER_PATIENCE, watch);
 	vm_close(&vm);
 	return error;
 }
@@ -101,7 +103,6 @@ static struct error *load_agent(struct sampler *sampler, const struct scratch *s
 	const struct process *process = &sampler->process;
 	struct agent_file agent;
 	TRY(agent_file_install(process, &agent));
-	TRY(attach_start_listener(process, clock_now() + ANSWER_PATIENCE, sampler->watch));
 	char options[sizeof(scratch->path) + 16];
 	snprintf(options, sizeof(options), SAMPLING_OPTION "%s/" SOCKET_NAME, scratch->path);
 	struct buffer reply = { 0 };
@@ -160,14 +161,14 @@ static struct error *receive(struct sampler *sampler, struct sampling_record *re
 	}
 }
 
-struct error *sampler_start(pid_t pid, const struct sampling_settings *settings,
+struct error *sampler_start(pid_t pid, enum trust trust, const struct sampling_settings *settings,
 			    const struct watch *watch, struct sampler *ret)
 {
 	*ret = (struct sampler){ .connection = -1, .watch = watch };
 	TRY(process_open(pid, &ret->process));
 	struct sampling_record record = { 0 };
 	size_t size;
-	struct error *error = check_fit(&ret->process);
+	struct error *error = start_listener(&ret->process, trust, watch);
 	if (!error)
 		error = connect_agent(ret);
 	if (!error) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "leaks/sampling.h"
-#include "target/process.h"
+#include "snapshot/listener.h"
 
 struct sampler {
 	struct process process;
@@ -12,7 +12,8 @@ struct sampler {
 };
 
 // Loads the agent, which samples from then on. Call sampler_close in any case.
-MUST_CHECK struct error *sampler_start(pid_t pid, const struct sampling_settings *settings,
+MUST_CHECK struct error *sampler_start(pid_t pid, enum trust trust,
+				       const struct sampling_settings *settings,
 				       const struct watch *watch, struct sampler *ret);
 
 // Waits a moment. Fails if the JVM has gone.

@@ -92,8 +92,7 @@ static void choose_temporary_name(struct output *output)
 {
 	snprintf(output->temporary, sizeof(output->temporary), ".heapdump-%d-%llx.part", getpid(),
 		 (unsigned long long)clock_now());
-	output->janitor =
-		janitor_start(remove_temporary, output, (const int[]){ output->directory, -1 });
+	output->janitor = janitor_start(remove_temporary, output, &output->directory, 1);
 }
 
 static struct error *open_file(struct output *output, const char *path)

@@ -1,12 +1,9 @@
 #include "snapshot/catch.h"
 
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "hotspot/safepoint.h"
-#include "snapshot/arch/inject.h"
-#include "target/access.h"
 #include "target/attach.h"
 
 #define RESUMPTION_PATIENCE (2 * SECOND)
@@ -18,21 +15,9 @@ static struct error *run_until(struct catch *catch, bool still_only, uint64_t de
 	struct tracee *vm_thread = catch->vm_thread;
 	tracee_interrupt(vm_thread); // a call that it sleeps in starts again
 	for (catch->paused_since = clock_now();;) {
-		if (catch->overrides_stop)
-			tracee_resume(vm_thread);
-		else
-			tracee_resume_politely(vm_thread);
-		TRY(tracee_await(vm_thread, deadline, catch->watch));
-		if (vm_thread->stop == STOP_GONE)
-			return access_exited(catch->vm->process->pid);
-		if (vm_thread->stop == STOP_CLONE) { // a collector adding a worker
-			struct tracee worker = tracee_clone(vm_thread);
-			tracee_release(&worker);
-		}
-		if (vm_thread->stop != STOP_SYSTEM_CALL)
-			continue;
 		struct system_call call = { 0 };
-		TRY(inject_read_call(vm_thread->thread, &call));
+		TRY(tracee_run_to_call(catch->vm->process, vm_thread, deadline, catch->watch,
+				       &call));
 		TRY(phase_read(&catch->probe, call.number == SYS_futex, &catch->phase));
 		if (catch->phase == PHASE_RUNNING || !still_only)
 			catch->paused_since = clock_now();
@@ -45,11 +30,11 @@ static struct error *run_until(struct catch *catch, bool still_only, uint64_t de
 static struct error *ask_and_catch(struct catch *catch, const char *command, const char *argument,
 				   uint64_t deadline)
 {
-	int connection;
-	TRY(attach_send(catch->vm->process, command,
-			(const char *const[ATTACH_ARGUMENTS]){ argument }, &connection));
-	// Some VMs write the reply during the safepoint, and would wait for us to read it.
-	close(connection);
+	pid_t reader;
+	struct error *error =
+		attach_post(catch->vm->process, command,
+			    (const char *const[ATTACH_ARGUMENTS]){ argument }, &reader);
+	TRY(error_first(error, VECTOR_PUSH(catch->readers, reader)));
 	return run_until(catch, true, deadline);
 }
 
@@ -58,8 +43,9 @@ struct error *catch_safepoint(struct catch *catch, uint64_t deadline)
 	// A thread dump goes on after the fork, for up to 45 ms with each thousand threads.
 	const struct process *process = catch->vm->process;
 	struct error *error = NULL;
+	uint64_t threads;
 	if (phase_shows_loader_stats(catch->vm) &&
-	    process_thread_status(process, process->pid, "Threads:") > MANY_THREADS) {
+	    process_status(process, "Threads:", &threads) == 0 && threads > MANY_THREADS) {
 		uint64_t brief = min_u64(deadline, clock_now() + LOADER_STATS_PATIENCE);
 		error = ask_and_catch(catch, "jcmd", "VM.classloader_stats", brief);
 		if (!error || clock_now() <= brief)

@@ -10,7 +10,7 @@ struct catch
 	const struct vm *vm;
 	struct tracee *vm_thread; // seized
 	const struct watch *watch;
-	bool overrides_stop; // run it although its process is stopped
+	pid_vector *readers; // of replies, for attach_reap
 	struct phase_probe probe;
 	enum vm_phase phase;
 	uint64_t paused_since; // the last time at which we saw the application run

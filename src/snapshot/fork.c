@@ -4,29 +4,9 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
-#include "snapshot/arch/inject.h"
 
-#define CODE_PAGE_SIZE (4 * KIB)
-#define STUB_ALIGNMENT 16
 // Enough to copy the page tables of terabytes.
 #define STEP_PATIENCE (120 * SECOND)
-
-struct error *fork_place_stub(const struct vm *vm, const struct memory *writable, uint64_t *ret)
-{
-	static const uint8_t zeros[CODE_PAGE_SIZE];
-	uint8_t present[CODE_PAGE_SIZE];
-	size_t size = (uintptr_t)fork_stub_end - (uintptr_t)fork_stub;
-	*ret = align_down(align_up(vm->libjvm.text_end, CODE_PAGE_SIZE) - size, STUB_ALIGNMENT);
-	if (*ret >= vm->libjvm.text_end) {
-		TRY(memory_read(writable, *ret, present, size));
-		// The stub of an earlier dump stays, since its helper may still run in it.
-		if (memcmp(present, fork_stub, size) == 0)
-			return NULL;
-		if (memcmp(present, zeros, size) == 0)
-			return memory_write(writable, *ret, fork_stub, size);
-	}
-	return error_create(EXIT_FAILED, NULL, "libjvm has no room for the fork stub");
-}
 
 // Runs to the next system-call stop or clone event. No watch can end this: the steps are short,
 // and a half-made fork is best finished.
@@ -61,20 +41,41 @@ static struct error *run_to_clone(struct tracee *tracee, struct tracee *ret)
 	return error_create(EXIT_FAILED, NULL, "the JVM did not fork");
 }
 
-struct error *fork_jvm(struct tracee *vm_thread, const struct memory *writable, uint64_t stub,
-		       struct tracee *child)
+// A child that shared the JVM's descriptors would keep its ports bound after its exit. Where
+// close_range cannot end the sharing, as before Linux 5.9, the child gets copies that we can close.
+static struct error *clone_with_own_files(struct tracee *helper, struct fork *fork)
 {
+	struct system_call call = { 0 };
+	TRY(step(helper, &call));
+	if (call.number != SYS_clone || !call.entering)
+		return error_create(EXIT_FAILED, NULL, "the JVM did not fork");
+	TRY(inject_replace_call(helper->thread, SYS_clone, 0, 0));
+	fork->has_own_files = true;
+	return NULL;
+}
+
+static struct error *run_stub(struct tracee *vm_thread, const struct stub *stub,
+			      struct tracee *helper, struct fork *fork)
+{
+	struct system_call close_range = { 0 };
+	TRY(inject_fork(vm_thread->thread, &stub->writable, stub->address));
+	TRY(step(vm_thread, &close_range));
+	TRY(run_to_clone(vm_thread, helper));
+	if (close_range.result != 0)
+		TRY(clone_with_own_files(helper, fork));
+	return run_to_clone(helper, &fork->child);
+}
+
+struct error *fork_jvm(struct tracee *vm_thread, const struct stub *stub, struct fork *ret)
+{
+	*ret = (struct fork){ 0 };
 	struct tracee helper = { 0 };
-	struct error *error = inject_hijack(vm_thread->thread, writable, stub);
-	if (!error)
-		error = run_to_clone(vm_thread, &helper);
-	if (!error)
-		error = run_to_clone(&helper, child);
+	struct error *error = run_stub(vm_thread, stub, &helper, ret);
 	// Before the JVM starts to copy pages, the child must be the one that the kernel would
 	// kill.
-	if (!error && !process_offer_to_oom_killer(child->thread)) {
+	if (!error && !process_offer_to_oom_killer(ret->child.thread)) {
 		error = error_create(EXIT_FAILED, NULL, "the fork's oom_score_adj cannot be set");
-		fork_discard(child);
+		fork_discard(ret);
 	}
 	tracee_release(vm_thread);
 	tracee_release(&helper);
@@ -95,28 +96,48 @@ static struct error *run_to_exit(struct tracee *child)
 	return error_create(EXIT_FAILED, NULL, "the fork did not reach its exit");
 }
 
-struct error *fork_settle(struct tracee *child, struct memory *ret)
+static struct error *make_call(struct tracee *child, long number, uint64_t first, uint64_t second)
 {
-	TRY(run_to_exit(child));
+	TRY(inject_replace_call(child->thread, number, first, second));
+	return run_to_exit(child);
+}
+
+static struct error *close_files(struct fork *fork, const struct process *process)
+{
+	number_vector files = { 0 };
+	struct error *error = process_descriptors(process, &files);
+	if (!error && files.count && !fork->has_own_files)
+		error = error_create(EXIT_FAILED, NULL,
+				     "the fork cannot let go of the JVM's files");
+	for (size_t i = 0; i < files.count && !error; i++)
+		error = make_call(&fork->child, SYS_close, (uint64_t)files.items[i], 0);
+	VECTOR_FREE(&files);
+	return error;
+}
+
+struct error *fork_settle(struct fork *fork, struct memory *ret)
+{
+	TRY(run_to_exit(&fork->child));
 	struct process process;
-	TRY(process_open(child->thread, &process));
-	struct error *error = memory_open(&process, false, ret);
+	TRY(process_open(fork->child.thread, &process));
+	struct error *error = close_files(fork, &process);
+	if (!error)
+		error = memory_open(&process, ret);
 	process_close(&process);
 	return error;
 }
 
-void fork_unmap(struct tracee *child, uint64_t start, uint64_t size)
+void fork_unmap(struct fork *fork, uint64_t start, uint64_t size)
 {
 	// Not MADV_DONTNEED, which would turn a late read into silent zeros. A failure here means
 	// that the child is dead, and the next read says so.
-	if (child->stop != STOP_SYSTEM_CALL)
-		return;
-	struct error *error = inject_replace_call(child->thread, SYS_munmap, start, size);
-	error_free(error ? error : run_to_exit(child));
+	if (fork->child.stop == STOP_SYSTEM_CALL)
+		error_free(make_call(&fork->child, SYS_munmap, start, size));
 }
 
-void fork_discard(struct tracee *child)
+void fork_discard(struct fork *fork)
 {
+	struct tracee *child = &fork->child;
 	if (!child->thread || child->stop == STOP_GONE)
 		return;
 	// Until we have seen its end, its pid cannot be reused. The helper reaps it after us.

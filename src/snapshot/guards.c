@@ -4,7 +4,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "target/cgroup.h"
+#include "snapshot/stub.h"
+#include "target/direct_io.h"
 #include "target/headroom.h"
 
 // The fork takes two; the rest is left for threads that the JVM starts meanwhile.
@@ -27,60 +28,67 @@ static struct error *require_memory(uint64_t needed, uint64_t spare, const char 
 			    divide_up(needed, MIB), where, spare / MIB);
 }
 
-static bool overcommit_is_strict(void)
+static bool overcommit_may_be_strict(void)
 {
 	struct buffer mode = { 0 };
-	bool strict = text_read_file(AT_FDCWD, "/proc/sys/vm/overcommit_memory", &mode) == 0 &&
+	bool strict = text_read_file(AT_FDCWD, "/proc/sys/vm/overcommit_memory", &mode) != 0 ||
 		      buffer_text(&mode)[0] == '2';
 	buffer_deinit(&mode);
 	return strict;
 }
 
+// The child is charged in full, and the JVM must still be able to commit its whole heap.
+static struct error *check_commit_limit(const struct vm *vm, const char *status,
+					uint64_t own_memory)
+{
+	struct buffer machine = { 0 };
+	const char *text =
+		text_read_file(AT_FDCWD, "/proc/meminfo", &machine) ? "" : buffer_text(&machine);
+	uint64_t spare =
+		subtract_or_zero(bytes_at(text, "CommitLimit:"), bytes_at(text, "Committed_AS:"));
+	buffer_deinit(&machine);
+	return require_memory(bytes_at(status, "VmData:") + vm->heap.size + own_memory, spare,
+			      "the commit limit");
+}
+
 // At worst the JVM writes to every page that it has, and each is copied.
-static struct error *check_memory(const struct vm *vm, const char *status, const char *machine,
-				  uint64_t own_memory)
+static struct error *check_memory(const struct vm *vm, const char *status, uint64_t own_memory,
+				  bool named)
 {
 	uint64_t resident =
 		bytes_at(status, text_value(status, "RssAnon:") ? "RssAnon:" : "VmRSS:");
 	uint64_t needed =
 		resident + bytes_at(status, "VmSwap:") + bytes_at(status, "VmPTE:") + own_memory;
-	uint64_t spare;
-	if (!cgroup_spare_memory(vm->process, &spare))
+	struct memory_headroom spare = headroom_memory(vm->process);
+	if (!resident || !spare.machine)
+		return error_create(EXIT_FAILED, NULL, "free memory cannot be measured");
+	if (!spare.cgroup_seen)
 		return error_create(EXIT_FAILED, NULL, "the JVM's memory limit cannot be seen");
-	TRY(require_memory(needed, spare, "its cgroup"));
-	TRY(require_memory(needed, bytes_at(machine, "MemAvailable:"), "the machine"));
-	if (!overcommit_is_strict())
-		return NULL;
-	// The child is charged in full, and the JVM must still be able to commit its whole heap.
-	return require_memory(bytes_at(status, "VmData:") + vm->heap.size + own_memory,
-			      subtract_or_zero(bytes_at(machine, "CommitLimit:"),
-					       bytes_at(machine, "Committed_AS:")),
-			      "the commit limit");
+	TRY(require_memory(needed, spare.cgroup, "its cgroup"));
+	TRY(require_memory(needed, spare.machine, "the machine"));
+	if (needed > spare.certain && !named)
+		return error_create(EXIT_FAILED, NULL,
+				    "a cgroup out of our sight may limit the JVM's memory; pass "
+				    "--method fork if %" PRIu64 " MiB are spare",
+				    divide_up(needed, MIB));
+	return overcommit_may_be_strict() ? check_commit_limit(vm, status, own_memory) : NULL;
 }
 
-static struct error *check_all(const struct vm *vm, struct buffer *status, struct buffer *machine,
-			       uint64_t own_memory)
+struct error *guards_check_fork(const struct vm *vm, uint64_t own_memory, bool named)
 {
 	if (!vm->heap_forkable)
 		return error_create(EXIT_FAILED, NULL,
 				    "the heap is in shared memory or huge pages");
-	TRY(process_read_thread(vm->process, vm->vm_thread, "status", status));
-	const char *features = text_value(buffer_text(status), "x86_Thread_features:");
-	if (features && text_starts_with(features, "shstk"))
-		return error_create(EXIT_FAILED, NULL, "the JVM runs with a shadow stack");
-	if (headroom_tasks(vm->process) < SPARE_TASKS)
+	TRY(stub_check(vm));
+	uint64_t tasks;
+	if (!headroom_tasks(vm->process, &tasks))
+		return error_create(EXIT_FAILED, NULL, "the JVM's limit of tasks cannot be seen");
+	if (tasks < SPARE_TASKS)
 		return error_create(EXIT_FAILED, NULL, "the JVM is near its limit of tasks");
-	int errnum = text_read_file(AT_FDCWD, "/proc/meminfo", machine);
-	if (errnum)
-		return error_from_errno(EXIT_FAILED, errnum, "free memory cannot be measured");
-	return check_memory(vm, buffer_text(status), buffer_text(machine), own_memory);
-}
-
-struct error *guards_check_fork(const struct vm *vm, uint64_t own_memory)
-{
-	struct buffer status = { 0 }, machine = { 0 };
-	struct error *error = check_all(vm, &status, &machine, own_memory);
+	struct buffer status = { 0 };
+	struct error *error = process_read_thread(vm->process, vm->vm_thread, "status", &status);
+	if (!error)
+		error = check_memory(vm, buffer_text(&status), own_memory, named);
 	buffer_deinit(&status);
-	buffer_deinit(&machine);
-	return error;
+	return error ? error : direct_io_check_fork(vm->process);
 }

@@ -2,13 +2,14 @@
 
 #include <errno.h>
 #include <linux/capability.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/child.h"
-#include "snapshot/arch/inject.h"
 #include "snapshot/bpf.h"
 
 #define MAX_FILTERS 4096
@@ -30,11 +31,11 @@ static bool is_harmless(const struct seccomp_data *call, uint32_t result)
 }
 
 // The kernel shows filters only to a tracer with CAP_SYS_ADMIN and no filter of its own.
-static enum verdict evaluate_filters(pid_t thread)
+static enum verdict evaluate_filters(pid_t thread, enum stub_use use)
 {
 	struct sock_filter program[BPF_MAXINSNS];
 	const struct seccomp_data *calls;
-	size_t call_count = inject_list_calls(&calls);
+	size_t call_count = inject_list_calls(use, &calls);
 	for (unsigned long index = 0; index < MAX_FILTERS; index++) {
 		long length = ptrace(PTRACE_SECCOMP_GET_FILTER, thread, index, program);
 		if (length < 0)
@@ -55,23 +56,25 @@ static pid_t origin_of_filters(pid_t pid, uint64_t count)
 	for (int i = 0; i < MAX_ANCESTORS && pid > 0; i++) {
 		struct process process;
 		struct error *error = process_open(pid, &process);
-		bool same =
-			!error && process_thread_status(&process, pid, "Seccomp_filters:") == count;
+		uint64_t own_count;
+		bool same = !error &&
+			    process_status(&process, "Seccomp_filters:", &own_count) == 0 &&
+			    own_count == count;
 		error_free(error);
-		if (same) {
-			origin = pid;
-			pid = (pid_t)process_thread_status(&process, pid, "PPid:");
-		}
 		process_close(&process);
 		if (!same)
 			return origin;
+		origin = pid;
+		pid = process_parent(pid);
 	}
 	return pid ? -1 : 0;
 }
 
 static bool has_our_filters(const struct process *process, pid_t thread)
 {
-	uint64_t count = process_thread_status(process, thread, "Seccomp_filters:");
+	uint64_t count;
+	if (process_thread_status(process, thread, "Seccomp_filters:", &count) != 0)
+		return false;
 	pid_t origin = count ? origin_of_filters(getpid(), count) : -1;
 	if (origin < 0 || origin != origin_of_filters(process->pid, count))
 		return false;
@@ -79,32 +82,51 @@ static bool has_our_filters(const struct process *process, pid_t thread)
 	return origin > 0 || process_shares_namespace(process, "mnt");
 }
 
-static enum verdict rehearse(void)
+static void rehearse_fork(void)
+{
+	syscall(SYS_close_range, UINT32_MAX, UINT32_MAX, 0);
+	close(-1);
+	pid_t child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
+	if (child <= 0 || waitpid(child, NULL, __WALL) != child)
+		_exit(child != 0);
+	inject_rehearse();
+}
+
+static enum verdict rehearse(enum stub_use use)
 {
 	pid_t child = fork();
 	if (child == 0) {
 		prctl(PR_SET_DUMPABLE, 0);
-		syscall(SYS_getpid);
-		inject_rehearse();
+		if (use == STUB_TO_FORK)
+			rehearse_fork();
+		else
+			sigaction(SIGQUIT, NULL, &(struct sigaction){ 0 });
 		// Ends this thread only: the process lasts as long as the stub's helper.
 		syscall(SYS_exit, 0);
 	}
 	return child_wait(child) == 0 ? ALLOWED : FORBIDDEN;
 }
 
-struct error *seccomp_check_stub(const struct process *process, pid_t thread)
+static bool may_have_filters(const struct process *process, pid_t thread)
 {
-	if (!process_thread_status(process, thread, "Seccomp:"))
+	uint64_t mode;
+	return process_thread_status(process, thread, "Seccomp:", &mode) != 0 || mode;
+}
+
+struct error *seccomp_check_stub(const struct process *process, pid_t thread, enum stub_use use)
+{
+	if (!may_have_filters(process, thread))
 		return NULL;
-	enum verdict verdict = evaluate_filters(thread);
+	enum verdict verdict = evaluate_filters(thread, use);
 	if (verdict == UNKNOWN && has_our_filters(process, thread))
-		verdict = rehearse();
+		verdict = rehearse(use);
 	if (verdict == ALLOWED)
 		return NULL;
-	return error_create(EXIT_FAILED, NULL,
-			    verdict == FORBIDDEN
-				    ? "the JVM's seccomp filter forbids a fork"
-				    : "the JVM has a seccomp filter that we cannot read");
+	if (verdict == UNKNOWN)
+		return error_create(EXIT_FAILED, NULL,
+				    "the JVM has a seccomp filter that we cannot read");
+	return error_create(EXIT_FAILED, NULL, "the JVM's seccomp filter forbids %s",
+			    use == STUB_TO_FORK ? "a fork" : "asking it");
 }
 
 static bool may_read_filters(void)
@@ -115,8 +137,9 @@ static bool may_read_filters(void)
 	       sets[0].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
 }
 
-struct error *seccomp_foresee(const struct process *process, pid_t thread, bool *unsure)
+struct error *seccomp_foresee(const struct process *process, pid_t thread, enum stub_use use,
+			      bool *unsure)
 {
-	*unsure = process_thread_status(process, thread, "Seccomp:") && may_read_filters();
-	return *unsure ? NULL : seccomp_check_stub(process, thread);
+	*unsure = may_have_filters(process, thread) && may_read_filters();
+	return *unsure ? NULL : seccomp_check_stub(process, thread, use);
 }

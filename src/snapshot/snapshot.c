@@ -4,8 +4,7 @@
 #include "base/text.h"
 #include "snapshot/arch/inject.h"
 #include "snapshot/catch.h"
-#include "snapshot/fork.h"
-#include "snapshot/seccomp.h"
+#include "snapshot/listener.h"
 #include "target/access.h"
 #include "target/attach.h"
 
@@ -16,20 +15,8 @@ struct attempt {
 	const struct vm *vm;
 	const struct snapshot_options *options;
 	const struct watch *watch;
-	struct memory writable;
-	uint64_t stub;
+	struct stub stub;
 };
-
-// If Ctrl-Z stopped us while we hold a thread, it would stop the JVM too.
-static void mask_stop_signals(int how)
-{
-	sigset_t signals;
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGTSTP);
-	sigaddset(&signals, SIGTTIN);
-	sigaddset(&signals, SIGTTOU);
-	pthread_sigmask(how, &signals, NULL);
-}
 
 static uint64_t halt_deadline(const struct attempt *attempt)
 {
@@ -58,19 +45,14 @@ static struct error *go_on_unanswered(struct attempt *attempt, struct error *sil
 static struct error *seize_vm_thread(struct attempt *attempt)
 {
 	const struct vm *vm = attempt->vm;
-	mask_stop_signals(SIG_BLOCK);
-	int errnum = tracee_seize(vm->vm_thread, true, &attempt->snapshot->vm_thread);
-	if (errnum) {
-		TRY(access_require_untraced(vm->process, vm->vm_thread));
-		return access_explain(vm->process, errnum, "trace");
-	}
-	return tracee_await(&attempt->snapshot->vm_thread, halt_deadline(attempt), attempt->watch);
+	return tracee_hold(vm->process, vm->vm_thread, halt_deadline(attempt), attempt->watch,
+			   &attempt->snapshot->vm_thread);
 }
 
 static struct error *freeze_others(struct attempt *attempt)
 {
 	return freeze_threads(attempt->vm->process, attempt->vm->vm_thread,
-			      &attempt->snapshot->frozen, halt_deadline(attempt), attempt->watch);
+			      &attempt->snapshot->frozen, attempt->watch);
 }
 
 // A JVM that was stopped inside a collection must finish it. Its Java threads are at the
@@ -82,7 +64,7 @@ static struct error *settle_stopped(struct attempt *attempt, struct catch *catch
 	TRY(phase_read(&catch->probe, true, &catch->phase));
 	if (catch->phase != PHASE_UNSETTLED)
 		return NULL;
-	catch->overrides_stop = true;
+	catch->vm_thread->overrides_stop = true;
 	// In rounds, since a thread may stop again, and the collector may start new ones.
 	for (uint64_t deadline = halt_deadline(attempt);;) {
 		VECTOR_FOR_EACH (thread, &attempt->snapshot->frozen)
@@ -114,7 +96,7 @@ static struct error *halt(struct attempt *attempt)
 {
 	struct snapshot *snapshot = attempt->snapshot;
 	struct catch catch = { attempt->vm, &snapshot->vm_thread, attempt->watch,
-			       .probe = phase_probe_start(attempt->vm) };
+			       &snapshot->readers, .probe = phase_probe_start(attempt->vm) };
 	if (will_ask(attempt))
 		TRY(go_on_unanswered(
 			attempt,
@@ -145,39 +127,30 @@ static struct error *avoid_fork(struct attempt *attempt, struct error *obstacle)
 	return strategy_avoid_fork(&attempt->snapshot->strategy, attempt->options->asked, obstacle);
 }
 
-static struct error *prepare_fork(struct attempt *attempt)
-{
-	const struct vm *vm = attempt->vm;
-	TRY(seccomp_check_stub(vm->process, vm->vm_thread));
-	TRY(memory_open(vm->process, true, &attempt->writable));
-	return fork_place_stub(vm, &attempt->writable, &attempt->stub);
-}
-
 static struct error *fork_halted(struct attempt *attempt)
 {
 	struct snapshot *snapshot = attempt->snapshot;
-	struct error *error =
-		fork_jvm(&snapshot->vm_thread, &attempt->writable, attempt->stub, &snapshot->child);
+	struct error *error = fork_jvm(&snapshot->vm_thread, &attempt->stub, &snapshot->fork);
 	snapshot_thaw(snapshot);
 	if (!error)
-		error = fork_settle(&snapshot->child, &snapshot->memory);
+		error = fork_settle(&snapshot->fork, &snapshot->memory);
 	if (error)
-		fork_discard(&snapshot->child);
+		fork_discard(&snapshot->fork);
 	return error;
 }
 
 static struct error *hold_still(struct attempt *attempt)
 {
 	struct snapshot *snapshot = attempt->snapshot;
-	const struct process *process = attempt->vm->process;
+	const struct vm *vm = attempt->vm;
 	if (will_ask(attempt))
-		TRY(go_on_unanswered(
-			attempt, attach_start_listener(
-					 process, clock_now() + attempt->options->answer_patience,
-					 attempt->watch)));
+		TRY(go_on_unanswered(attempt,
+				     listener_start(vm, TRUST_NOTHING,
+						    clock_now() + attempt->options->answer_patience,
+						    attempt->watch)));
 	TRY(seize_vm_thread(attempt));
 	if (snapshot->strategy.method == METHOD_FORK)
-		TRY(avoid_fork(attempt, prepare_fork(attempt)));
+		TRY(avoid_fork(attempt, stub_install(vm, STUB_TO_FORK, &attempt->stub)));
 	TRY(halt(attempt));
 	if (snapshot->strategy.method == METHOD_FORK) {
 		TRY(avoid_fork(attempt, fork_halted(attempt)));
@@ -187,7 +160,7 @@ static struct error *hold_still(struct attempt *attempt)
 		TRY(halt(attempt));
 	}
 	TRY(freeze_others(attempt));
-	return memory_open(process, false, &snapshot->memory);
+	return memory_open(vm->process, &snapshot->memory);
 }
 
 struct error *snapshot_take(const struct vm *vm, const struct strategy *strategy,
@@ -195,14 +168,10 @@ struct error *snapshot_take(const struct vm *vm, const struct strategy *strategy
 			    struct snapshot *ret)
 {
 	*ret = (struct snapshot){ .vm = vm, .strategy = *strategy };
-	sigset_t child;
-	sigemptyset(&child);
-	sigaddset(&child, SIGCHLD);
-	pthread_sigmask(SIG_BLOCK, &child, &ret->signals_before);
-
+	tracing_begin(&ret->signals_before);
 	struct attempt attempt = { ret, vm, options, watch };
 	struct error *error = hold_still(&attempt);
-	memory_close(&attempt.writable);
+	stub_close(&attempt.stub);
 	if (!error)
 		return NULL;
 	snapshot_close(ret);
@@ -212,21 +181,26 @@ struct error *snapshot_take(const struct vm *vm, const struct strategy *strategy
 void snapshot_give_back(struct snapshot *snapshot, uint64_t start, uint64_t end)
 {
 	if (snapshot->strategy.method == METHOD_FORK && start < end)
-		fork_unmap(&snapshot->child, start, end - start);
+		fork_unmap(&snapshot->fork, start, end - start);
 }
 
 void snapshot_thaw(struct snapshot *snapshot)
 {
-	freeze_release(&snapshot->frozen);
-	tracee_release(&snapshot->vm_thread);
-	if (!sigismember(&snapshot->signals_before, SIGTSTP))
-		mask_stop_signals(SIG_UNBLOCK);
+	freeze_release(&snapshot->frozen, &snapshot->vm_thread);
+	tracing_allow_stops(&snapshot->signals_before);
 	if (!snapshot->paused)
 		return;
 	if (!snapshot->strategy.in_hook && !snapshot->strategy.stopped)
 		catch_await_resumption(&snapshot->probe);
 	snapshot->pause += clock_now() - snapshot->paused_since;
 	snapshot->paused = false;
+}
+
+void snapshot_reap(struct snapshot *snapshot)
+{
+	tracee_has_died(&snapshot->fork.child);
+	if (snapshot->paused && tracee_has_died(&snapshot->vm_thread))
+		snapshot_thaw(snapshot);
 }
 
 struct error *snapshot_explain(struct snapshot *snapshot, struct error *error)
@@ -251,8 +225,11 @@ struct error *snapshot_explain(struct snapshot *snapshot, struct error *error)
 void snapshot_close(struct snapshot *snapshot)
 {
 	snapshot_thaw(snapshot);
-	fork_discard(&snapshot->child);
+	fork_discard(&snapshot->fork);
+	VECTOR_FOR_EACH (reader, &snapshot->readers)
+		attach_reap(*reader);
+	VECTOR_FREE(&snapshot->readers);
 	memory_close(&snapshot->memory);
 	VECTOR_FREE(&snapshot->moment.threads);
-	pthread_sigmask(SIG_SETMASK, &snapshot->signals_before, NULL);
+	tracing_end(&snapshot->signals_before);
 }

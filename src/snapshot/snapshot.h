@@ -1,10 +1,9 @@
 // One consistent image of a JVM's memory. All calls come from one thread.
 #pragma once
 
-#include <signal.h>
-
 #include "hotspot/moment.h"
 #include "hotspot/safepoint.h"
+#include "snapshot/fork.h"
 #include "snapshot/freeze.h"
 #include "snapshot/strategy.h"
 
@@ -20,7 +19,9 @@ struct snapshot {
 	struct strategy strategy; // as it turned out
 	struct memory memory;
 	struct moment moment;
-	struct tracee vm_thread, child;
+	struct tracee vm_thread;
+	struct fork fork;
+	pid_vector readers;   // of the replies to our requests
 	tracee_vector frozen; // the other threads
 	struct phase_probe probe;
 	bool lost_fork; // snapshot_explain has found it dead, and the JVM alive
@@ -40,6 +41,10 @@ void snapshot_give_back(struct snapshot *snapshot, uint64_t start, uint64_t end)
 
 // Lets a frozen JVM run. What is read from it from then on is worthless.
 void snapshot_thaw(struct snapshot *snapshot);
+
+// Call it often. A JVM that is killed while frozen, or a container whose first process exits,
+// cannot end until we have reaped what we trace.
+void snapshot_reap(struct snapshot *snapshot);
 
 // Explains a failure to read the image, which may have died. Takes `error`.
 MUST_CHECK struct error *snapshot_explain(struct snapshot *snapshot, struct error *error);

@@ -2,9 +2,8 @@
 
 #include "base/text.h"
 #include "hotspot/safepoint.h"
-#include "hotspot/spaces.h"
 #include "snapshot/guards.h"
-#include "target/attach.h"
+#include "snapshot/listener.h"
 
 struct error *strategy_avoid_fork(struct strategy *strategy, enum method_choice asked,
 				  struct error *obstacle)
@@ -20,29 +19,6 @@ struct error *strategy_avoid_fork(struct strategy *strategy, enum method_choice 
 	return NULL;
 }
 
-struct error *strategy_check_attach(const struct vm *vm, const struct oom_event *event)
-{
-	if (!vm->attach_enabled)
-		return error_create(EXIT_NO_JVM, "start it without -XX:+DisableAttachMechanism",
-				    "attach is disabled");
-	char state = process_state(vm->process);
-	if (state == 'T' || state == 't')
-		return error_create(EXIT_NO_JVM,
-				    "continue it, with `kill -CONT` or in its debugger",
-				    "it is stopped");
-	if (attach_is_listening(vm->process))
-		return NULL;
-	// Starting the listener takes a thread and some objects. If that fails the JVM prints an
-	// error, runs its own OutOfMemoryError handling, or exits.
-	static const char remedy[] = "start it with -XX:+StartAttachListener";
-	if (event->happened && event->kind != OOM_DIRECT)
-		return error_create(EXIT_NO_JVM, remedy,
-				    "it is out of memory, and attach would need more");
-	if (!vm->unreadable && spaces_nearly_full(vm))
-		return error_create(EXIT_NO_JVM, remedy, "its heap is too full to start attach");
-	return attach_check_startable(vm->process);
-}
-
 struct error *strategy_choose(const struct vm *vm, const struct strategy_needs *needs,
 			      struct strategy *ret)
 {
@@ -50,7 +26,8 @@ struct error *strategy_choose(const struct vm *vm, const struct strategy_needs *
 									 : needs->method,
 				  .in_hook = vm_read_hook(vm).happened,
 				  .stopped = process_state(vm->process) == 'T' };
-	struct error *obstacle = ret->in_hook ? NULL : strategy_check_attach(vm, &needs->event);
+	struct error *obstacle =
+		ret->in_hook ? NULL : listener_check(vm, &needs->event, TRUST_NOTHING);
 	if (obstacle)
 		TEXT_COPY(ret->halted, obstacle->cause);
 	else if (!ret->in_hook && !phase_can_be_seen(vm))
@@ -67,6 +44,6 @@ struct error *strategy_choose(const struct vm *vm, const struct strategy_needs *
 	else if (needs->event.happened && needs->event.kind == OOM_THREADS)
 		obstacle = error_create(EXIT_FAILED, NULL, "the JVM can start no more threads");
 	else
-		obstacle = guards_check_fork(vm, needs->own_memory);
+		obstacle = guards_check_fork(vm, needs->own_memory, needs->method == METHOD_FORK);
 	return strategy_avoid_fork(ret, needs->method, obstacle);
 }

@@ -26,7 +26,3 @@ MUST_CHECK struct error *strategy_choose(const struct vm *vm, const struct strat
 // `obstacle`.
 MUST_CHECK struct error *strategy_avoid_fork(struct strategy *strategy, enum method_choice asked,
 					     struct error *obstacle);
-
-// Fails if an attach request would go unanswered, or if starting the listener could harm the JVM.
-// The cause calls the JVM "it".
-MUST_CHECK struct error *strategy_check_attach(const struct vm *vm, const struct oom_event *event);

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "target/access.h"
 
 #define SYSTEM_CALL_SIGNAL (SIGTRAP | 0x80)
 #define WAIT_STEP (20 * MILLISECOND)
@@ -15,6 +16,35 @@
 static long request(int operation, pid_t thread, unsigned long data)
 {
 	return ptrace(operation, thread, NULL, data);
+}
+
+static void mask_stop_signals(int how)
+{
+	sigset_t signals;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTSTP);
+	sigaddset(&signals, SIGTTIN);
+	sigaddset(&signals, SIGTTOU);
+	pthread_sigmask(how, &signals, NULL);
+}
+
+void tracing_begin(sigset_t *ret)
+{
+	sigset_t child;
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	pthread_sigmask(SIG_BLOCK, &child, ret);
+}
+
+void tracing_allow_stops(const sigset_t *before)
+{
+	if (!sigismember(before, SIGTSTP))
+		mask_stop_signals(SIG_UNBLOCK);
+}
+
+void tracing_end(const sigset_t *before)
+{
+	pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
 int tracee_seize(pid_t thread, bool follow_clones, struct tracee *ret)
@@ -26,6 +56,19 @@ int tracee_seize(pid_t thread, bool follow_clones, struct tracee *ret)
 	ret->stop = STOP_NONE;
 	tracee_interrupt(ret);
 	return 0;
+}
+
+struct error *tracee_hold(const struct process *process, pid_t thread, uint64_t deadline,
+			  const struct watch *watch, struct tracee *ret)
+{
+	// If Ctrl-Z stopped us while we hold a thread, it would stop the JVM too.
+	mask_stop_signals(SIG_BLOCK);
+	int errnum = tracee_seize(thread, true, ret);
+	if (errnum) {
+		TRY(access_require_untraced(process, thread));
+		return access_explain(process, errnum, "trace");
+	}
+	return tracee_await(ret, deadline, watch);
 }
 
 static enum stop_kind classify(int status)
@@ -77,17 +120,13 @@ static void restart(struct tracee *tracee, int operation)
 	if (tracee->stop == STOP_NONE || tracee->stop == STOP_GONE)
 		return;
 	request(operation, tracee->thread, (unsigned long)tracee->signal);
-	*tracee = (struct tracee){ tracee->thread, STOP_NONE };
+	tracee->stop = STOP_NONE;
+	tracee->signal = 0;
 }
 
 void tracee_resume(struct tracee *tracee)
 {
 	restart(tracee, PTRACE_SYSCALL);
-}
-
-void tracee_resume_politely(struct tracee *tracee)
-{
-	restart(tracee, tracee->stop == STOP_JOB_CONTROL ? PTRACE_LISTEN : PTRACE_SYSCALL);
 }
 
 void tracee_continue(struct tracee *tracee)
@@ -109,14 +148,55 @@ struct tracee tracee_clone(const struct tracee *parent)
 	return (struct tracee){ (pid_t)thread, thread ? STOP_NONE : STOP_GONE };
 }
 
-void tracee_release(struct tracee *tracee)
+struct error *tracee_run_to_call(const struct process *process, struct tracee *tracee,
+				 uint64_t deadline, const struct watch *watch,
+				 struct system_call *ret)
+{
+	do {
+		restart(tracee, tracee->stop == STOP_JOB_CONTROL && !tracee->overrides_stop
+					? PTRACE_LISTEN
+					: PTRACE_SYSCALL);
+		TRY(tracee_await(tracee, deadline, watch));
+		if (tracee->stop == STOP_GONE)
+			return access_exited(process->pid);
+		if (tracee->stop == STOP_CLONE) { // a collector adding a worker
+			struct tracee worker = tracee_clone(tracee);
+			tracee_release(&worker);
+		}
+	} while (tracee->stop != STOP_SYSTEM_CALL);
+	return inject_read_call(tracee->thread, ret);
+}
+
+bool tracee_has_died(struct tracee *tracee)
+{
+	int status;
+	if (tracee->thread && tracee->stop != STOP_NONE && tracee->stop != STOP_GONE &&
+	    waitpid(tracee->thread, &status, __WALL | WNOHANG) > 0 && !WIFSTOPPED(status))
+		tracee->stop = STOP_GONE;
+	return tracee->thread && tracee->stop == STOP_GONE;
+}
+
+bool tracee_try_release(struct tracee *tracee, uint64_t patience)
 {
 	if (!tracee->thread || tracee->stop == STOP_GONE)
-		return;
+		return true;
 	tracee_interrupt(tracee);
-	tracee_wait(tracee, RELEASE_PATIENCE);
+	if (!tracee_wait(tracee, patience))
+		return false;
+	// That fails for a thread that is being killed, and its process cannot end until we reap
+	// it.
+	if (tracee->stop != STOP_GONE &&
+	    request(PTRACE_DETACH, tracee->thread, (unsigned long)tracee->signal) != 0) {
+		tracee->stop = STOP_NONE;
+		return tracee_wait(tracee, patience) && tracee->stop == STOP_GONE;
+	}
+	tracee->stop = STOP_GONE;
+	return true;
+}
+
+void tracee_release(struct tracee *tracee)
+{
 	// A thread that would not stop is let go by the kernel when we exit.
-	if (request(PTRACE_DETACH, tracee->thread, (unsigned long)tracee->signal) != 0)
-		waitpid(tracee->thread, NULL, __WALL | WNOHANG);
+	tracee_try_release(tracee, RELEASE_PATIENCE);
 	tracee->stop = STOP_GONE;
 }

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "output/name.h"
+#include "snapshot/listener.h"
 #include "target/attach.h"
 #include "target/paths.h"
 #include "target/scratch.h"
@@ -78,11 +79,23 @@ static void find_users_path(const struct process *process, const char *reply,
 	buffer_deinit(&named);
 }
 
+// HotSpot has only just set its handler for SIGQUIT, so there is no need to look.
+static void start_listener(const struct process *process)
+{
+	struct vm vm;
+	struct error *error = vm_open_early(process, &vm);
+	if (!error) {
+		error = listener_start(&vm, TRUST_USER, clock_now() + ATTACH_PATIENCE, NULL);
+		vm_close(&vm);
+	}
+	error_free(error);
+}
+
 // True if it has made `scratch`.
 static bool set_flags(const struct dump_options *options, const struct process *process,
 		      struct scratch *scratch, struct buffer *reply, char path[static PATH_MAX])
 {
-	error_free(attach_start_listener(process, clock_now() + ATTACH_PATIENCE, NULL));
+	start_listener(process);
 	if (!call_flag(process, "HeapDumpOnOutOfMemoryError", NULL, reply))
 		return false;
 	if (text_starts_with(buffer_text(reply), "-XX:+")) {

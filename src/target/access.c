@@ -26,11 +26,15 @@ struct error *access_exited(pid_t pid)
 
 struct error *access_require_untraced(const struct process *process, pid_t thread)
 {
-	pid_t tracer = (pid_t)process_thread_status(process, thread, "TracerPid:");
+	uint64_t tracer;
+	int errnum = process_thread_status(process, thread, "TracerPid:", &tracer);
+	if (errnum)
+		return access_explain(process, errnum == ENOENT ? ESRCH : errnum, "inspect");
 	if (!tracer)
 		return NULL;
 	return error_create(EXIT_DENIED, "detach that debugger or tracer and try again",
-			    "process %d is already traced by process %d", process->pid, tracer);
+			    "process %d is already traced by process %d", process->pid,
+			    (pid_t)tracer);
 }
 
 static struct error *explain_denial(const struct process *process, const char *action)

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -15,20 +14,11 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "target/access.h"
-#include "target/headroom.h"
 #include "target/paths.h"
 
-#define TRIGGER_LIFETIME (600 * SECOND)
-#define SPARE_TASKS 8
-#define SPARE_ADDRESS_SPACE (256 * MIB) // a stack and a malloc arena
 #define MAX_REPLY_SIZE MIB
-
-// The empty file that makes a JVM take SIGQUIT as a call to attach, not to print its threads.
-struct trigger {
-	const struct process *process;
-	int directory;
-	char name[32];
-};
+#define PIECE_SIZE (16 * KIB)
+#define READER_PATIENCE (200 * MILLISECOND)
 
 static int open_socket_file(const struct process *process)
 {
@@ -52,93 +42,26 @@ bool attach_is_listening(const struct process *process)
 	return file >= 0;
 }
 
-static bool create_trigger(const struct trigger *trigger)
+bool attach_may_have_started(const struct process *process)
 {
-	struct identity own = process_act_as_owner(trigger->process);
-	mknodat(trigger->directory, trigger->name, S_IFREG | 0600, 0);
-	process_act_as(own);
-	struct stat status;
-	return fstatat(trigger->directory, trigger->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-	       S_ISREG(status.st_mode) && status.st_uid == trigger->process->uid;
+	// The listener binds under this name, and then renames the file.
+	char name[48];
+	snprintf(name, sizeof(name), "/.java_pid%d.tmp\n", process->inner_pid);
+	return process_file_may_mention(process, "net/unix", name);
 }
 
-static struct error *await_listener(const struct process *process, uint64_t deadline,
-				    const struct watch *watch)
+bool attach_path_is_free(const struct process *process)
 {
-	for (uint64_t pause = MILLISECOND / 2; !attach_is_listening(process);) {
-		if (process_has_exited(process))
-			return access_exited(process->pid);
-		TRY(watch_poll(watch));
-		if (clock_now() > deadline)
-			return error_create(EXIT_TIMEOUT, "try again when it responds",
-					    "its attach listener did not start in time");
-		clock_sleep(pause);
-		pause += pause < 20 * MILLISECOND ? pause / 4 : 0;
-	}
-	return NULL;
+	int file = open_socket_file(process);
+	if (file >= 0)
+		close(file);
+	return file < 0 && errno == ENOENT;
 }
 
-static void remove_trigger(const struct trigger *trigger)
+struct error *attach_lacks_helper(void)
 {
-	unlinkat(trigger->directory, trigger->name, 0);
-}
-
-// A JVM that takes our SIGQUIT late, and finds no trigger, prints a thread dump. So a janitor sends
-// it, and waits on when we stop waiting or are killed.
-static void pull_trigger(const void *context, bool armed)
-{
-	const struct trigger *trigger = context;
-	struct error *error = armed ? process_signal(trigger->process, SIGQUIT) : NULL;
-	if (armed && !error)
-		error = await_listener(trigger->process, clock_now() + TRIGGER_LIFETIME, NULL);
-	error_free(error);
-	remove_trigger(trigger);
-}
-
-struct error *attach_check_startable(const struct process *process)
-{
-	if (!process_catches_signal(process, SIGQUIT))
-		return error_create(EXIT_NO_JVM, "start the JVM without -Xrs",
-				    "it has no attach socket, and SIGQUIT would end it");
-	// HotSpot exits when it cannot start the listener's thread.
-	if (headroom_tasks(process) < SPARE_TASKS ||
-	    headroom_address_space(process) < SPARE_ADDRESS_SPACE)
-		return error_create(EXIT_NO_JVM, "raise its limits",
-				    "it is too near its limits to start a thread for attach");
-	return NULL;
-}
-
-struct error *attach_start_listener(const struct process *process, uint64_t deadline,
-				    const struct watch *watch)
-{
-	if (attach_is_listening(process))
-		return NULL;
-	TRY(attach_check_startable(process));
-	// The socket goes to /tmp, so a JVM that cannot write there cannot answer at all.
-	struct trigger trigger = { process, process_open_path(process, "/tmp") };
-	snprintf(trigger.name, sizeof(trigger.name), ".attach_pid%d", process->inner_pid);
-	struct janitor janitor = janitor_start(
-		pull_trigger, &trigger, (const int[]){ process->directory, trigger.directory });
-	bool has_janitor = janitor.pid > 0;
-	struct error *error = NULL;
-	if (!create_trigger(&trigger))
-		error = error_create(EXIT_NO_JVM, "give the JVM a writable /tmp",
-				     "attach needs its /tmp, which is not writable");
-	if (!error) // the signal 0 tells whether the janitor may send one
-		error = process_signal(process, has_janitor ? 0 : SIGQUIT);
-	bool pulled = !error;
-	if (pulled)
-		janitor_arm(&janitor);
-	janitor_release(&janitor);
-	if (pulled)
-		error = await_listener(process, deadline, watch);
-	if (!has_janitor)
-		remove_trigger(&trigger);
-	else if (!pulled || !error || process_has_exited(process))
-		child_wait(janitor.pid);
-	if (trigger.directory >= 0)
-		close(trigger.directory);
-	return error;
+	return error_create(EXIT_FAILED, "raise the limit on processes",
+			    "heapdump cannot start the helper process that attach needs");
 }
 
 // Returns 0 or an errno.
@@ -176,23 +99,68 @@ static int send_request(int connection, const char *command, const char *const *
 	return errnum;
 }
 
-struct error *attach_send(const struct process *process, const char *command,
-			  const char *const arguments[ATTACH_ARGUMENTS], int *ret)
+// A JVM gets SIGPIPE if we close before its reply has ended, and some wait inside a safepoint for
+// us to read. So a janitor reads all that we do not, whatever becomes of us.
+static void discard_reply(const void *context, bool armed)
 {
-	int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	int errnum = connection < 0 ? errno : connect_to_jvm(process, connection);
-	if (!errnum)
-		errnum = send_request(connection, command, arguments);
-	if (!errnum) {
-		*ret = connection;
-		return NULL;
+	(void)armed;
+	struct pollfd ready = { .fd = *(const int *)context, .events = POLLIN };
+	shutdown(ready.fd, SHUT_WR); // the JVM would wait for a request that we never sent
+	for (char piece[PIECE_SIZE];; poll(&ready, 1, -1)) {
+		ssize_t count = read(ready.fd, piece, sizeof(piece));
+		if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
+			return;
 	}
-	if (connection >= 0)
-		close(connection);
+}
+
+static struct error *explain_failure(const struct process *process, int errnum)
+{
 	if (errnum == EAGAIN)
 		return error_create(EXIT_TIMEOUT, "try again when it responds",
 				    "it has stopped taking attach requests");
 	return access_explain(process, errnum, "attach to");
+}
+
+struct request {
+	int connection;
+	struct janitor reader;
+};
+
+static struct error *open_request(const struct process *process, const char *command,
+				  const char *const *arguments, struct request *ret)
+{
+	*ret = (struct request){ socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
+				 { -1, -1 } };
+	int errnum = ret->connection < 0 ? errno : connect_to_jvm(process, ret->connection);
+	if (errnum)
+		return explain_failure(process, errnum);
+	ret->reader = janitor_start(discard_reply, &ret->connection, &ret->connection, 1);
+	if (ret->reader.pid <= 0)
+		return attach_lacks_helper();
+	errnum = send_request(ret->connection, command, arguments);
+	return errnum ? explain_failure(process, errnum) : NULL;
+}
+
+static void close_request(const struct request *request)
+{
+	janitor_release(&request->reader);
+	if (request->connection >= 0)
+		close(request->connection);
+}
+
+struct error *attach_post(const struct process *process, const char *command,
+			  const char *const arguments[ATTACH_ARGUMENTS], pid_t *ret)
+{
+	struct request request;
+	struct error *error = open_request(process, command, arguments, &request);
+	close_request(&request);
+	*ret = request.reader.pid;
+	return error;
+}
+
+void attach_reap(pid_t reader)
+{
+	child_wait_briefly(reader, READER_PATIENCE);
 }
 
 static struct error *read_reply(const struct process *process, int connection, uint64_t deadline,
@@ -206,8 +174,10 @@ static struct error *read_reply(const struct process *process, int connection, u
 		struct pollfd ready = { .fd = connection, .events = POLLIN };
 		if (poll(&ready, 1, 25) <= 0)
 			continue;
-		char piece[4096];
+		char piece[PIECE_SIZE];
 		ssize_t count = read(connection, piece, sizeof(piece));
+		if (count < 0 && (errno == EAGAIN || errno == EINTR))
+			continue;
 		if (count <= 0 || reply->size > MAX_REPLY_SIZE)
 			return reply->size ? buffer_check(reply) : access_exited(process->pid);
 		buffer_append(reply, piece, (size_t)count);
@@ -218,11 +188,13 @@ struct error *attach_call(const struct process *process, const char *command,
 			  const char *const arguments[ATTACH_ARGUMENTS], uint64_t deadline,
 			  const struct watch *watch, struct buffer *reply)
 {
-	int connection = -1;
+	struct request request;
 	reply->size = 0;
-	TRY(attach_send(process, command, arguments, &connection));
-	struct error *error = read_reply(process, connection, deadline, watch, reply);
-	close(connection);
+	struct error *error = open_request(process, command, arguments, &request);
+	if (!error)
+		error = read_reply(process, request.connection, deadline, watch, reply);
+	close_request(&request);
+	attach_reap(request.reader.pid);
 	TRY(error);
 	// The first line is a status.
 	const char *text = buffer_text(reply), *body = text_next_line(text);

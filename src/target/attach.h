@@ -6,19 +6,23 @@
 
 bool attach_is_listening(const struct process *process);
 
-// Fails if asking for the listener would harm the process. The causes here call the JVM "it".
-MUST_CHECK struct error *attach_check_startable(const struct process *process);
+// Whether its listener has a socket, even one whose file is gone. True if that cannot be read.
+bool attach_may_have_started(const struct process *process);
 
-// Asks the JVM to open its socket, and waits until `deadline`. The request is a SIGQUIT, so the
-// process must be known as a started JVM that has attach enabled.
-MUST_CHECK struct error *attach_start_listener(const struct process *process, uint64_t deadline,
-					       const struct watch *watch);
+// Whether nothing has the name that its socket would have.
+bool attach_path_is_free(const struct process *process);
+
+MUST_CHECK NEVER_NULL struct error *attach_lacks_helper(void);
 
 #define ATTACH_ARGUMENTS 3
 
-// Sends a command; NULL arguments are empty. The caller reads the reply from `*ret`, or closes it.
-MUST_CHECK struct error *attach_send(const struct process *process, const char *command,
-				     const char *const arguments[ATTACH_ARGUMENTS], int *ret);
+// Sends a command, whose NULL arguments are empty. A helper process discards the reply; pass `*ret`
+// to attach_reap later, even after a failure.
+MUST_CHECK struct error *attach_post(const struct process *process, const char *command,
+				     const char *const arguments[ATTACH_ARGUMENTS], pid_t *ret);
+
+// Waits briefly for that helper. As an orphan it would fall to a JVM that is pid 1.
+void attach_reap(pid_t reader);
 
 // Sends a command and waits for the text of its reply.
 MUST_CHECK struct error *attach_call(const struct process *process, const char *command,

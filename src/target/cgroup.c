@@ -1,6 +1,7 @@
 #include "target/cgroup.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
@@ -17,12 +18,19 @@
 #define MAX_DEPTH 64
 #define INITIAL_CGROUP_NAMESPACE_INODE 0xeffffffbU // PROC_CGROUP_INIT_INO in Linux
 
+// A cgroup's directory. It remembers a file that could not be read.
+struct cgroup {
+	int directory;
+	bool unified; // version 2
+	bool unreadable;
+};
+
 // What one cgroup leaves spare, or CGROUP_UNLIMITED.
-typedef uint64_t spare_function(int directory);
+typedef uint64_t spare_function(struct cgroup *cgroup);
 
 struct membership {
 	const char *controller;
-	bool unified; // version 2
+	bool unified;
 	char path[PATH_MAX];
 };
 
@@ -98,113 +106,151 @@ static bool is_true_root(const struct membership *membership)
 {
 	struct stat namespace;
 	return strcmp(membership->path, "/") == 0 &&
-	       (stat("/proc/self/ns/cgroup", &namespace) != 0 ||
-		namespace.st_ino == INITIAL_CGROUP_NAMESPACE_INODE);
+	       (stat("/proc/self/ns/cgroup", &namespace) == 0
+			? namespace.st_ino == INITIAL_CGROUP_NAMESPACE_INODE
+			: errno == ENOENT);
 }
 
-static bool least_spare(const struct process *process, const char *controller,
-			spare_function *spare, uint64_t *ret)
+static void close_cgroup(const struct cgroup *cgroup)
 {
-	*ret = CGROUP_UNLIMITED;
-	struct membership membership = { .controller = controller };
-	struct buffer text = { 0 };
-	bool is_member = text_read_file(process->directory, "cgroup", &text) == 0 &&
-			 find_membership(buffer_text(&text), &membership);
-	buffer_deinit(&text);
-	if (!is_member || is_true_root(&membership))
-		return true;
-
-	// Our own mounts may show more ancestors; a sidecar sees the cgroup only in the target's.
-	struct process self = process_self();
-	int directory = open_cgroup(&self, &membership);
-	process_close(&self);
-	if (directory < 0)
-		directory = open_cgroup(process, &membership);
-	unsigned depth = 0;
-	for (; directory >= 0 && depth < MAX_DEPTH && is_cgroup(directory); depth++) {
-		*ret = min_u64(*ret, spare(directory));
-		int parent = openat(directory, "..", O_PATH | O_CLOEXEC);
-		close(directory);
-		directory = parent;
-	}
-	if (directory >= 0)
-		close(directory);
-	return depth > 0;
+	if (cgroup->directory >= 0)
+		close(cgroup->directory);
 }
 
-// Number `position` in a file; `absent` for a missing file, "max" or -1.
-static uint64_t read_number(int directory, const char *name, unsigned position, uint64_t absent)
+// A controller that is not enabled has no files.
+static const char *read_file(struct cgroup *cgroup, const char *name, struct buffer *text)
+{
+	int errnum = text_read_file(cgroup->directory, name, text);
+	cgroup->unreadable |= errnum && errnum != ENOENT;
+	return errnum ? "" : buffer_text(text);
+}
+
+// Number `position` in a file; CGROUP_UNLIMITED for a missing file, "max" or -1.
+static uint64_t read_number(struct cgroup *cgroup, const char *name, unsigned position)
 {
 	struct buffer text = { 0 };
-	uint64_t number = absent;
-	if (text_read_file(directory, name, &text) == 0) {
-		const char *at = buffer_text(&text);
-		for (; position > 0 && strchr(at, ' '); position--)
-			at = strchr(at, ' ') + 1;
-		if (isdigit((unsigned char)*at))
-			number = strtoull(at, NULL, 10);
-	}
+	const char *at = read_file(cgroup, name, &text);
+	for (; position > 0 && strchr(at, ' '); position--)
+		at = strchr(at, ' ') + 1;
+	uint64_t number = isdigit((unsigned char)*at) ? strtoull(at, NULL, 10) : CGROUP_UNLIMITED;
 	buffer_deinit(&text);
-	return number;
+	// Version 1 spells "none" as the largest number of pages.
+	return number < UNKNOWN_SIZE ? number : CGROUP_UNLIMITED;
 }
 
-static uint64_t read_limit(int directory, const char *name)
+static uint64_t spare_below(struct cgroup *cgroup, uint64_t limit)
 {
-	return read_number(directory, name, 0, CGROUP_UNLIMITED);
-}
-
-static uint64_t spare_memory(int directory)
-{
-	struct buffer text = { 0 };
-	const char *stat =
-		text_read_file(directory, "memory.stat", &text) ? "" : buffer_text(&text);
-	// Past memory.high the kernel throttles the JVM, which is harm too.
-	uint64_t limit =
-		min_u64(read_limit(directory, "memory.max"), read_limit(directory, "memory.high"));
-	uint64_t used = read_number(directory, "memory.current", 0, 0), active = 0, inactive = 0;
-	if (text_number(stat, "hierarchical_memory_limit", &limit)) {
-		used = read_number(directory, "memory.usage_in_bytes", 0, 0);
-		text_number(stat, "total_active_file", &active);
-		text_number(stat, "total_inactive_file", &inactive);
-	} else {
-		text_number(stat, "active_file", &active);
-		text_number(stat, "inactive_file", &inactive);
-	}
-	buffer_deinit(&text);
 	if (limit == CGROUP_UNLIMITED)
 		return limit;
+	struct buffer text = { 0 };
+	uint64_t active = 0, inactive = 0;
+	const char *stat = read_file(cgroup, "memory.stat", &text);
+	text_number(stat, cgroup->unified ? "active_file" : "total_active_file", &active);
+	text_number(stat, cgroup->unified ? "inactive_file" : "total_inactive_file", &inactive);
+	buffer_deinit(&text);
+	uint64_t used = read_number(
+		cgroup, cgroup->unified ? "memory.current" : "memory.usage_in_bytes", 0);
 	return subtract_or_zero(limit, subtract_or_zero(used, active + inactive));
 }
 
-static uint64_t spare_tasks(int directory)
+static uint64_t spare_memory(struct cgroup *cgroup)
 {
-	uint64_t limit = read_limit(directory, "pids.max");
+	if (!cgroup->unified)
+		return spare_below(cgroup, read_number(cgroup, "memory.limit_in_bytes", 0));
+	// Past memory.high the kernel throttles the JVM, which is harm too.
+	return spare_below(cgroup, min_u64(read_number(cgroup, "memory.max", 0),
+					   read_number(cgroup, "memory.high", 0)));
+}
+
+static uint64_t spare_tasks(struct cgroup *cgroup)
+{
+	uint64_t limit = read_number(cgroup, "pids.max", 0);
 	if (limit == CGROUP_UNLIMITED)
 		return limit;
-	return subtract_or_zero(limit, read_number(directory, "pids.current", 0, 0));
+	return subtract_or_zero(limit, read_number(cgroup, "pids.current", 0));
 }
 
-static uint64_t quota_in_cpus(int directory)
+static uint64_t quota_in_cpus(struct cgroup *cgroup)
 {
-	uint64_t quota = read_limit(directory, "cpu.max");
-	uint64_t period = read_number(directory, "cpu.max", 1, 0);
-	if (!period) {
-		quota = read_limit(directory, "cpu.cfs_quota_us");
-		period = read_number(directory, "cpu.cfs_period_us", 0, 0);
+	uint64_t quota = read_number(cgroup, cgroup->unified ? "cpu.max" : "cpu.cfs_quota_us", 0);
+	uint64_t period = cgroup->unified ? read_number(cgroup, "cpu.max", 1)
+					  : read_number(cgroup, "cpu.cfs_period_us", 0);
+	return quota == CGROUP_UNLIMITED || !period || period == CGROUP_UNLIMITED
+		       ? CGROUP_UNLIMITED
+		       : divide_up(quota, period);
+}
+
+// Leaves `top` open at the highest ancestor that we can see, or with no directory if no cgroup
+// can limit the process. False if its cgroup cannot be found or read.
+static bool least_spare(const struct process *process, const char *controller,
+			spare_function *spare, struct cgroup *top, uint64_t *ret)
+{
+	*ret = CGROUP_UNLIMITED;
+	*top = (struct cgroup){ .directory = -1 };
+	struct membership membership = { .controller = controller };
+	struct buffer text = { 0 };
+	int errnum = text_read_file(process->directory, "cgroup", &text);
+	bool is_member = !errnum && find_membership(buffer_text(&text), &membership);
+	buffer_deinit(&text);
+	if (!is_member || is_true_root(&membership))
+		return !errnum || errnum == ENOENT;
+
+	// Our own mounts may show more ancestors; a sidecar sees the cgroup only in the target's.
+	struct process self = process_self();
+	int next = open_cgroup(&self, &membership);
+	process_close(&self);
+	if (next < 0)
+		next = open_cgroup(process, &membership);
+	top->unified = membership.unified;
+	for (int depth = 0; next >= 0 && depth < MAX_DEPTH && is_cgroup(next); depth++) {
+		close_cgroup(top);
+		top->directory = next;
+		*ret = min_u64(*ret, spare(top));
+		next = openat(top->directory, "..", O_PATH | O_CLOEXEC);
 	}
-	return quota == CGROUP_UNLIMITED || !period ? CGROUP_UNLIMITED : divide_up(quota, period);
+	if (next >= 0)
+		close(next);
+	return top->directory >= 0 && !top->unreadable;
 }
 
-bool cgroup_spare_memory(const struct process *process, uint64_t *ret)
+// Version 1 tells the tightest limit of all ancestors. Version 2 tells nothing, so a limit that we
+// can see is taken for the tightest, as Kubernetes and Docker arrange it.
+static uint64_t limit_above(struct cgroup *top, bool has_visible_limit)
 {
-	return least_spare(process, "memory", spare_memory, ret);
+	if (top->directory < 0)
+		return CGROUP_UNLIMITED;
+	if (top->unified) {
+		// Only the true root lacks this file.
+		bool is_root =
+			faccessat(top->directory, "cgroup.events", F_OK, 0) != 0 && errno == ENOENT;
+		return is_root || has_visible_limit ? CGROUP_UNLIMITED : 0;
+	}
+	struct buffer text = { 0 };
+	uint64_t limit = 0;
+	text_number(read_file(top, "memory.stat", &text), "hierarchical_memory_limit", &limit);
+	buffer_deinit(&text);
+	bool is_tighter =
+		limit < min_u64(read_number(top, "memory.limit_in_bytes", 0), UNKNOWN_SIZE);
+	return is_tighter ? limit : CGROUP_UNLIMITED;
 }
 
-uint64_t cgroup_spare_tasks(const struct process *process)
+bool cgroup_read_memory(const struct process *process, struct cgroup_memory *ret)
 {
-	uint64_t spare;
-	least_spare(process, "pids", spare_tasks, &spare);
-	return spare;
+	struct cgroup top;
+	bool seen = least_spare(process, "memory", spare_memory, &top, &ret->spare);
+	ret->hidden_limit = seen ? limit_above(&top, ret->spare != CGROUP_UNLIMITED) : 0;
+	if (ret->hidden_limit && ret->hidden_limit != CGROUP_UNLIMITED)
+		ret->spare = min_u64(ret->spare, spare_below(&top, ret->hidden_limit));
+	close_cgroup(&top);
+	return seen;
+}
+
+bool cgroup_spare_tasks(const struct process *process, uint64_t *ret)
+{
+	struct cgroup top;
+	bool seen = least_spare(process, "pids", spare_tasks, &top, ret);
+	close_cgroup(&top);
+	return seen;
 }
 
 unsigned cgroup_own_cpus(void)
@@ -215,7 +261,9 @@ unsigned cgroup_own_cpus(void)
 				: (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 	struct process self = process_self();
 	uint64_t quota;
-	least_spare(&self, "cpu", quota_in_cpus, &quota);
+	struct cgroup top;
+	least_spare(&self, "cpu", quota_in_cpus, &top, &quota);
+	close_cgroup(&top);
 	process_close(&self);
 	return (unsigned)max_u64(1, min_u64(cpus, quota));
 }

@@ -7,74 +7,100 @@
 #include "base/text.h"
 #include "target/cgroup.h"
 
+// 0 if it cannot be read.
 static uint64_t soft_limit(const struct process *process, const char *name)
 {
 	struct buffer limits = { 0 };
-	uint64_t limit = UINT64_MAX;
+	uint64_t limit = 0;
 	error_free(process_read(process, "limits", &limits));
-	text_number(buffer_text(&limits), name, &limit);
+	const char *value = text_value(buffer_text(&limits), name);
+	if (value && !text_number(buffer_text(&limits), name, &limit))
+		limit = UINT64_MAX;
 	buffer_deinit(&limits);
 	return limit;
 }
 
-static uint64_t count_tasks_of(uid_t uid)
+static bool count_tasks_of(uid_t uid, uint64_t *ret)
 {
 	pid_vector pids = { 0 };
-	uint64_t count = 0;
-	error_free(process_list_all(&pids));
+	struct error *unlisted = process_list_all(&pids);
+	*ret = 0;
 	VECTOR_FOR_EACH (pid, &pids) {
 		struct process process;
+		uint64_t threads;
 		struct error *error = process_open(*pid, &process);
-		if (!error && process.uid == uid)
-			count += process_thread_status(&process, *pid, "Threads:");
+		if (!error && process.uid == uid && !process_status(&process, "Threads:", &threads))
+			*ret += threads;
 		error_free(error);
 		process_close(&process);
 	}
 	VECTOR_FREE(&pids);
-	return count;
+	error_free(unlisted);
+	return !unlisted;
 }
 
-uint64_t headroom_tasks(const struct process *process)
+bool headroom_tasks(const struct process *process, uint64_t *ret)
 {
 	// Counting is slow, so skip it for a limit that even all tasks of the machine stay under.
 	enum {
 		PLENTY = 1024
 	};
-	uint64_t spare = cgroup_spare_tasks(process), limit = soft_limit(process, "Max processes");
+	bool known = cgroup_spare_tasks(process, ret);
+	uint64_t limit = soft_limit(process, "Max processes"), count;
 	struct buffer load = { 0 };
 	const char *all =
 		text_read_file(-1, "/proc/loadavg", &load) ? NULL : strchr(buffer_text(&load), '/');
 	bool distant = all && limit > strtoull(all + 1, NULL, 10) + PLENTY;
 	buffer_deinit(&load);
 	if (process->uid == 0 || distant)
-		return spare;
-	return min_u64(spare, subtract_or_zero(limit, count_tasks_of(process->uid)));
+		return known;
+	known &= count_tasks_of(process->uid, &count);
+	*ret = min_u64(*ret, subtract_or_zero(limit, count));
+	return known;
 }
 
 uint64_t headroom_address_space(const struct process *process)
 {
-	return subtract_or_zero(soft_limit(process, "Max address space"),
-				process_thread_status(process, process->pid, "VmSize:") * KIB);
+	uint64_t kibibytes;
+	if (process_status(process, "VmSize:", &kibibytes) != 0)
+		return 0;
+	return subtract_or_zero(soft_limit(process, "Max address space"), kibibytes * KIB);
+}
+
+struct memory_headroom headroom_memory(const struct process *process)
+{
+	struct cgroup_memory cgroup;
+	struct buffer machine = { 0 };
+	uint64_t total = 0, available = 0;
+	bool seen = cgroup_read_memory(process, &cgroup);
+	if (text_read_file(-1, "/proc/meminfo", &machine) == 0) {
+		text_number(buffer_text(&machine), "MemTotal:", &total);
+		text_number(buffer_text(&machine), "MemAvailable:", &available);
+	}
+	buffer_deinit(&machine);
+	// At worst, all that the machine uses is charged to the hidden cgroup.
+	uint64_t hidden =
+		subtract_or_zero(cgroup.hidden_limit, subtract_or_zero(total, available) * KIB);
+	return (struct memory_headroom){
+		.cgroup_seen = seen,
+		.cgroup = cgroup.spare,
+		.machine = available * KIB,
+		.certain = min_u64(min_u64(cgroup.spare, available * KIB), hidden),
+	};
 }
 
 uint64_t headroom_own_memory(void)
 {
 	struct process self = process_self();
-	struct buffer machine = { 0 };
-	uint64_t spare, available;
-	cgroup_spare_memory(&self, &spare);
-	if (text_read_file(-1, "/proc/meminfo", &machine) == 0 &&
-	    text_number(buffer_text(&machine), "MemAvailable:", &available))
-		spare = min_u64(spare, available * KIB);
-	spare = min_u64(spare, headroom_address_space(&self));
-	buffer_deinit(&machine);
+	struct memory_headroom memory = headroom_memory(&self);
+	uint64_t spare = min_u64(memory.cgroup, headroom_address_space(&self));
 	process_close(&self);
-	return spare;
+	return memory.machine ? min_u64(spare, memory.machine) : spare;
 }
 
 bool is_in_memory(int file)
 {
 	struct statfs system;
-	return fstatfs(file, &system) == 0 &&
-	       (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
+	return fstatfs(file, &system) != 0 || system.f_type == TMPFS_MAGIC ||
+	       system.f_type == RAMFS_MAGIC;
 }

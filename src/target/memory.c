@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
@@ -25,13 +26,28 @@ static ssize_t read_process(const struct memory *memory, uint64_t address, void 
 	return (ssize_t)done;
 }
 
-struct error *memory_open(const struct process *process, bool writable, struct memory *ret)
+static struct error *open_memory(const struct process *process, const char *path, int mode,
+				 struct memory *ret)
 {
-	int file = openat(process->directory, "mem", (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+	int file = openat(process->directory, path, mode | O_CLOEXEC);
 	if (file < 0)
 		return access_explain(process, errno, "read the memory of");
 	*ret = (struct memory){ read_process, file, process->pid };
 	return NULL;
+}
+
+struct error *memory_open(const struct process *process, struct memory *ret)
+{
+	return open_memory(process, "mem", O_RDONLY, ret);
+}
+
+// With proc_mem.force_override=ptrace, only the file of the very thread that we trace writes to
+// code.
+struct error *memory_open_writable(const struct process *process, pid_t traced, struct memory *ret)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "task/%d/mem", traced);
+	return open_memory(process, path, O_RDWR, ret);
 }
 
 static ssize_t read_file(const struct memory *memory, uint64_t address, void *to, size_t size)

@@ -12,8 +12,9 @@ struct memory {
 	const void *source; // for what is more than a file
 };
 
-MUST_CHECK struct error *memory_open(const struct process *process, bool writable,
-				     struct memory *ret);
+MUST_CHECK struct error *memory_open(const struct process *process, struct memory *ret);
+MUST_CHECK struct error *memory_open_writable(const struct process *process, pid_t traced,
+					      struct memory *ret);
 void memory_close(struct memory *memory);
 
 // A file's bytes as memory, padded with zeros to a whole page. Takes `file`.

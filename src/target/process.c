@@ -11,8 +11,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "target/access.h"
+
+#define TASK_IS_EXITING 0x4 // PF_EXITING in Linux
 
 static const char FIND_THE_PID[] = "pass the pid of a running JVM; `heapdump check` lists them";
 
@@ -41,18 +44,40 @@ static struct error *parse_status(struct process *process, const char *status)
 	process->inner_pid = (pid_t)last_number(status, "NStgid:", 64, (uint64_t)process->pid);
 	process->uid = (uid_t)last_number(status, "Uid:", 2, 0);
 	process->gid = (gid_t)last_number(status, "Gid:", 2, 0);
-	if (process_has_exited(process))
-		return error_create(EXIT_NO_JVM, FIND_THE_PID, "process %d has exited",
-				    process->pid);
 	return NULL;
+}
+
+static int open_directory(pid_t thread)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/%d", thread);
+	return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+// After its main thread's pthread_exit a process lives on, but /proc/PID shows no memory and no
+// files. The directory of another thread does, and a JVM's VM thread lasts as long as the JVM.
+static void look_through_other_thread(struct process *process)
+{
+	pid_vector threads = { 0 };
+	pid_t thread = process_find_thread(process, "VM Thread");
+	error_free(process_threads(process, &threads));
+	if (!thread && threads.count > 1)
+		thread = threads.items[1];
+	VECTOR_FREE(&threads);
+	struct process other = *process;
+	other.directory = open_directory(thread);
+	uint64_t leader;
+	if (process_status(&other, "Tgid:", &leader) == 0 && leader == (uint64_t)process->pid) {
+		process_close(process);
+		*process = other;
+	} else {
+		process_close(&other);
+	}
 }
 
 struct error *process_open(pid_t pid, struct process *ret)
 {
-	char path[32];
-	snprintf(path, sizeof(path), "/proc/%d", pid);
-	*ret = (struct process){ .pid = pid,
-				 .directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) };
+	*ret = (struct process){ .pid = pid, .directory = open_directory(pid) };
 	if (ret->directory < 0) {
 		// With hidepid, /proc denies that another user's process exists.
 		if (kill(pid, 0) != 0 && errno == ESRCH)
@@ -66,6 +91,12 @@ struct error *process_open(pid_t pid, struct process *ret)
 	if (!error)
 		error = parse_status(ret, buffer_text(&status));
 	buffer_deinit(&status);
+	if (!error && process_has_exited(ret)) {
+		look_through_other_thread(ret);
+		if (process_has_exited(ret))
+			error = error_create(EXIT_NO_JVM, FIND_THE_PID, "process %d has exited",
+					     pid);
+	}
 	if (error)
 		process_close(ret);
 	return error;
@@ -108,23 +139,44 @@ void process_working_directory(const struct process *process, char to[static PAT
 	to[length > 0 ? length : 0] = 0;
 }
 
-bool process_file_mentions(const struct process *process, const char *name, const char *text)
+bool process_file_may_mention(const struct process *process, const char *name, const char *text)
 {
 	struct buffer content = { 0 };
-	error_free(process_read(process, name, &content));
-	bool found = content.size && memmem(content.bytes, content.size, text, strlen(text));
+	bool found = text_read_file(process->directory, name, &content) != 0 ||
+		     (content.size && memmem(content.bytes, content.size, text, strlen(text)));
 	buffer_deinit(&content);
 	return found;
 }
 
-uint64_t process_thread_status(const struct process *process, pid_t thread, const char *key)
+static int read_status(const struct process *process, const char *path, const char *key,
+		       uint64_t *ret)
 {
 	struct buffer status = { 0 };
-	uint64_t number = 0;
-	error_free(process_read_thread(process, thread, "status", &status));
-	text_number(buffer_text(&status), key, &number);
+	int errnum = text_read_file(process->directory, path, &status);
+	*ret = 0;
+	if (!errnum)
+		text_number(buffer_text(&status), key, ret);
 	buffer_deinit(&status);
-	return number;
+	return errnum;
+}
+
+int process_status(const struct process *process, const char *key, uint64_t *ret)
+{
+	return read_status(process, "status", key, ret);
+}
+
+int process_thread_status(const struct process *process, pid_t thread, const char *key,
+			  uint64_t *ret)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "task/%d/status", thread);
+	return read_status(process, path, key, ret);
+}
+
+uint64_t process_resident_size(const struct process *process)
+{
+	uint64_t kibibytes;
+	return process_status(process, "VmRSS:", &kibibytes) ? UNKNOWN_SIZE : kibibytes * KIB;
 }
 
 // The value of `key` in the process's status, or NULL. It points into `status`.
@@ -145,10 +197,21 @@ char process_state(const struct process *process)
 	return state;
 }
 
+// Its files close, and its entries in /proc empty, some time before it becomes a zombie.
 bool process_has_exited(const struct process *process)
 {
-	char state = process_state(process);
-	return state == 'X' || state == 'Z';
+	enum {
+		FIELDS_BEFORE_FLAGS = 7
+	};
+	struct buffer stat = { 0 };
+	int errnum = text_read_file(process->directory, "stat", &stat);
+	const char *at = errnum ? NULL : strrchr(buffer_text(&stat), ')');
+	for (int i = 0; at && i < FIELDS_BEFORE_FLAGS; i++)
+		at = strchr(at + 1, ' ');
+	bool exited =
+		at ? strtoul(at, NULL, 10) & TASK_IS_EXITING : errnum == ENOENT || errnum == ESRCH;
+	buffer_deinit(&stat);
+	return exited;
 }
 
 bool process_catches_signal(const struct process *process, int signal)
@@ -160,18 +223,24 @@ bool process_catches_signal(const struct process *process, int signal)
 	return caught;
 }
 
-struct error *process_signal(const struct process *process, int signal)
+struct error *process_signal(const struct process *process, pid_t thread, int signal)
 {
+	if (process_has_exited(process))
+		return access_exited(process->pid);
+	if (thread)
+		return syscall(SYS_tgkill, process->pid, thread, signal) == 0
+			       ? NULL
+			       : access_explain(process, errno, "signal");
 	if (syscall(SYS_pidfd_send_signal, process->directory, signal, NULL, 0) == 0)
 		return NULL;
 	// Before Linux 5.1, and under seccomp profiles of that age, there is only kill.
-	if (errno != ESRCH && !process_has_exited(process) && kill(process->pid, signal) == 0)
+	if (errno != ESRCH && kill(process->pid, signal) == 0)
 		return NULL;
 	return access_explain(process, errno, "signal");
 }
 
 // Takes `directory`.
-static struct error *list_numbers(int directory, pid_vector *to)
+static struct error *list_numbers(int directory, number_vector *to)
 {
 	DIR *listing = fdopendir(directory);
 	if (!listing) {
@@ -180,19 +249,29 @@ static struct error *list_numbers(int directory, pid_vector *to)
 	}
 	struct error *error = NULL;
 	for (const struct dirent *entry; !error && (entry = readdir(listing));)
-		if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
-			error = VECTOR_PUSH(to, (pid_t)strtol(entry->d_name, NULL, 10));
+		if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
+			error = VECTOR_PUSH(to, (int)strtol(entry->d_name, NULL, 10));
 	closedir(listing);
 	return error;
 }
 
-struct error *process_threads(const struct process *process, pid_vector *ret)
+static struct error *list_entries(const struct process *process, const char *name,
+				  number_vector *ret)
 {
 	ret->count = 0;
-	int directory = openat(process->directory, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (directory < 0)
-		return access_explain(process, errno, "list the threads of");
-	return list_numbers(directory, ret);
+	int directory = openat(process->directory, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return directory < 0 ? access_explain(process, errno, "inspect")
+			     : list_numbers(directory, ret);
+}
+
+struct error *process_threads(const struct process *process, pid_vector *ret)
+{
+	return list_entries(process, "task", ret);
+}
+
+struct error *process_descriptors(const struct process *process, number_vector *ret)
+{
+	return list_entries(process, "fdinfo", ret);
 }
 
 struct error *process_list_all(pid_vector *to)
@@ -207,9 +286,10 @@ pid_t process_parent(pid_t pid)
 {
 	struct process process;
 	error_free(process_open(pid, &process));
-	pid_t parent = (pid_t)process_thread_status(&process, pid, "PPid:");
+	uint64_t parent;
+	int errnum = process_status(&process, "PPid:", &parent);
 	process_close(&process);
-	return parent;
+	return errnum ? -1 : (pid_t)parent;
 }
 
 bool process_descends_from(pid_t pid, pid_t ancestor)

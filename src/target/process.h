@@ -8,17 +8,19 @@
 #include "base/vector.h"
 
 #define MAX_ANCESTORS 256
+#define UNKNOWN_SIZE ((uint64_t)1 << 56) // nothing has room for it, and sums do not overflow
 
 struct process {
 	pid_t pid;
 	pid_t inner_pid; // in its own pid namespace
 	uid_t uid;	 // effective, in our user namespace
 	gid_t gid;
-	int directory; // /proc/PID; it cannot come to mean a later process with this pid
+	int directory; // of a live thread in /proc; it cannot come to mean a later process
 	char name[32];
 };
 
-typedef VECTOR(pid_t) pid_vector;
+typedef VECTOR(int) number_vector;
+typedef number_vector pid_vector;
 
 // Fails for a missing or dead process, and for a thread id.
 MUST_CHECK struct error *process_open(pid_t pid, struct process *ret);
@@ -30,7 +32,7 @@ void process_close(struct process *process);
 // Appends the pids of all processes that we can see.
 MUST_CHECK struct error *process_list_all(pid_vector *to);
 
-// 0 when it has none that we can see.
+// 0 when it has none in our pid namespace; -1 when that cannot be read.
 pid_t process_parent(pid_t pid);
 bool process_descends_from(pid_t pid, pid_t ancestor);
 
@@ -53,19 +55,29 @@ MUST_CHECK struct error *process_read_thread(const struct process *process, pid_
 // As the process spells it; empty if it cannot be read.
 void process_working_directory(const struct process *process, char to[static PATH_MAX]);
 
-bool process_file_mentions(const struct process *process, const char *name, const char *text);
+// True also if the file cannot be read.
+bool process_file_may_mention(const struct process *process, const char *name, const char *text);
 
-// A number from a thread's status file, such as "TracerPid:"; 0 where it is absent.
-uint64_t process_thread_status(const struct process *process, pid_t thread, const char *key);
+// A number from a status file, such as "TracerPid:"; 0 where the file has no such line. These
+// return 0 or an errno.
+MUST_CHECK int process_status(const struct process *process, const char *key, uint64_t *ret);
+MUST_CHECK int process_thread_status(const struct process *process, pid_t thread, const char *key,
+				     uint64_t *ret);
+
+// In bytes, or UNKNOWN_SIZE.
+uint64_t process_resident_size(const struct process *process);
 
 // The letter that ps shows; 'X' when the process is gone.
 char process_state(const struct process *process);
 bool process_has_exited(const struct process *process);
 bool process_catches_signal(const struct process *process, int signal);
-MUST_CHECK struct error *process_signal(const struct process *process, int signal);
 
-// Replaces the contents of `ret`.
+// To that thread alone, or with 0 to whichever thread takes it.
+MUST_CHECK struct error *process_signal(const struct process *process, pid_t thread, int signal);
+
+// These replace the contents of `ret`.
 MUST_CHECK struct error *process_threads(const struct process *process, pid_vector *ret);
+MUST_CHECK struct error *process_descriptors(const struct process *process, number_vector *ret);
 
 // The first thread with this name, or 0.
 pid_t process_find_thread(const struct process *process, const char *name);

@@ -9,7 +9,6 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
-#include "target/cgroup.h"
 #include "target/headroom.h"
 #include "target/paths.h"
 
@@ -41,8 +40,8 @@ static bool is_affordable(const struct process *process, int directory, bool may
 {
 	if (!is_in_memory(directory))
 		return true;
-	uint64_t spare, resident = process_thread_status(process, process->pid, "VmRSS:") * KIB;
-	return may_be_in_memory && cgroup_spare_memory(process, &spare) && spare > 2 * resident;
+	return may_be_in_memory &&
+	       headroom_memory(process).certain > 2 * process_resident_size(process);
 }
 
 static bool create_in(const struct process *process, const char *parent, bool may_be_in_memory,
@@ -58,8 +57,7 @@ static bool create_in(const struct process *process, const char *parent, bool ma
 	    is_affordable(process, scratch->parent, may_be_in_memory)) {
 		snprintf(scratch->path, sizeof(scratch->path), "%.*s/%s", MAX_PARENT_LENGTH, parent,
 			 scratch->name);
-		scratch->janitor =
-			janitor_start(remove_now, scratch, (const int[]){ scratch->parent, -1 });
+		scratch->janitor = janitor_start(remove_now, scratch, &scratch->parent, 1);
 		struct identity own = process_act_as_owner(process);
 		bool created = mkdirat(scratch->parent, scratch->name, 0700) == 0;
 		process_act_as(own);

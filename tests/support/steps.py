@@ -13,8 +13,8 @@ from .waiting import wait_until
 
 # The first of these comes after the guards have allowed a fork, and before that fork.
 AFTER_THE_GUARDS = "connect", 1
-# If the listener runs already, the first clone is a worker's: the snapshot has been taken.
-BEFORE_MARKING = "clone,clone3", 1
+# Only threads are started by this call, and the first is a worker: the snapshot has been taken.
+BEFORE_MARKING = "clone3", 1
 WRITES = "write,writev,pwrite64,pwritev"
 # For `workers`. The main thread makes fewer writes than this before the dump's.
 AMID_WRITING = WRITES, 8

@@ -13,7 +13,12 @@
 #include "hotspot/moment.h"
 #include "target/memory.h"
 
-extern const uint8_t fork_stub[], fork_stub_end[];
+extern const uint8_t fork_stub[], fork_stub_return[], fork_stub_end[];
+
+enum stub_use {
+	STUB_TO_FORK,
+	STUB_TO_ASK // for a signal's handler
+};
 
 struct system_call {
 	long number;
@@ -30,11 +35,18 @@ MUST_CHECK struct error *inject_replace_call(pid_t thread, long number, uint64_t
 // Of any stopped thread.
 bool inject_read_registers(pid_t thread, struct thread_registers *ret);
 
-// Sends a thread that is entering a system call through the stub first.
-MUST_CHECK struct error *inject_hijack(pid_t thread, const struct memory *memory, uint64_t stub);
+// These two take a thread that is entering a system call. It makes a call of ours first, whose
+// result its next stop shows, and then goes on as if nothing had happened.
+//
+// Here our call is a close_range that closes nothing, and then the thread runs the stub.
+MUST_CHECK struct error *inject_fork(pid_t thread, const struct memory *memory, uint64_t stub);
+
+// Here it asks for the signal's handler, whose address it stores at `*ret`.
+MUST_CHECK struct error *inject_ask_handler(pid_t thread, const struct memory *memory,
+					    uint64_t stub, int signal, uint64_t *ret);
 
 // Runs the stub in this thread.
 void inject_rehearse(void);
 
-// The calls of the stub, and those that we make its child perform, as a seccomp filter sees them.
-size_t inject_list_calls(const struct seccomp_data **ret);
+// All calls that we may have the JVM or its child make, as a seccomp filter sees them.
+size_t inject_list_calls(enum stub_use use, const struct seccomp_data **ret);

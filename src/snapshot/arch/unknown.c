@@ -4,7 +4,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
 
-const uint8_t fork_stub[1], fork_stub_end[1];
+const uint8_t fork_stub[1], fork_stub_return[1], fork_stub_end[1];
 
 static struct error *refuse(void)
 {
@@ -27,7 +27,13 @@ bool inject_read_registers(pid_t thread, struct thread_registers *ret)
 	return false;
 }
 
-struct error *inject_hijack(pid_t thread, const struct memory *memory, uint64_t stub)
+struct error *inject_fork(pid_t thread, const struct memory *memory, uint64_t stub)
+{
+	return refuse();
+}
+
+struct error *inject_ask_handler(pid_t thread, const struct memory *memory, uint64_t stub,
+				 int signal, uint64_t *ret)
 {
 	return refuse();
 }
@@ -36,7 +42,7 @@ void inject_rehearse(void)
 {
 }
 
-size_t inject_list_calls(const struct seccomp_data **ret)
+size_t inject_list_calls(enum stub_use use, const struct seccomp_data **ret)
 {
 	return 0;
 }

@@ -14,6 +14,8 @@
 #include "snapshot/arch/stub_flags.h"
 
 #define SYSCALL_INSTRUCTION_SIZE 2
+#define KERNEL_SIGSET_SIZE 8
+#define KERNEL_SIGACTION_SIZE 32 // the handler comes first
 
 _Static_assert(STUB_HELPER_FLAGS == (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND |
 				     CLONE_THREAD | CLONE_SYSVSEM),
@@ -70,29 +72,54 @@ bool inject_read_registers(pid_t thread, struct thread_registers *ret)
 	       arch_decode_registers(&general, sizeof(general), &vectors, sizeof(vectors), ret);
 }
 
-struct error *inject_hijack(pid_t thread, const struct memory *memory, uint64_t stub)
+// Saves on the thread's stack what the stub restores, and moves the stack pointer below that.
+static struct error *push_frame(pid_t thread, const struct memory *memory,
+				struct user_regs_struct *ret)
+{
+	TRY(transfer_registers(PTRACE_GETREGS, thread, ret));
+	struct stub_frame frame = { .all_signals = UINT64_MAX,
+				    .rdi = ret->rdi,
+				    .rsi = ret->rsi,
+				    .rdx = ret->rdx,
+				    .r10 = ret->r10,
+				    .r8 = ret->r8,
+				    .flags = ret->eflags,
+				    .rax = ret->orig_rax,
+				    .rip = ret->rip - SYSCALL_INSTRUCTION_SIZE };
+	ret->rsp -= RED_ZONE_SIZE + sizeof(frame);
+	return memory_write(memory, ret->rsp, &frame, sizeof(frame));
+}
+
+struct error *inject_fork(pid_t thread, const struct memory *memory, uint64_t stub)
 {
 	struct user_regs_struct registers = { 0 };
-	TRY(transfer_registers(PTRACE_GETREGS, thread, &registers));
-	struct stub_frame frame = { .all_signals = UINT64_MAX,
-				    .rdi = registers.rdi,
-				    .rsi = registers.rsi,
-				    .rdx = registers.rdx,
-				    .r10 = registers.r10,
-				    .r8 = registers.r8,
-				    .flags = registers.eflags,
-				    .rax = registers.orig_rax,
-				    .rip = registers.rip - SYSCALL_INSTRUCTION_SIZE };
-	registers.rsp -= RED_ZONE_SIZE + sizeof(frame);
-	TRY(memory_write(memory, registers.rsp, &frame, sizeof(frame)));
-	// Cancelling the call with -1 would trip a seccomp allow-list; getpid does nothing too.
-	registers.orig_rax = SYS_getpid;
+	TRY(push_frame(thread, memory, &registers));
+	// No descriptor has this number.
+	registers.orig_rax = SYS_close_range;
+	registers.rdi = registers.rsi = UINT32_MAX;
+	registers.rdx = 0;
 	registers.rip = stub;
 	// One write commits it all, so there is no moment at which our death matters.
 	return transfer_registers(PTRACE_SETREGS, thread, &registers);
 }
 
-size_t inject_list_calls(const struct seccomp_data **ret)
+struct error *inject_ask_handler(pid_t thread, const struct memory *memory, uint64_t stub,
+				 int signal, uint64_t *ret)
+{
+	struct user_regs_struct registers = { 0 };
+	TRY(push_frame(thread, memory, &registers));
+	*ret = registers.rsp - KERNEL_SIGACTION_SIZE;
+	registers.orig_rax = SYS_rt_sigaction;
+	registers.rdi = (unsigned)signal;
+	registers.rsi = 0;
+	registers.rdx = *ret;
+	registers.r10 = KERNEL_SIGSET_SIZE;
+	uint64_t offset = (uintptr_t)fork_stub_return - (uintptr_t)fork_stub;
+	registers.rip = stub + offset;
+	return transfer_registers(PTRACE_SETREGS, thread, &registers);
+}
+
+size_t inject_list_calls(enum stub_use use, const struct seccomp_data **ret)
 {
 #define SOME_ADDRESS 0x7f0000001000
 #define CALL(name, ...) \
@@ -102,17 +129,22 @@ size_t inject_list_calls(const struct seccomp_data **ret)
 			__VA_ARGS__ \
 		} \
 	}
-	static const struct seccomp_data calls[] = {
-		CALL(getpid, 0),
-		CALL(rt_sigprocmask, SIG_SETMASK, SOME_ADDRESS, SOME_ADDRESS, 8),
-		CALL(rt_sigprocmask, SIG_SETMASK, SOME_ADDRESS, 0, 8),
+	static const struct seccomp_data to_ask[] = {
+		CALL(rt_sigaction, SIGQUIT, 0, SOME_ADDRESS, KERNEL_SIGSET_SIZE),
+	};
+	static const struct seccomp_data to_fork[] = {
+		CALL(close_range, UINT32_MAX, UINT32_MAX),
+		CALL(rt_sigprocmask, SIG_SETMASK, SOME_ADDRESS, SOME_ADDRESS, KERNEL_SIGSET_SIZE),
+		CALL(rt_sigprocmask, SIG_SETMASK, SOME_ADDRESS, 0, KERNEL_SIGSET_SIZE),
 		CALL(clone, STUB_HELPER_FLAGS),
 		CALL(clone, STUB_CHILD_FLAGS),
+		CALL(clone, 0),
 		CALL(wait4, 1000, 0, __WALL),
 		CALL(close_range, 0, UINT32_MAX, CLOSE_RANGE_UNSHARE),
+		CALL(close, 1000),
 		CALL(munmap, SOME_ADDRESS, 4 * KIB),
 		CALL(exit, 0),
 	};
-	*ret = calls;
-	return COUNT_OF(calls);
+	*ret = use == STUB_TO_FORK ? to_fork : to_ask;
+	return use == STUB_TO_FORK ? COUNT_OF(to_fork) : COUNT_OF(to_ask);
 }

@@ -5,7 +5,7 @@
 #include "snapshot/arch/stub_flags.h"
 
 	.text
-	.globl inject_rehearse, fork_stub, fork_stub_end
+	.globl inject_rehearse, fork_stub, fork_stub_return, fork_stub_end
 
 // Builds a frame that returns to our caller.
 inject_rehearse:
@@ -40,6 +40,7 @@ fork_stub:
 	mov $STUB_SIG_SETMASK, %edi
 	mov $8, %r10b
 	syscall
+fork_stub_return:
 	add $16, %rsp
 	pop %rdi
 	pop %rsi
