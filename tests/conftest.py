@@ -118,7 +118,7 @@ def programs_of():
     def build(version):
         if not (jdk := find_jdk(version)):
             pytest.skip(f"JDK {version} is not installed")
-        destination = Path(directory, str(version))
+        destination = Path(directory, os.path.basename(str(version)))
         destination.mkdir()
         return build_programs(jdk, destination)
 

@@ -9,9 +9,10 @@ from support import cores, hprof
 from support.command import FAILED, USAGE, run
 from support.cores import dump_core, gcore
 from support.exhaustion import LIMITS, assert_shows_the_failure
+from support.jdk import EARLY_8, VERSIONS
 from support.jdk_copy import libjvm_of, on_copied_jdk
 from support.jvm import Jvm
-from support.matrix import on_every_jdk
+from support.matrix import on_every_jdk, on_jdks
 from support.sample import assert_equals_the_jdks, assert_is_sample
 from support.waiting import wait_until
 
@@ -29,7 +30,7 @@ def test_a_gcore_equals_the_jdks_dump(programs, scratch):
     assert_equals_the_jdks(heap, before, after)
 
 
-@on_every_jdk
+@on_jdks(*VERSIONS, EARLY_8)
 def test_a_kernel_core_without_file_pages_equals_the_jdks_dump(programs, scratch):
     with Jvm(programs, scratch, "Sample", **cores.small_for_the_kernel()) as jvm:
         earlier, last = jvm.own_dump(), jvm.own_dump()

@@ -113,7 +113,7 @@ def installed_jdks():
 
 
 def find_jdk(name):
-    """By a version or the name of an early build. None if it is not installed."""
+    """By a version, an early build's name or an absolute path. None if it is not installed."""
     if isinstance(name, int):
         return installed_jdks().get(name)
     javac = CACHE / "early" / name / "bin/javac"

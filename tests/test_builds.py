@@ -1,0 +1,51 @@
+"""What must hold on every build of a JDK: here on the early ones, and in scripts/matrix on all.
+
+TEST_BUILD names the folder of a build to test instead.
+"""
+import os
+
+import pytest
+
+from support import hprof
+from support.command import run
+from support.exhaustion import assert_shows_the_failure, exhaust
+from support.jdk import EARLY_8, EARLY_21, VERSIONS
+from support.listing import listed
+from support.matrix import on_jdks
+from support.sample import assert_equals_the_jdks
+from support.supervised import only_failure, supervise
+
+CHOSEN = os.environ.get("TEST_BUILD")
+pytestmark = on_jdks(os.path.abspath(CHOSEN)) if CHOSEN else on_jdks(EARLY_8, EARLY_21)
+
+
+@pytest.fixture
+def method(programs):
+    return "fork" if programs.jdk.version in VERSIONS else "jvm"
+
+
+def test_check_foretells_the_method(sample, method):
+    checked = run("check", "-p", sample.pid)
+    assert (checked.status, listed(checked)[sample.pid]["method"]) == (0, method), checked.stdout
+    summary = run("-p", sample.pid, "-z", 0, "-o", os.devnull).summary()
+    assert summary["method"].split()[0] == method and "halted" not in summary, summary
+
+
+def test_the_dump_equals_the_jdks(sample, method):
+    # Without --all the JVM would collect first, and so move the objects.
+    options = ["--all"] if method == "jvm" else []
+    before = sample.own_dump()
+    result = run("-p", sample.pid, "-z", 1, "-o", "-", *options)
+    assert result.summary()["method"].split()[0] == method, result.stderr
+    assert_equals_the_jdks(hprof.parse(result.stdout), before, sample.own_dump(), method)
+
+
+def test_run_catches_an_out_of_memory_error(programs, tmp_path, method):
+    result = supervise("-z", 1, command=exhaust(programs), cwd=tmp_path)
+    assert result.status == 0 and b"survived" in result.stdout, result.stderr
+    lines = only_failure(result).lines
+    assert "file" in lines and lines["method"].startswith("jvm") == (method == "jvm"), lines
+    heap = hprof.read(tmp_path / lines["file"])
+    if method != "jvm":
+        heap.assert_closed()
+    assert_shows_the_failure(heap)
