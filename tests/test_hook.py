@@ -10,9 +10,9 @@ import pytest
 from support import hprof, procfs
 from support.command import Result
 from support.exhaustion import assert_shows_the_failure, exhaust, main_thread
-from support.jdk import READABLE_COLLECTORS, UNREADABLE_COLLECTORS
+from support.jdk import EARLY_21, READABLE_COLLECTORS, UNREADABLE_COLLECTORS, VERSIONS
 from support.jvm import clean_environment
-from support.matrix import on_every_jdk, on_every_jdk_under
+from support.matrix import on_every_jdk, on_every_jdk_under, on_jdks
 from support.paths import BINARY
 from support.waiting import PATIENCE_SECONDS
 
@@ -51,7 +51,7 @@ def test_a_full_heap(programs, hooked, tmp_path, collector):
     assert ended.returncode == (EXIT_ON_ERROR if collector == "epsilon" else UNCAUGHT)
 
 
-@on_every_jdk
+@on_jdks(*VERSIONS, EARLY_21)
 @pytest.mark.parametrize("resource", ["metaspace", "array"])
 def test_the_other_errors_that_run_the_hook(programs, hooked, tmp_path, resource):
     ended, result = hooked(resource, "die", flags=programs.jdk.collector("g1"))

@@ -10,10 +10,10 @@ from support import hprof, procfs
 from support.command import METHODS, NO_JVM, Result, dump, run
 from support.exhaustion import assert_shows_the_failure, exhaust
 from support.impostors import impostor
-from support.jdk import VERSIONS
+from support.jdk import EARLY_8, VERSIONS
 from support.jdk_copy import libjvm_of, on_copied_jdk, public_directory, replace_bytes
 from support.jvm import NOBODY, Jvm, clean_environment
-from support.matrix import on_every_jdk, on_jdks_with
+from support.matrix import on_every_jdk, on_jdks, on_jdks_with
 from support.paths import BINARY
 from support.sample import assert_equals_the_jdks, assert_is_sample
 from support.waiting import PATIENCE_SECONDS
@@ -91,7 +91,7 @@ def test_a_libjvm_that_changed_on_disk(programs, copied, tmp_path, change):
         assert_forks_exactly(jvm)
 
 
-@on_every_jdk
+@on_jdks(*VERSIONS, EARLY_8)
 @pytest.mark.needs_root
 def test_an_ordinary_user_cannot_open_the_old_libjvm_and_needs_not(copied, as_nobody):
     with Jvm(copied, copied.jdk.home, "Sample", **NOBODY) as jvm:
