@@ -65,7 +65,10 @@ struct error *error_misread(const char *format, ...)
 
 struct error *error_copy(const struct error *error)
 {
-	return error_create(error->status, error->remedy, "%s", error->cause);
+	struct error *copy = error_create(error->status, error->remedy, "%s", error->cause);
+	if (copy != &no_memory)
+		copy->misread = error->misread;
+	return copy;
 }
 
 struct error *error_from_errno(enum exit_status status, int errnum, const char *format, ...)
