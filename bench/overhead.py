@@ -3,10 +3,12 @@
 
 The variants take turns, in a new order each round. A ratio is the median, over the rounds, of a
 variant's figure divided by the plain JVM's in that round. "plain again" shows the noise. Start-up
-is the whole command, so it includes heapdump's own, which a build pays only once.
+is the whole command, so it includes heapdump's own, which a build pays only once. A switch is one
+yield of a virtual thread that does nothing else; those are measured from JDK 21 on.
 """
 import argparse
 import random
+import re
 import statistics
 from collections.abc import Callable
 from pathlib import Path
@@ -36,6 +38,12 @@ def milliseconds_to_run(command: Command) -> float:
 
 def millions_per_second(work: str, seconds: float) -> Callable[[Command], float]:
     return lambda command: float(harness.output_of([*command, work, str(seconds)])) / 1e6
+
+
+def loops_for(jdk: Path) -> list[str]:
+    version = re.search(r"javac (\d+)", harness.output_of([jdk / "bin/javac", "-version"]))
+    has_virtual_threads = version and int(version[1]) >= 21
+    return ["allocations", "exceptions", *(["switches"] if has_virtual_threads else [])]
 
 
 def in_turns(commands: dict[str, Command], measure: Callable[[Command], float],
@@ -76,7 +84,7 @@ def main() -> None:
     with harness.scratch_directory() as directory:
         commands = variants(options, directory)
         columns = {"start-up, ms": in_turns(commands, milliseconds_to_run, options.starts)}
-        for work in ("allocations", "exceptions"):
+        for work in loops_for(options.jdk):
             columns[f"{work}, million/s"] = in_turns(
                 commands, millions_per_second(work, options.seconds), options.runs)
     report(list(commands), columns)
