@@ -25,7 +25,7 @@ def daemonised(script, awaited):
 
 def agent_path(**options):
     result = supervise(command=["printenv", "JAVA_TOOL_OPTIONS"], **options)
-    return Path(re.search(r"-agentpath:(/[^=\s'\"]+)", result.stdout.decode())[1])
+    return Path(re.search(r"-XX:OnOutOfMemoryError=(/\S+)", result.stdout.decode())[1])
 
 
 def test_a_daemonised_jvm_is_dumped(programs, tmp_path):

@@ -12,18 +12,11 @@ from support.cgroup import child_cgroup
 from support.exhaustion import MESSAGES, assert_shows_the_failure, exhaust, pids_in
 from support.jdk import RECLAIMING_COLLECTORS, UNREADABLE_COLLECTORS, VERSIONS
 from support.matrix import collector_cases, on_every_jdk, on_every_jdk_under_some, on_jdks_with
-from support.supervised import failures, only_failure, start, supervise
+from support.supervised import assert_dumped, failures, only_failure, start, supervise
 
 
 def times(count, command):
     return ["sh", "-c", "; ".join([shlex.join(command)] * count)]
-
-
-def assert_dumped(failure, directory):
-    assert "file" in failure.lines, failure
-    heap = hprof.read(directory / failure.lines["file"])
-    heap.assert_closed()
-    assert_shows_the_failure(heap)
 
 
 @on_every_jdk

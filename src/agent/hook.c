@@ -20,5 +20,5 @@ __attribute__((used)) void hook_main(const long *stack)
 		system_send(connection, &message, sizeof(message));
 		system_await_close(connection);
 	}
-	system_exit();
+	system_exit(0);
 }

@@ -2,6 +2,7 @@
 // So the build needs no JDK.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -27,8 +28,13 @@ enum {
 	JNI_GET_METHOD = 33,
 	JNI_GET_FIELD = 94,
 	JNI_GET_LONG_FIELD = 101,
+	JNI_GET_STATIC_METHOD = 113,
+	JNI_CALL_STATIC_OBJECT = 116,
 	JNI_NEW_STRING = 167,
+	JNI_GET_STRING_TEXT = 169,
+	JNI_RELEASE_STRING_TEXT = 170,
 	JNI_GET_ARRAY_LENGTH = 171,
+	JNI_UNREGISTER_NATIVES = 216,
 	JNI_NEW_WEAK_REF = 226,
 	JNI_DELETE_WEAK_REF = 227,
 };
@@ -51,8 +57,10 @@ enum {
 	JVMTI_GET_METHOD_MODIFIERS = 66 - 1,
 	JVMTI_GET_LINES = 70 - 1,
 	JVMTI_GET_STACK_TRACE = 104 - 1,
+	JVMTI_FORCE_COLLECTION = 108 - 1,
 	JVMTI_SET_CALLBACKS = 122 - 1,
 	JVMTI_GET_PROPERTY = 131 - 1,
+	JVMTI_SET_PROPERTY = 132 - 1,
 	JVMTI_ADD_CAPABILITIES = 142 - 1,
 	JVMTI_RELINQUISH_CAPABILITIES = 143 - 1,
 	JVMTI_SET_INTERVAL = 156 - 1,
@@ -67,6 +75,7 @@ enum {
 	EVENT_THREAD_START = 52,
 	EVENT_NATIVE_METHOD_BIND = 67,
 	EVENT_RESOURCE_EXHAUSTED = 80,
+	EVENT_COLLECTION_FINISH = 82,
 	EVENT_SAMPLED_ALLOCATION = 86
 };
 enum {
@@ -79,9 +88,9 @@ enum {
 	CAN_GET_SOURCE_FILES = 11,
 	CAN_GET_LINES = 12,
 	CAN_SEE_NATIVE_BINDS = 30,
+	CAN_SEE_COLLECTIONS = 31,
 	CAN_SEE_HEAP_EXHAUSTION = 39,
 	CAN_SEE_THREAD_EXHAUSTION = 40,
-	CAN_START_EARLY = 41,
 	CAN_SAMPLE_ALLOCATIONS = 43
 };
 
@@ -121,6 +130,7 @@ typedef int (*stack_trace_function)(interface, void *, int32_t, int32_t, struct 
 				    int32_t *);
 typedef int (*callbacks_function)(interface, const void *, int32_t);
 typedef int (*property_function)(interface, const char *, char **);
+typedef const char *(*text_function)(interface, const void *, const void *);
 typedef int (*number_function)(interface, int32_t);
 typedef int (*lines_function)(interface, void *, int32_t *, struct jvmti_line **);
 typedef int (*run_thread_function)(interface, void *, void (*)(interface, interface, void *),
@@ -133,6 +143,17 @@ typedef void *(*new_object_function)(interface, void *, void *, const void *);
 static inline int jvmti_get(interface jvmti, int function, void *subject, void *ret)
 {
 	return FUNCTION(jvmti, function, int (*)(interface, void *, void *))(jvmti, subject, ret);
+}
+
+static inline void jvmti_add_capability(interface jvmti, unsigned bit)
+{
+	const uint64_t capabilities[2] = { (uint64_t)1 << bit, 0 };
+	FUNCTION(jvmti, JVMTI_ADD_CAPABILITIES, pointer_function)(jvmti, capabilities);
+}
+
+static inline void jvmti_set_event(interface jvmti, int event, bool enabled)
+{
+	FUNCTION(jvmti, JVMTI_SET_EVENT_MODE, event_mode_function)(jvmti, enabled, event, NULL);
 }
 
 // NULL when memory is short.

@@ -1,10 +1,12 @@
 # Built by hand, since no option of the build, such as a sanitizer, may give it a dependency.
-agent_sources = files('agent.c', 'entries.c', 'glob.c', 'hook.c', 'pace.c', 'samples.c',
-                      'selection.c', 'session.c', 'system.c')
+agent_sources = files('agent.c', 'archiving.c', 'entries.c', 'exports.c', 'failures.c', 'glob.c',
+                      'hook.c', 'own_dump.c', 'pace.c', 'properties.c', 'samples.c', 'selection.c',
+                      'session.c', 'system.c', 'vm_tables.c')
 agent = custom_target('agent', input: agent_sources, output: 'agent.so',
-  depend_files: files('entries.h', 'glob.h', 'jvmti.h', 'pace.h', 'protocol.h', 'samples.h',
-                      'sampling.h', 'selection.h', 'session.h', 'system.h', '../model/command.h',
-                      '../model/oom.h', '../model/roots.h'),
+  depend_files: files('archiving.h', 'entries.h', 'exports.h', 'exports.ld', 'failures.h', 'glob.h',
+                      'jvmti.h', 'own_dump.h', 'pace.h', 'properties.h', 'protocol.h', 'samples.h',
+                      'sampling.h', 'selection.h', 'session.h', 'system.h', 'vm_tables.h',
+                      '../model/command.h', '../model/oom.h', '../model/roots.h'),
   command: [cc.cmd_array(), '-std=c11', '-D_GNU_SOURCE', '-Os', '-Wall', '-Wextra',
             '-Wno-missing-field-initializers', get_option('werror') ? ['-Werror'] : [],
             '-ffreestanding', '-fno-stack-protector', '-fno-strict-aliasing',
@@ -12,6 +14,7 @@ agent = custom_target('agent', input: agent_sources, output: 'agent.so',
             cc.get_supported_arguments('-mno-outline-atomics'),
             '-I' + meson.current_source_dir() / '..', '-shared', '-nostdlib', '-s',
             '-Wl,--no-undefined,-z,noexecstack,--hash-style=both,-e,hook_start',
+            '-fuse-ld=bfd', '-T', meson.current_source_dir() / 'exports.ld',
             '@INPUT@', '-o', '@OUTPUT@'])
 
 # Only so that the linter finds how to compile it.

@@ -1,5 +1,5 @@
-// What the agent tells `heapdump run`, over a SOCK_SEQPACKET socket. There are no replies: the
-// agent goes on when the other side closes.
+// What the agent tells `heapdump run`, over a SOCK_SEQPACKET socket. The agent goes on when the
+// other side closes. The one reply is to a failure: a path, at which the JVM is to dump itself.
 //
 // The agent's options are "KINDS:SOCKET" at start-up, where KINDS is a bit for each oom_kind, as
 // one letter counted from 'a'. With none, it only lets the JVM's descendants trace it. By attach
@@ -12,12 +12,14 @@
 #include "model/oom.h"
 
 #define AGENT_TEXT_SIZE 256
+#define AGENT_PATH_MAX 1024
 
 enum message_type {
 	MESSAGE_HELLO,	 // a JVM is starting
 	MESSAGE_STARTED, // on the same connection: it can take attach requests, and waits for us
 	MESSAGE_FAILURE,
 	MESSAGE_HOOK,
+	MESSAGE_DUMPED, // on the connection of a failure: it has tried to dump itself
 };
 
 struct agent_message {
@@ -25,5 +27,10 @@ struct agent_message {
 	int32_t pid;		    // in a hook: the JVM's, in its own namespace
 	uint64_t stack_address;	    // in the thread that failed
 	char text[AGENT_TEXT_SIZE]; // the main class, or the error
+
+	// In a hello:
 	char release[64];
+	char archiving_flag[32]; // which keeps it from being a JVM TI agent, or empty
+	uint32_t can_dump;	 // it would take that path
+	uint64_t exit_flag;	 // the address of -XX:+ExitOnOutOfMemoryError, if that is on
 };

@@ -1,6 +1,7 @@
 #include "agent/system.h"
 
 #include <errno.h>
+#include <linux/fcntl.h>
 #include <linux/futex.h>
 #include <linux/prctl.h>
 #include <poll.h>
@@ -99,10 +100,23 @@ void system_sleep_briefly(void)
 	call(SYS_nanosleep, (long)&time, 0, 0, 0, 0);
 }
 
-void system_exit(void)
+void system_exit(int status)
 {
 	for (;;)
-		call(SYS_exit_group, 0, 0, 0, 0, 0);
+		call(SYS_exit_group, status, 0, 0, 0, 0);
+}
+
+bool system_file_exists(const char *path)
+{
+	return call(SYS_faccessat, AT_FDCWD, (long)path, 0, 0, 0) == 0;
+}
+
+void system_print(int stream, const char *text)
+{
+	long length = 0;
+	while (text && text[length])
+		length++;
+	call(SYS_write, stream, (long)text, length, 0, 0);
 }
 
 void system_admit(long pid)

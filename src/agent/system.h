@@ -12,7 +12,11 @@ long system_own_thread(void);
 uint64_t system_now(void);	// in nanoseconds
 uint64_t system_cpu_time(void); // of this thread
 void system_sleep_briefly(void);
-_Noreturn void system_exit(void);
+_Noreturn void system_exit(int status);
+bool system_file_exists(const char *path);
+
+// `text` may be NULL.
+void system_print(int stream, const char *text);
 
 // A mutex, which is free while it is 0.
 void system_lock(atomic_int *lock);

@@ -34,6 +34,26 @@ static void print_failure(const struct dump_summary *summary, bool quiet)
 		message_line("  remedy   %s", summary->remedy);
 }
 
+static void print_gap(const struct error *gap)
+{
+	message_line("heapdump: warning: %s", gap->cause);
+	if (gap->remedy)
+		message_line("  remedy: %s", gap->remedy);
+}
+
+static void print_hook_only(const struct run_result *result)
+{
+	const struct vm_identity *jvm = &result->hook_only_jvm;
+	message_line(
+		"heapdump: warning: JVM %d (%s) was watched only for heap and Metaspace errors, "
+		"since HotSpot allows no agent with %s",
+		jvm->pid, *jvm->main_class ? jvm->main_class : "no main class",
+		result->hook_only_flag);
+	if (result->hook_only_count > 1)
+		message_line("  The same holds for %s more.",
+			     phrase_count(result->hook_only_count - 1).text);
+}
+
 static int status_of(const struct run_result *result)
 {
 	if (result->start_errno)
@@ -44,6 +64,8 @@ static int status_of(const struct run_result *result)
 
 static void conclude(const struct options *options, const struct run_result *result)
 {
+	if (result->hook_only_count)
+		print_hook_only(result);
 	VECTOR_FOR_EACH (failure, &result->failures)
 		print_failure(failure, options->quiet);
 	if (result->unlisted_failures)
@@ -75,7 +97,7 @@ struct error *command_run(const struct options *options, int *exit_status)
 {
 	TRY(summary_check_json(options));
 	struct run_options run = { options->dump, options->command_line, options->kinds,
-				   options->max_dumps };
+				   options->max_dumps, print_gap };
 	struct run_result result;
 	struct error *error = supervise(&run, &result);
 	if (!error)

@@ -66,8 +66,9 @@ static bool read_call(struct call *call)
 	    poll(&ready, 1, MESSAGE_PATIENCE_MILLISECONDS) != 1 ||
 	    read(call->connection, message, sizeof(*message)) != sizeof(*message))
 		return false;
-	message->text[sizeof(message->text) - 1] = message->release[sizeof(message->release) - 1] =
-		0;
+	message->text[sizeof(message->text) - 1] = 0;
+	message->release[sizeof(message->release) - 1] = 0;
+	message->archiving_flag[sizeof(message->archiving_flag) - 1] = 0;
 	call->jvm =
 		message->type == MESSAGE_HOOK ? find_ancestor(peer.pid, message->pid) : peer.pid;
 	return call->jvm > 0 && message->kind < OOM_KIND_COUNT &&

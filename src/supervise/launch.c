@@ -5,24 +5,6 @@
 #include <unistd.h>
 
 #include "base/child.h"
-#include "model/oom.h"
-
-#define VARIABLE "JAVA_TOOL_OPTIONS"
-
-struct error *launch_set_options(const struct agent_file *agent, const char *socket, unsigned kinds)
-{
-	struct buffer options = { 0 };
-	buffer_printf(&options, "-agentpath:%s=%c:%s", agent->path, 'a' + kinds, socket);
-	// With -XX:+ExitOnOutOfMemoryError the JVM ends before it would tell the agent.
-	if (kinds & (1U << OOM_HEAP | 1U << OOM_METASPACE))
-		buffer_printf(&options, " '-XX:OnOutOfMemoryError=%s %s %%p'", agent->path, socket);
-	const char *own = getenv(VARIABLE);
-	if (own && *own)
-		buffer_printf(&options, " %s", own);
-	bool set = !options.failed && setenv(VARIABLE, buffer_text(&options), 1) == 0;
-	buffer_deinit(&options);
-	return set ? NULL : error_out_of_memory();
-}
 
 // Not posix_spawnp, which refuses a script without a #! line.
 int launch_command(char **command, const sigset_t *mask, pid_t *ret)

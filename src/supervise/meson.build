@@ -1,3 +1,4 @@
 core_sources += files(
-  'channel.c', 'launch.c', 'roster.c', 'self_dump.c', 'supervise.c',
+  'channel.c', 'late_dump.c', 'launch.c', 'openj9.c', 'roster.c', 'self_dump.c', 'supervise.c',
+  'variables.c',
 )

@@ -51,6 +51,8 @@ struct member *roster_find(struct roster *roster, const struct call *call)
 	if (is_hello) {
 		TEXT_COPY(member->identity.main_class, call->message.text);
 		TEXT_COPY(member->identity.release, call->message.release);
+		member->offer =
+			(struct late_dump_offer){ call->message.can_dump, call->message.exit_flag };
 	}
 	roster->members.items[roster->members.count++] = member;
 	return member;

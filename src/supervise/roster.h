@@ -2,6 +2,7 @@
 #pragma once
 
 #include "supervise/channel.h"
+#include "supervise/late_dump.h"
 #include "supervise/supervise.h"
 
 // In memory that we share with the processes that serve it.
@@ -11,6 +12,9 @@ struct member {
 	bool failed;
 	pid_t dumper; // while one runs
 	char self_dump[PATH_MAX];
+	struct late_dump_offer offer;
+	_Atomic bool misread;	     // so its agent is to have it dump itself
+	enum message_type next_try;  // the call at which to try again; MESSAGE_HELLO for none
 	struct dump_summary summary; // the dumper's to write, while it runs
 	struct oom_event later_event;
 };

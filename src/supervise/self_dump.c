@@ -124,8 +124,9 @@ void self_dump_arrange(const struct dump_options *options, int connection, int l
 	struct scratch scratch;
 	struct buffer reply = { 0 };
 	struct error *error = process_open(options->pid, &process);
+	// The first look keeps no readable JVM waiting. But JDK 8 may not know its version by then.
 	bool keeping = !error && must_dump_itself(options, &process) &&
-		       await_start(connection, lifeline) &&
+		       await_start(connection, lifeline) && must_dump_itself(options, &process) &&
 		       set_flags(options, &process, &scratch, &reply, path);
 	close(connection);
 	struct pollfd end = { .fd = lifeline, .events = POLLIN };

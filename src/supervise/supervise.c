@@ -10,16 +10,18 @@
 
 #include "base/text.h"
 #include "supervise/launch.h"
+#include "supervise/openj9.h"
 #include "supervise/roster.h"
 #include "supervise/self_dump.h"
+#include "supervise/variables.h"
 
 // A dump that we had to make ourselves may have taken the SIGCHLD.
 #define REAP_MILLISECONDS 500
 
 // A second failure of a JVM that is being dumped. It waits, lest it end the JVM.
 struct waiter {
-	int connection;
-	const struct member *member;
+	struct call call;
+	struct member *member;
 };
 
 struct supervisor {
@@ -42,18 +44,33 @@ static pid_t fork_server(struct supervisor *supervisor)
 		close(supervisor->channel.listener);
 		close(supervisor->lifeline[1]);
 		VECTOR_FOR_EACH (waiter, &supervisor->waiters)
-			close(waiter->connection);
+			close(waiter->call.connection);
 	}
 	return child;
 }
 
-static void serve_hello(struct supervisor *supervisor, struct member *member, int connection)
+static void note_hook_only(struct supervisor *supervisor, const struct member *member,
+			   const char *flag)
 {
+	struct run_result *result = supervisor->result;
+	if (!(supervisor->options->kinds & (1U << OOM_DIRECT | 1U << OOM_THREADS)) ||
+	    result->hook_only_count++)
+		return;
+	result->hook_only_jvm = member->identity;
+	TEXT_COPY(result->hook_only_flag, flag);
+}
+
+static void serve_hello(struct supervisor *supervisor, struct member *member,
+			const struct call *call)
+{
+	if (*call->message.archiving_flag)
+		note_hook_only(supervisor, member, call->message.archiving_flag);
 	struct dump_options options = supervisor->options->dump;
 	options.pid = member->identity.pid;
 	pid_t greeter = fork_server(supervisor);
 	if (greeter == 0) {
-		self_dump_arrange(&options, connection, supervisor->lifeline[0], member->self_dump);
+		self_dump_arrange(&options, call->connection, supervisor->lifeline[0],
+				  member->self_dump);
 		_exit(0);
 	}
 	if (greeter > 0)
@@ -81,22 +98,54 @@ static struct oom_event event_of(const struct call *call)
 	return event;
 }
 
+// The JVM writes the dump that it was told to before it starts the hook.
+static bool has_self_dump(const struct member *member)
+{
+	return *member->self_dump && member->summary.event.kind <= OOM_METASPACE;
+}
+
 static void dump_member(const struct dump_options *pattern, struct member *member,
 			const struct call *call)
 {
 	struct dump_options options = *pattern;
-	struct dump_summary summary;
+	struct dump_summary summary = member->summary;
+	bool in_hook = call->message.type == MESSAGE_HOOK;
 	options.pid = member->identity.pid;
 	options.path = member->summary.file;
 	options.path_is_pattern = false;
 	options.event = member->summary.event;
-	// The JVM has written its dump by the time it starts the hook, or tells the agent.
-	if (*member->self_dump &&
-	    (call->message.type == MESSAGE_HOOK || options.event.kind <= OOM_METASPACE))
-		options.written_by_jvm = member->self_dump;
-	error_free(dump_run(&options, &summary));
+	options.written_by_jvm = has_self_dump(member) ? member->self_dump : NULL;
+	member->next_try = MESSAGE_HELLO;
+	if (!member->misread) {
+		struct error *error = dump_run(&options, &summary);
+		member->misread = error && error->misread &&
+				  late_dump_is_allowed(&options, &member->offer, &summary);
+		// A second failing thread can reach the agent before the first has made that dump.
+		if (error && options.written_by_jvm && !in_hook && !summary.streamed)
+			member->next_try = MESSAGE_HOOK;
+		error_free(error);
+	}
+	if (member->misread && in_hook) {
+		late_dump_defer_exit(options.pid, &member->offer);
+		member->next_try = MESSAGE_FAILURE;
+	} else if (member->misread) {
+		late_dump_take(&options, call->connection, &summary);
+	}
 	TEXT_COPY(summary.file, member->summary.file);
 	member->summary = summary;
+}
+
+static void start_dumper(struct supervisor *supervisor, struct member *member,
+			 const struct call *call)
+{
+	pid_t dumper = fork_server(supervisor);
+	// A JVM that can start no thread may have left no room for a process either.
+	if (dumper <= 0)
+		dump_member(&supervisor->options->dump, member, call);
+	if (dumper == 0)
+		_exit(0);
+	member->dumper = dumper > 0 ? dumper : 0;
+	supervisor->dumper_count += dumper > 0;
 }
 
 static void serve_failure(struct supervisor *supervisor, struct member *member,
@@ -121,16 +170,8 @@ static void serve_failure(struct supervisor *supervisor, struct member *member,
 		      : error_create(EXIT_FAILED, "run it again", "the dump was interrupted");
 	dump_summary_set_error(&member->summary, fate);
 	error_free(fate);
-	if (error)
-		return;
-	pid_t dumper = fork_server(supervisor);
-	// A JVM that can start no thread may have left no room for a process either.
-	if (dumper <= 0)
-		dump_member(&options->dump, member, call);
-	if (dumper == 0)
-		_exit(0);
-	member->dumper = dumper > 0 ? dumper : 0;
-	supervisor->dumper_count += dumper > 0;
+	if (!error)
+		start_dumper(supervisor, member, call);
 }
 
 // True if it keeps the connection.
@@ -140,11 +181,21 @@ static bool serve_repeat(struct supervisor *supervisor, struct member *member,
 	// A hook does not tell the error of a JVM that we cannot read; the agent's later call does.
 	if (call->message.type == MESSAGE_FAILURE)
 		member->later_event = event_of(call);
-	if (!member->dumper || *member->self_dump ||
+	if (!member->dumper && call->message.type == member->next_try) {
+		start_dumper(supervisor, member, call);
+		return false;
+	}
+	if (!member->dumper)
+		return false;
+	// A JVM cannot dump itself while it is in its hook.
+	if (call->message.type == MESSAGE_HOOK && member->misread) {
+		late_dump_defer_exit(member->identity.pid, &member->offer);
+		return false;
+	}
+	if ((*member->self_dump && !has_self_dump(member)) ||
 	    !VECTOR_RESERVE(&supervisor->waiters, supervisor->waiters.count + 1))
 		return false;
-	supervisor->waiters.items[supervisor->waiters.count++] =
-		(struct waiter){ call->connection, member };
+	supervisor->waiters.items[supervisor->waiters.count++] = (struct waiter){ *call, member };
 	return true;
 }
 
@@ -154,12 +205,24 @@ static void serve_calls(struct supervisor *supervisor)
 	     supervisor->channel.listener >= 0 && channel_accept(&supervisor->channel, &call);) {
 		struct member *member = roster_find(&supervisor->roster, &call);
 		if (member && call.message.type == MESSAGE_HELLO)
-			serve_hello(supervisor, member, call.connection);
+			serve_hello(supervisor, member, &call);
 		else if (member && !member->failed)
 			serve_failure(supervisor, member, &call);
 		else if (member && serve_repeat(supervisor, member, &call))
 			continue;
 		close(call.connection);
+	}
+}
+
+// Those that must go on waiting are put back at the end.
+static void serve_waiters(struct supervisor *supervisor)
+{
+	for (size_t i = supervisor->waiters.count; i-- > 0;) {
+		struct waiter waiter = supervisor->waiters.items[i];
+		supervisor->waiters.items[i] =
+			supervisor->waiters.items[--supervisor->waiters.count];
+		if (!serve_repeat(supervisor, waiter.member, &waiter.call))
+			close(waiter.call.connection);
 	}
 }
 
@@ -169,13 +232,6 @@ static void note_end(struct supervisor *supervisor, pid_t child)
 		supervisor->dumper_count -= (*member)->dumper == child;
 		if ((*member)->dumper == child)
 			(*member)->dumper = 0;
-	}
-	for (size_t i = supervisor->waiters.count; i-- > 0;) {
-		if (supervisor->waiters.items[i].member->dumper)
-			continue;
-		close(supervisor->waiters.items[i].connection);
-		supervisor->waiters.items[i] =
-			supervisor->waiters.items[--supervisor->waiters.count];
 	}
 	for (size_t i = supervisor->greeters.count; i-- > 0;)
 		if (supervisor->greeters.items[i] == child)
@@ -225,6 +281,7 @@ static void serve(struct supervisor *supervisor)
 		poll(ready, COUNT_OF(ready), REAP_MILLISECONDS);
 		pass_on_signals(supervisor);
 		reap(supervisor);
+		serve_waiters(supervisor);
 		serve_calls(supervisor);
 		if (!supervisor->command)
 			channel_close(&supervisor->channel);
@@ -234,6 +291,20 @@ static void serve(struct supervisor *supervisor)
 			supervisor->lifeline[1] = -1;
 		}
 	}
+}
+
+static struct error *set_variables(const struct supervisor *supervisor,
+				   const struct agent_file *agent)
+{
+	const struct run_options *options = supervisor->options;
+	struct watch_options watch = { agent, supervisor->channel.address.sun_path, options->kinds,
+				       openj9_is_in_reach(options->command) };
+	struct error *gap;
+	TRY(variables_set(&watch, &gap));
+	if (gap)
+		options->on_gap(gap);
+	error_free(gap);
+	return NULL;
 }
 
 static struct error *start(struct supervisor *supervisor, const sigset_t *handled,
@@ -246,8 +317,7 @@ static struct error *start(struct supervisor *supervisor, const sigset_t *handle
 	process_close(&self);
 	TRY(error);
 	TRY(channel_open(agent.directory, &supervisor->channel));
-	TRY(launch_set_options(&agent, supervisor->channel.address.sun_path,
-			       supervisor->options->kinds));
+	TRY(set_variables(supervisor, &agent));
 	supervisor->signals = signalfd(-1, handled, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (supervisor->signals < 0 || pipe2(supervisor->lifeline, O_CLOEXEC) != 0)
 		return error_from_errno(EXIT_FAILED, errno, "cannot supervise the command");

@@ -1,6 +1,6 @@
 // `heapdump run`: starts a command, and dumps each JVM under it that runs out of memory.
 //
-// JAVA_TOOL_OPTIONS gives each JVM our agent and a hook. Both call our socket and wait until we
+// The environment gives each JVM our agent and a hook. Both call our socket and wait until we
 // close the connection. Each call is served by a process of its own, so dumps run side by side.
 #pragma once
 
@@ -11,6 +11,7 @@ struct run_options {
 	char **command;
 	unsigned kinds; // a bit for each oom_kind
 	uint64_t max_dumps;
+	void (*on_gap)(const struct error *gap); // before the command starts: what is not watched
 };
 
 struct run_result {
@@ -18,6 +19,12 @@ struct run_result {
 	int start_errno; // why the command could not be started, or 0
 	VECTOR(struct dump_summary) failures;
 	uint64_t unlisted_failures;
+
+	// The JVMs that only the hook has watched, though more was asked for, and the first of
+	// them.
+	uint64_t hook_only_count;
+	struct vm_identity hook_only_jvm;
+	char hook_only_flag[32];
 };
 
 // The caller frees `ret->failures`, even after a failure.

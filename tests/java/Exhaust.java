@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -28,6 +29,30 @@ public final class Exhaust {
         }
     }
 
+    /** Many threads fail at once, so that the agent and the hook race each other. */
+    static Object crowd() {
+        Runnable fill = () -> {
+            for (Object[] chain = null; ; ) {
+                chain = new Object[] {chain, new long[1024]};
+            }
+        };
+        Thread[] threads = new Thread[16];
+        CountDownLatch start = new CountDownLatch(1);
+        for (int i = 0; i < threads.length; i++) {
+            threads[i] = new Thread(() -> {
+                while (start.getCount() > 0) {
+                    Thread.yield();
+                }
+                fill.run();
+            });
+            threads[i].start();
+        }
+        start.countDown();
+        for (; ; ) {
+            LockSupport.park();
+        }
+    }
+
     static Object consume(String resource, byte[] code) {
         switch (resource) {
             case "heap":
@@ -44,6 +69,8 @@ public final class Exhaust {
                 throw new IllegalStateException("the thread started");
             case "tasks":
                 return Fixture.start("one of many", LockSupport::park);
+            case "crowd":
+                return crowd();
             case "pretence":
                 throw new OutOfMemoryError("a test's own");
             default:

@@ -2,7 +2,9 @@
 import re
 from dataclasses import dataclass, field
 
+from . import hprof
 from .command import Running
+from .exhaustion import assert_shows_the_failure
 from .jvm import clean_environment
 
 HEADLINE = re.compile(r"heapdump: JVM (\d+) \((.+), JDK (\S+)\) ran out of memory: (.+)")
@@ -25,6 +27,17 @@ def start(*options, command, variables=None, **popen_options):
 def supervise(*options, **settings):
     with start(*options, **settings) as running:
         return running.finish()
+
+
+def warnings(result):
+    return re.findall(r"^heapdump: warning: (.+)", result.stderr, re.MULTILINE)
+
+
+def assert_dumped(failure, directory):
+    assert "file" in failure.lines, failure
+    heap = hprof.read(directory / failure.lines["file"])
+    heap.assert_closed()
+    assert_shows_the_failure(heap)
 
 
 def failures(result):

@@ -1,0 +1,127 @@
+#include "supervise/variables.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "model/oom.h"
+
+// JDK 8 silently ignores a longer variable, and the options past that count: see
+// Arguments::parse_options_environment_variable. We cannot know which JDKs the command will start.
+#define JDK8_MAX_LENGTH 1023
+#define JDK8_MAX_OPTIONS 64
+
+// Every JVM reads these, the one before its arguments and the other after them.
+#define FIRST_VARIABLE "JAVA_TOOL_OPTIONS"
+#define LAST_VARIABLE "_JAVA_OPTIONS"
+// Only the java command of JDK 9 and later reads this one.
+#define LAUNCHER_VARIABLE "JDK_JAVA_OPTIONS"
+
+static const char *value_of(const char *variable)
+{
+	const char *value = getenv(variable);
+	return value ? value : "";
+}
+
+static size_t count_options(const char *text)
+{
+	size_t count = 0;
+	bool within = false;
+	for (char quote = 0; *text; text++) {
+		bool separates = !quote && isspace((unsigned char)*text);
+		count += !within && !separates;
+		within = !separates;
+		if (*text == quote)
+			quote = 0;
+		else if (!quote && (*text == '\'' || *text == '"'))
+			quote = *text;
+	}
+	return count;
+}
+
+static bool has_room(const char *variable, const char *ours)
+{
+	const char *own = value_of(variable);
+	return strlen(ours) + 1 + strlen(own) <= JDK8_MAX_LENGTH &&
+	       count_options(ours) + count_options(own) <= JDK8_MAX_OPTIONS;
+}
+
+// Ours go before the user's own: so theirs win, and our hook runs before one that kills the JVM.
+static struct error *prepend(const char *variable, const char *ours)
+{
+	const char *own = value_of(variable);
+	struct buffer value = { 0 };
+	buffer_printf(&value, "%s%s%s", ours, *own ? " " : "", own);
+	bool set = !value.failed && setenv(variable, buffer_text(&value), 1) == 0;
+	buffer_deinit(&value);
+	return set ? NULL : error_out_of_memory();
+}
+
+static struct error *place(struct buffer *ours, bool *ret_reaches_all)
+{
+	TRY(buffer_check(ours));
+	const char *text = buffer_text(ours);
+	const char *variable = has_room(FIRST_VARIABLE, text)  ? FIRST_VARIABLE
+			       : has_room(LAST_VARIABLE, text) ? LAST_VARIABLE
+							       : NULL;
+	*ret_reaches_all = variable;
+	return prepend(variable ? variable : LAUNCHER_VARIABLE, text);
+}
+
+// With -XX:+ExitOnOutOfMemoryError the JVM ends before it would tell the agent.
+static struct error *place_hook(const struct watch_options *options, bool *ret_reaches_all)
+{
+	struct buffer hook = { 0 };
+	buffer_printf(&hook, "'-XX:OnOutOfMemoryError=%s %s %%p'", options->agent->path,
+		      options->socket);
+	// Where JDK 8 ignores the variable anyway, the hook can still come first for later JDKs.
+	bool is_ignored = strlen(value_of(FIRST_VARIABLE)) > JDK8_MAX_LENGTH;
+	struct error *error = place(&hook, ret_reaches_all);
+	if (!error && is_ignored)
+		error = prepend(FIRST_VARIABLE, buffer_text(&hook));
+	buffer_deinit(&hook);
+	return error;
+}
+
+// With -agentpath, a JVM that writes a CDS archive would not start. With -Xrun, the agent itself
+// decides whether to be one. That option takes no path: it looks for libNAME.so in the property's
+// directories, to which HotSpot adds ours. OpenJ9 looks elsewhere.
+static struct error *place_agent(const struct watch_options *options, bool *ret_reaches_all)
+{
+	const struct agent_file *file = options->agent;
+	const char *name = file->path + strlen(file->directory) + strlen("/lib");
+	struct buffer agent = { 0 };
+	if (options->for_openj9)
+		buffer_printf(&agent, "-agentpath:%s=", file->path);
+	else
+		buffer_printf(&agent, "-Dsun.boot.library.path=%s -Xrun%.*s:", file->directory,
+			      (int)(strlen(name) - strlen(".so")), name);
+	buffer_printf(&agent, "%c:%s", 'a' + options->kinds, options->socket);
+	struct error *error = place(&agent, ret_reaches_all);
+	buffer_deinit(&agent);
+	return error;
+}
+
+static struct error *explain_gap(const char *gap)
+{
+	return error_create(EXIT_FAILED, "move some of their options to the java command",
+			    "%s and %s are too full for JDK 8 to take more, so its JVMs, and any "
+			    "that the java command does not start, are %s",
+			    FIRST_VARIABLE, LAST_VARIABLE, gap);
+}
+
+struct error *variables_set(const struct watch_options *options, struct error **ret_gap)
+{
+	bool wants_hook = options->kinds & (1U << OOM_HEAP | 1U << OOM_METASPACE);
+	bool has_hook = false, has_agent = false;
+	*ret_gap = NULL;
+	if (wants_hook)
+		TRY(place_hook(options, &has_hook));
+	TRY(place_agent(options, &has_agent));
+	if (!has_agent)
+		*ret_gap = explain_gap(has_hook ? "watched only for heap and Metaspace errors"
+						: "not watched");
+	else if (wants_hook && !has_hook)
+		*ret_gap = explain_gap("not watched if they have -XX:+ExitOnOutOfMemoryError");
+	return NULL;
+}
