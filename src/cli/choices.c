@@ -1,6 +1,7 @@
 #include "cli/choices.h"
 
 #include "base/text.h"
+#include "cli/clashes.h"
 #include "cli/values.h"
 #include "target/cgroup.h"
 
@@ -142,5 +143,6 @@ struct error *choices_settle(struct options *options)
 		TRY(settle_leaks(options));
 	choose_defaults(&options->dump, options->command < COMMAND_REPORT);
 	TRY(check_source(&options->dump));
-	return check_whole(options);
+	TRY(check_whole(options));
+	return clashes_check(options);
 }

@@ -1,5 +1,5 @@
 cli_sources = files(
-  'choices.c', 'command_check.c', 'command_dump.c', 'command_leaks.c', 'command_report.c',
-  'command_run.c', 'main.c', 'messages.c', 'options.c', 'progress.c', 'reporting.c', 'signals.c',
-  'summary.c', 'values.c',
+  'choices.c', 'clashes.c', 'command_check.c', 'command_dump.c', 'command_leaks.c',
+  'command_report.c', 'command_run.c', 'main.c', 'messages.c', 'options.c', 'progress.c',
+  'reporting.c', 'signals.c', 'summary.c', 'values.c',
 )

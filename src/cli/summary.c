@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "cli/clashes.h"
 #include "cli/messages.h"
 #include "output/name.h"
 #include "output/output.h"
@@ -140,6 +141,7 @@ struct error *summary_check_json(const struct options *options)
 	if (!goes_to_file(options))
 		return NULL;
 	TRY(make_directories(options));
+	TRY(clashes_check(options)); // in those directories too
 	return blame_json(output_check(options->json, true));
 }
 
@@ -165,6 +167,9 @@ struct error *summary_write_json(const struct options *options, int exit_status,
 {
 	if (!options->json)
 		return NULL;
+	for (size_t i = 0; i < count; i++)
+		if (jvms[i].done)
+			TRY(clashes_check_dump(options, jvms[i].file));
 	struct json json = { 0 };
 	json_open(&json, NULL, '{');
 	json_integer(&json, "schema", JSON_SCHEMA);

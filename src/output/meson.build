@@ -1,3 +1,3 @@
 core_sources += files(
-  'name.c', 'output.c', 'spool.c',
+  'name.c', 'output.c', 'place.c', 'spool.c',
 )
