@@ -10,6 +10,11 @@
 #define STEPS_PER_POLL MIB
 #define CLASS_SLOT UINT32_MAX // the edge from an object to its class
 
+// The most that any stage needs for each, in bytes.
+#define NODE_COST 48
+#define EDGE_COST 8
+#define CLASS_COST 2048 // usually, with its names and fields
+
 struct graph_options {
 	unsigned workers;
 	uint64_t memory_limit; // for the graph and its analysis

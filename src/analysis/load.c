@@ -10,9 +10,6 @@
 #define MAX_NODES_OR_EDGES (UINT32_MAX - 64 * MIB) // leaves room for the stacks
 #define MAX_ROOTS (32 * MIB)
 #define ITEMS_PER_CHECK 16384
-// The most that any later stage needs for each.
-#define NODE_COST 48
-#define EDGE_COST 8
 
 struct loading {
 	struct graph *graph;
@@ -227,7 +224,7 @@ static void add_class_nodes(struct loading *loading)
 	can_afford(loading, 0);
 }
 
-static struct error *open_reader(struct graph *graph, int file, unsigned workers)
+static struct error *open_reader(struct graph *graph, int file, const struct graph_options *options)
 {
 	off_t size = lseek(file, 0, SEEK_END);
 	if (size < 0)
@@ -238,7 +235,8 @@ static struct error *open_reader(struct graph *graph, int file, unsigned workers
 	size_t count;
 	TRY(input_read(input, 0, magic, sizeof(magic), &count));
 	if (gzip_has_magic(magic, count)) {
-		graph->gzip = gzip_reader_create(input, workers, graph->watch);
+		graph->gzip = gzip_reader_create(input, options->workers, options->memory_limit / 8,
+						 graph->watch);
 		if (!graph->gzip)
 			return error_out_of_memory();
 		input = gzip_reader_input(graph->gzip);
@@ -253,7 +251,7 @@ static struct error *open_reader(struct graph *graph, int file, unsigned workers
 static struct error *load(struct loading *loading, int file)
 {
 	struct graph *graph = loading->graph;
-	TRY(open_reader(graph, file, loading->options->workers));
+	TRY(open_reader(graph, file, loading->options));
 	TRY(graph_add_node(graph, 0, 0, 0, 0));
 	read_items(loading);
 	add_class_nodes(loading);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/wait.h>
@@ -41,6 +42,7 @@ struct janitor janitor_start(void (*clean)(const void *context, bool armed), con
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) != 0)
 		return (struct janitor){ -1, -1 };
+	malloc_trim(0); // it keeps a copy of every page that we change afterwards
 	pid_t pid = fork();
 	if (pid != 0) {
 		// Out of our group at once, since CI runners kill whole groups.

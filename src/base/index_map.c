@@ -2,10 +2,14 @@
 
 #include <stdlib.h>
 
+#include "base/pages.h"
+
 static struct error *grow(struct index_map *map)
 {
 	size_t old_capacity = map->slots ? map->mask + 1 : 0;
 	size_t capacity = old_capacity ? old_capacity * 2 : 16;
+	if (!pages_may_take(capacity * sizeof(*map->slots)))
+		return error_out_of_memory();
 	struct index_map grown = { calloc(capacity, sizeof(*map->slots)), map->count,
 				   capacity - 1 };
 	if (!grown.slots)

@@ -9,6 +9,20 @@
 
 // From this size on, malloc always gives a mapping of its own.
 #define LEAST_SIZE (32 * MIB)
+#define LEAST_GUARDED_SIZE (256 * KIB)
+
+static bool (*_Atomic guard)(size_t size);
+
+void pages_set_guard(bool (*may_take)(size_t size))
+{
+	guard = may_take;
+}
+
+bool pages_may_take(size_t size)
+{
+	bool (*may_take)(size_t size) = guard;
+	return size < LEAST_GUARDED_SIZE || !may_take || may_take(size);
+}
 
 void pages_advise(void *memory, size_t size)
 {

@@ -2,6 +2,7 @@
 // a third of the time.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 // As calloc.
@@ -9,3 +10,8 @@ void *pages_allocate(size_t count, size_t item_size);
 
 // For memory from malloc and its like.
 void pages_advise(void *memory, size_t size);
+
+// In a cgroup malloc does not fail: the kernel kills. So from now on, vectors, buffers and maps ask
+// `may_take` before each large step of growth. Any thread may call it.
+void pages_set_guard(bool (*may_take)(size_t size));
+bool pages_may_take(size_t size);

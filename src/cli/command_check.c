@@ -1,8 +1,11 @@
 // heapdump check
 #include "cli/commands.h"
 
+#include "base/clock.h"
 #include "cli/messages.h"
 #include "cli/summary.h"
+
+#define TURN_PATIENCE (3 * SECOND) // for another heapdump that holds the JVM
 
 typedef VECTOR(struct dump_summary) summary_vector;
 
@@ -55,8 +58,9 @@ static struct error *judge(const struct options *options, pid_t pid, summary_vec
 	struct dump_options dump = options->dump;
 	struct dump_summary *summary = &to->items[to->count++];
 	dump.pid = pid;
+	dump.timeout = TURN_PATIENCE;
 	error_free(dump_foresee(&dump, summary));
-	if (!options->json || strcmp(options->json, "-") != 0)
+	if (!options_occupy_stdout(options))
 		print_verdict(summary);
 	return NULL;
 }

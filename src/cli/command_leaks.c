@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/clashes.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "cli/reporting.h"
@@ -53,11 +54,14 @@ static struct error *find_leaks(const struct options *options, struct reporting 
 					&reporting->watch,
 					on_sampling,
 					&period };
+	wanted.dump.analysis = reporting_room();
 	progress_follow(&period.line, &wanted.dump);
 	struct error *error = leaks_gather(&wanted, leaks);
 	progress_erase(&period.line);
 	TRY(error);
 	conclude(options, leaks);
+	if (options->dump.path)
+		TRY(clashes_check_dump(options, leaks->summary.file));
 	progress_say(&period.line, "analysing");
 	error = leaks_analyse(leaks, (struct graph_options){ options->dump.workers,
 							     reporting_claim_memory(),

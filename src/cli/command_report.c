@@ -17,6 +17,7 @@ static struct error *report_on_jvm(struct reporting *reporting)
 	int spool = 0;
 	dump.level = 1;
 	dump.spool = &spool;
+	dump.analysis = reporting_room();
 	struct dump_summary summary;
 	struct error *error = progress_run_dump(&dump, options->quiet, &summary);
 	char source[sizeof(summary.jvm.main_class) + 32];

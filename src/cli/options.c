@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/choices.h"
 #include "cli/values.h"
+#include "output/output.h"
 
 #define DEFAULT_MAX_DUMPS 10
 #define MAX_TOP 1000000
@@ -287,6 +288,5 @@ struct error *options_parse(int count, char **arguments, struct options *ret)
 
 bool options_occupy_stdout(const struct options *options)
 {
-	return (options->dump.path && strcmp(options->dump.path, "-") == 0) ||
-	       (options->json && strcmp(options->json, "-") == 0);
+	return output_is_standard(options->dump.path) || output_is_standard(options->json);
 }

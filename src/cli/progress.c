@@ -35,6 +35,8 @@ static void progress_show(struct progress_line *line, const struct dump_progress
 	line->shown = true;
 	if (progress->stage == STAGE_STARTING)
 		fputs("\rheapdump: starting" ERASE_TO_END, stderr);
+	else if (progress->stage == STAGE_WAITING)
+		fputs("\rheapdump: waiting for another heapdump" ERASE_TO_END, stderr);
 	else if (progress->stage == STAGE_JVM_DUMPING)
 		fputs("\rheapdump: the JVM is dumping itself" ERASE_TO_END, stderr);
 	else if (progress->stage == STAGE_STAGING)

@@ -1,6 +1,7 @@
 #include "cli/reporting.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -13,7 +14,8 @@
 #include "report/report.h"
 #include "target/headroom.h"
 
-#define BUFFERS_SIZE (32 * MIB)
+#define LEAST_BUFFERS_SIZE (6 * MIB)
+#define MOST_BUFFERS_SIZE (32 * MIB)
 
 static struct error *poll_limits(void *context)
 {
@@ -51,11 +53,23 @@ struct error *reporting_emit(struct reporting *reporting, const struct buffer *t
 	return NULL;
 }
 
+static uint64_t memory_for_graph(void)
+{
+	malloc_trim(0);
+	uint64_t spare = headroom_own_memory();
+	return subtract_or_zero(spare - spare / 8,
+				min_u64(LEAST_BUFFERS_SIZE + spare / 16, MOST_BUFFERS_SIZE));
+}
+
 uint64_t reporting_claim_memory(void)
 {
 	process_offer_to_oom_killer(getpid());
-	uint64_t spare = headroom_own_memory();
-	return subtract_or_zero(spare - spare / 8, BUFFERS_SIZE);
+	return memory_for_graph();
+}
+
+struct analysis_room reporting_room(void)
+{
+	return (struct analysis_room){ memory_for_graph(), NODE_COST, EDGE_COST, CLASS_COST };
 }
 
 struct error *reporting_write(struct reporting *reporting, int dump, const char *source)

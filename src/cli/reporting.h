@@ -31,3 +31,6 @@ void reporting_follow_dump(const struct options *options, const struct dump_summ
 
 // What an analysis may take. Also offers us to the OOM killer, since a JVM may share the limit.
 uint64_t reporting_claim_memory(void);
+
+// For the dump that an analysis starts with.
+struct analysis_room reporting_room(void);

@@ -1,13 +1,18 @@
 #include "dump/dump.h"
 
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "dump/admission.h"
+#include "dump/census.h"
 #include "dump/from_core.h"
 #include "dump/from_jvm.h"
 #include "dump/from_outside.h"
 #include "dump/route.h"
 #include "snapshot/seccomp.h"
+#include "target/access.h"
+#include "target/turn.h"
 
 const char *const METHOD_NAMES[] = { "auto", "fork", "freeze", "jvm", "core" };
 
@@ -21,6 +26,15 @@ static void add_reason(struct strategy *strategy, const char *reason)
 	buffer_deinit(&text);
 }
 
+// Of an output in memory, by how the heaps of services compress.
+static uint64_t likely_output_size(const struct task *task)
+{
+	if (!task->output.memory_room)
+		return 0;
+	uint64_t used = task->budget.extent.heap_used;
+	return min_u64(task->output.memory_room, task->options->level ? used / 2 : 2 * used);
+}
+
 static struct error *choose(struct task *task, const struct vm *vm, bool may_ask_admission,
 			    struct route *ret)
 {
@@ -28,14 +42,25 @@ static struct error *choose(struct task *task, const struct vm *vm, bool may_ask
 	summary->jvm = vm->identity;
 	if (!summary->event.happened)
 		summary->event = vm_read_hook(vm);
-	struct error *error =
-		route_choose(vm, task->options, &summary->event, may_ask_admission, ret);
+	bool is_read =
+		!vm->unreadable && task->options->method != METHOD_JVM && !task->options->all;
+	TRY(budget_fit(is_read ? vm : NULL, task->options->workers, &task->budget));
+	struct error *error = route_choose(vm, task->options, &summary->event,
+					   task->budget.needed + likely_output_size(task),
+					   may_ask_admission, ret);
 	summary->strategy = error ? (struct strategy){ 0 } : ret->strategy;
 	return error;
 }
 
 static struct error *write_by_method(struct task *task, const struct vm *vm)
 {
+	struct output *output = &task->output;
+	// The pages that the JVM may copy come first.
+	if (task->summary->strategy.method == METHOD_FORK && output->memory_room)
+		output->memory_room = max_u64(
+			likely_output_size(task) + 1,
+			subtract_or_zero(output->memory_room, process_resident_size(vm->process)));
+	TRY(census_check(task, vm));
 	if (task->summary->strategy.method == METHOD_JVM)
 		return dump_from_jvm(task, vm);
 	struct error *error = dump_from_outside(task, vm);
@@ -50,6 +75,7 @@ static struct error *write_by_method(struct task *task, const struct vm *vm)
 static struct error *write_after_admission(struct task *task, const struct vm *closed)
 {
 	const struct process *process = closed->process;
+	task->keeps_turn = true; // the JVM admits one process at a time
 	// If this fails we are kept out as before, and the JVM may still dump itself.
 	error_free(admission_request(task, closed));
 	TRY(task_poll(task));
@@ -75,6 +101,7 @@ static struct error *dump_vm(struct task *task, const struct vm *vm)
 		task->summary->jvm = vm->identity;
 		TEXT_COPY(route.strategy.reason, vm->unreadable ? vm->unreadable->cause : "");
 		task->summary->strategy = route.strategy;
+		error = budget_fit(NULL, options->workers, &task->budget);
 	} else {
 		error = choose(task, vm, true, &route);
 	}
@@ -84,6 +111,10 @@ static struct error *dump_vm(struct task *task, const struct vm *vm)
 			       : error;
 
 	TRY(task_open_output(task));
+	if (task->output.memory_room && route.strategy.method == METHOD_FORK)
+		error = choose(task, vm, true, &route); // with what the output will take
+	if (error)
+		return task_close_output(task, error);
 	if (options->written_by_jvm)
 		error = dump_from_jvm_file(task, vm->process, options->written_by_jvm);
 	else if (route.needs_admission)
@@ -98,6 +129,7 @@ static struct error *foresee_vm(struct task *task, const struct vm *vm)
 	struct route route;
 	struct strategy *strategy = &task->summary->strategy;
 	TRY(choose(task, vm, true, &route));
+	TRY(census_check(task, vm));
 	if (route.needs_admission)
 		add_reason(strategy, ADMITTED);
 	if (!*strategy->halted && !strategy->in_hook && listener_is_in_doubt(vm))
@@ -120,11 +152,20 @@ static struct error *with_vm(struct task *task,
 	struct process process;
 	struct vm vm;
 	TRY(process_open(task->options->pid, &process));
-	struct error *error = vm_open(&process, &vm);
+	struct error *error = task_take_turn(task, &process);
+	if (!error)
+		error = budget_check_least();
+	if (!error)
+		error = vm_open(&process, &vm);
 	if (!error) {
 		error = action(task, &vm);
 		vm_close(&vm);
 	}
+	// What is left of an exiting process looks like many other faults.
+	if (error && task->stage < STAGE_MARKING && error->status != EXIT_OUTPUT &&
+	    process_has_exited(&process))
+		error = error_first(access_exited(process.pid), error);
+	turn_end(&task->turn);
 	process_close(&process);
 	return error;
 }
@@ -133,6 +174,8 @@ struct error *dump_run(const struct dump_options *options, struct dump_summary *
 {
 	struct task task;
 	task_init(&task, options, ret);
+	// If memory runs out after all, the kernel should take us and not the JVM.
+	process_offer_to_oom_killer(getpid());
 	struct error *error = options->core ? dump_from_core(&task) : with_vm(&task, dump_vm);
 	ret->compressed = options->level > 0;
 	ret->redacted = options->redact;

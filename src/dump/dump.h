@@ -10,6 +10,7 @@
 
 enum dump_stage {
 	STAGE_STARTING,
+	STAGE_WAITING, // for another heapdump
 	STAGE_JVM_DUMPING,
 	STAGE_MARKING,
 	STAGE_STAGING,
@@ -21,6 +22,11 @@ struct dump_progress {
 	uint64_t objects; // found so far
 	uint64_t jobs_done, job_count;
 	uint64_t file_size;
+};
+
+// In bytes. A heap that could not be analysed afterwards is not dumped.
+struct analysis_room {
+	uint64_t memory, object_cost, reference_cost, class_cost;
 };
 
 struct dump_options {
@@ -36,8 +42,9 @@ struct dump_options {
 	int level;
 	unsigned workers;
 	enum method_choice method;
-	uint64_t timeout;  // for the whole dump; 0 for none
-	uint64_t max_size; // of the file; 0 for none
+	uint64_t timeout;	       // for the whole dump; 0 for none
+	uint64_t max_size;	       // of the file; 0 for none
+	struct analysis_room analysis; // zero if none follows
 	struct oom_event event;
 	struct tracked *tracked;    // may be NULL
 	const char *written_by_jvm; // a dump that it has made already, by its own path; or NULL

@@ -38,6 +38,7 @@ static struct error *dump_vm(struct task *task, const struct core *core, const s
 	summary->strategy.method = METHOD_CORE;
 	if (moment->outside_safepoint)
 		TEXT_COPY(summary->strategy.halted, "the core was taken there");
+	TRY(budget_fit(vm, task->options->workers, &task->budget));
 	TRY(task_open_output(task));
 	struct error *error = dump_from_image(task, vm, moment);
 	if (error && error->misread)

@@ -8,12 +8,14 @@
 #include "dump/route.h"
 #include "dump/transcode.h"
 #include "output/name.h"
+#include "target/access.h"
 #include "target/attach.h"
 #include "target/paths.h"
 #include "target/scratch.h"
 
 #define FILE_NAME "heap.hprof"
 #define LISTENER_PATIENCE (30 * SECOND)
+#define EXIT_PATIENCE (500 * MILLISECOND)
 
 // The JVM reports a failed dump with status 0, so only its words tell.
 static struct error *check_reply(const struct process *process, const struct scratch *scratch,
@@ -51,6 +53,16 @@ static struct error *request_dump(struct task *task, const struct vm *vm,
 	return error;
 }
 
+// An exiting JVM drops its socket and its files, or cuts its reply short, a moment before it ends.
+static struct error *blame_exit(const struct process *process, struct error *error)
+{
+	for (uint64_t end = clock_now() + EXIT_PATIENCE; !process_has_exited(process);
+	     clock_sleep(EXIT_PATIENCE / 100))
+		if (error->status == EXIT_TIMEOUT || clock_now() > end)
+			return error;
+	return error_first(access_exited(process->pid), error);
+}
+
 static struct error *take_file(struct task *task, const struct process *process, int file)
 {
 	if (file >= 0)
@@ -62,6 +74,7 @@ static struct error *take_file(struct task *task, const struct process *process,
 struct error *dump_from_jvm(struct task *task, const struct vm *vm)
 {
 	const struct tracked *tracked = task->options->tracked;
+	TRY(task_take_turn(task, vm->process));
 	if (tracked)
 		TRY(tracked->pin(tracked->context));
 	char *beside =
@@ -69,13 +82,15 @@ struct error *dump_from_jvm(struct task *task, const struct vm *vm)
 	struct scratch scratch;
 	struct error *error = scratch_create(vm->process, beside, SCRATCH_FOR_DUMP, &scratch);
 	free(beside);
-	TRY(error);
+	if (error)
+		return blame_exit(vm->process, error);
 	error = request_dump(task, vm, &scratch);
 	int file = error ? -1
 			 : reopen_regular_file(openat(scratch.directory, FILE_NAME,
 						      O_PATH | O_NOFOLLOW | O_CLOEXEC));
 	scratch_remove(&scratch);
-	return error ? error : take_file(task, vm->process, file);
+	task_offer_turn(task);
+	return error ? blame_exit(vm->process, error) : take_file(task, vm->process, file);
 }
 
 struct error *dump_from_jvm_file(struct task *task, const struct process *process, const char *path)

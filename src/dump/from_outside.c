@@ -1,7 +1,5 @@
 #include "dump/from_outside.h"
 
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "dump/citations.h"
 #include "dump/records.h"
@@ -51,6 +49,8 @@ static struct error *watch_reading(void *context)
 	// At once: a worker that is stuck in a write may take long to notice.
 	if (error && reading->snapshot.paused)
 		snapshot_thaw(&reading->snapshot);
+	if (!reading->snapshot.paused)
+		task_offer_turn(reading->task);
 	if (!error)
 		give_back_written(reading);
 	return error;
@@ -68,7 +68,7 @@ static struct error *stage_if_frozen(struct reading *reading)
 		return NULL;
 	if (!staging_init(staging, records_staging_source(&reading->records),
 			  task->output.directory, reading->records.plan.size,
-			  task->options->workers)) {
+			  task->budget.workers)) {
 		staging_deinit(staging);
 		return NULL;
 	}
@@ -97,17 +97,18 @@ static struct error *write_image(struct reading *reading, const struct vm *vm,
 	uint64_t time = clock_read(CLOCK_REALTIME) / MILLISECOND;
 	moment->failed_stack_address = task->summary->event.stack_address;
 	task->stage = STAGE_MARKING;
-	task->objects_found = &reading->marks.object_count;
-	TRY(image_open(vm, memory, moment, &reading->watch, image));
+	task->found = &reading->marks.found;
+	TRY(image_open(vm, memory, moment, &task->budget, &reading->watch, image));
 	// Our analyses need no values: they stay off the disk, and zeros compress fast.
 	image->redacted = options->redact || !options->path;
 	if (image->redacted)
 		redact_classes(&image->classes);
-	TRY(mark_reachable(image, options->workers, &reading->watch, &reading->marks));
+	TRY(mark_reachable(image, &reading->watch, &reading->marks));
+	TRY(watch_poll(&reading->watch));
 	TRY(redact_find_kept_arrays(image, &reading->marks));
 	if (options->tracked)
 		TRY(citations_locate(image, &reading->marks, options->tracked));
-	TRY(records_init(records, image, &reading->marks, options->workers, time));
+	TRY(records_init(records, image, &reading->marks, task->budget.workers, time));
 	VECTOR_FOR_EACH (range, &records->plan.unused)
 		snapshot_give_back(&reading->snapshot, range->start, range->end);
 
@@ -116,7 +117,7 @@ static struct error *write_image(struct reading *reading, const struct vm *vm,
 	struct gzip_source source = records_source(records);
 	TRY(task_write(task, &source, &reading->watch));
 	struct dump_summary *summary = task->summary;
-	summary->objects = reading->marks.object_count;
+	summary->objects = reading->marks.found.objects;
 	summary->classes = records->prelude.class_count;
 	summary->threads = records->prelude.thread_count;
 	summary->approximate_threads = reading->marks.running_threads;
@@ -126,7 +127,7 @@ static struct error *write_image(struct reading *reading, const struct vm *vm,
 
 static void reading_deinit(struct reading *reading)
 {
-	reading->task->objects_found = NULL;
+	reading->task->found = NULL;
 	staging_deinit(&reading->staging);
 	records_deinit(&reading->records);
 	marks_deinit(&reading->marks);
@@ -147,8 +148,7 @@ static struct error *dump_from_snapshot(struct task *task, const struct vm *vm, 
 	struct snapshot *snapshot = &reading.snapshot;
 	struct snapshot_options options = { task->options->method, task_answer_patience(task),
 					    HALT_PATIENCE };
-	// If memory runs out after all, the kernel should take us and not the JVM.
-	process_offer_to_oom_killer(getpid());
+	TRY(task_take_turn(task, vm->process));
 	TRY(snapshot_take(vm, &task->summary->strategy, &options, &task->watch, snapshot));
 
 	struct error *error = snapshot_explain(

@@ -1,10 +1,13 @@
 #include "dump/image.h"
 
 struct error *image_open(const struct vm *vm, const struct memory *memory,
-			 const struct moment *moment, const struct watch *watch, struct image *ret)
+			 const struct moment *moment, const struct budget *budget,
+			 const struct watch *watch, struct image *ret)
 {
-	*ret = (struct image){ .vm = vm, .heap = &vm->heap, .memory = memory, .moment = moment };
-	reader_init(&ret->reader, memory, &vm->entries, watch);
+	*ret = (struct image){
+		.vm = vm, .heap = &vm->heap, .memory = memory, .moment = moment, .budget = budget
+	};
+	reader_init_sized(&ret->reader, memory, &vm->entries, watch, budget->reading_cache);
 	classes_read(&ret->reader, ret->heap, &ret->classes);
 	return image_check(ret);
 }
@@ -21,5 +24,13 @@ struct error *image_check(struct image *image)
 {
 	struct error *error = image->reader.error;
 	image->reader.error = NULL;
-	return error;
+	return image_excuse(image, error);
+}
+
+struct error *image_excuse(const struct image *image, struct error *error)
+{
+	if (!error || !error->misread || !image->is_running)
+		return error;
+	error_free(error);
+	return NULL;
 }

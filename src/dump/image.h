@@ -1,6 +1,7 @@
 // A still JVM, with its classes read.
 #pragma once
 
+#include "dump/budget.h"
 #include "dump/tracked.h"
 #include "hotspot/classes.h"
 #include "hotspot/moment.h"
@@ -10,6 +11,8 @@ struct image {
 	const struct heap *heap;
 	const struct memory *memory;
 	const struct moment *moment;
+	const struct budget *budget;
+	bool is_running; // so it changes, and what cannot be read is passed over
 	struct class_table classes;
 	bool redacted;
 	struct index_map kept_arrays;	   // which redaction spares
@@ -20,9 +23,12 @@ struct image {
 
 // Call image_close even after a failure.
 MUST_CHECK struct error *image_open(const struct vm *vm, const struct memory *memory,
-				    const struct moment *moment, const struct watch *watch,
-				    struct image *ret);
+				    const struct moment *moment, const struct budget *budget,
+				    const struct watch *watch, struct image *ret);
 void image_close(struct image *image);
 
 // Hands over the reader's error.
 MUST_CHECK struct error *image_check(struct image *image);
+
+// Gives `error` back, unless the JVM's running explains it. It may be NULL.
+MUST_CHECK struct error *image_excuse(const struct image *image, struct error *error);

@@ -16,7 +16,7 @@ struct marking {
 static struct error *mark_root(void *context, struct oop object)
 {
 	struct marking *marking = context;
-	if (object.unverified)
+	if (object.unverified && !marking->image->is_running)
 		return VECTOR_PUSH(&marking->unverified, object.address);
 	return tracer_add(&marking->tracer, object.address);
 }
@@ -121,18 +121,22 @@ static void unmark_dormant(struct marking *marking)
 	}
 }
 
-static struct error *mark_all(struct marking *marking, unsigned workers, const struct watch *watch)
+static struct error *mark_all(struct marking *marking, const struct watch *watch)
 {
 	struct marks *marks = marking->marks;
 	struct image *image = marking->image;
 	uint64_t bit_count = marks->block_count * BLOCK_SIZE >> image->heap->alignment_shift;
 	TRY(bitmap_init(&marks->live, bit_count));
-	TRY(tracer_init(&marking->tracer, image, marks, workers));
+	TRY(tracer_init(&marking->tracer, image, marks));
 
 	marking->roots = roots_begin(&image->reader, image->vm, &image->classes, image->moment,
 				     &root_marker, marking);
 	marks->running_threads = roots_visit(marking->roots);
 	TRY(image_check(image));
+	// The walk of a running JVM's roots may have ended at any thread.
+	VECTOR_FOR_EACH (class, &image->classes.all)
+		if (image->is_running)
+			TRY(tracer_add(&marking->tracer, class->mirror));
 	TRY(mark_queued(marking, watch));
 	if (marking->unverified.count)
 		TRY(mark_verified(marking, watch));
@@ -142,15 +146,13 @@ static struct error *mark_all(struct marking *marking, unsigned workers, const s
 	return NULL;
 }
 
-struct error *mark_reachable(struct image *image, unsigned workers, const struct watch *watch,
-			     struct marks *ret)
+struct error *mark_reachable(struct image *image, const struct watch *watch, struct marks *ret)
 {
 	ret->heap = image->heap;
 	ret->block_count = divide_up(image->heap->size, BLOCK_SIZE);
 	ret->blocks = calloc(ret->block_count, sizeof(*ret->blocks));
 	struct marking marking = { image, ret };
-	struct error *error =
-		ret->blocks ? mark_all(&marking, workers, watch) : error_out_of_memory();
+	struct error *error = ret->blocks ? mark_all(&marking, watch) : error_out_of_memory();
 	roots_end(marking.roots);
 	tracer_deinit(&marking.tracer);
 	VECTOR_FREE(&marking.unverified);

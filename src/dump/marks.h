@@ -3,6 +3,7 @@
 
 #include "base/bitmap.h"
 #include "dump/image.h"
+#include "dump/tally.h"
 
 #define BLOCK_SIZE (256 * KIB)
 #define LARGE_ARRAY_SIZE (128 * KIB)
@@ -31,13 +32,13 @@ struct marks {
 	u64_vector varying;	  // instances whose size their class does not tell
 	uint32_t running_threads; // whose roots had to be verified
 	uint64_t dormant_start, dormant_end;
-	_Atomic uint64_t object_count; // any thread may read it during the marking
+	struct tally found;
 };
 
 // Marks all that the roots reach, through weak and soft references too. Call marks_deinit even
 // after a failure. `ret` starts zeroed.
-MUST_CHECK struct error *mark_reachable(struct image *image, unsigned workers,
-					const struct watch *watch, struct marks *ret);
+MUST_CHECK struct error *mark_reachable(struct image *image, const struct watch *watch,
+					struct marks *ret);
 void marks_deinit(struct marks *marks);
 
 // Replaces `to` by the marked addresses from `start` to before `end`.

@@ -18,7 +18,8 @@ struct error *records_init(struct records *records, struct image *image, const s
 	*records = (struct records){ .workers = calloc(workers, sizeof(*records->workers)) };
 	if (!records->workers)
 		return error_out_of_memory();
-	TRY(prelude_build(image, marks, time, &records->prelude));
+	if (!image->is_running) // its roots are no longer those that were marked
+		TRY(prelude_build(image, marks, time, &records->prelude));
 	TRY(plan_build(marks, records->prelude.bytes.size, &records->plan));
 	while (records->worker_count < workers) {
 		struct records_worker *worker = &records->workers[records->worker_count++];
@@ -89,9 +90,9 @@ struct error *records_verify(const struct records *records, const struct marks *
 	uint64_t written = 0;
 	for (unsigned i = 0; i < records->worker_count; i++)
 		written += records->workers[i].encoder.object_count;
-	if (written == marks->object_count)
+	if (written == marks->found.objects)
 		return NULL;
 	return error_misread("the heap is inconsistent: %" PRIu64
 			     " objects were found, but %" PRIu64 " written",
-			     (uint64_t)marks->object_count, written);
+			     (uint64_t)marks->found.objects, written);
 }

@@ -8,14 +8,7 @@
 
 #define TRACER_PATIENCE (300 * MILLISECOND)
 
-// Our bound on ourselves: buffers and class tables, and two bitmaps of 1/64 of the used heap.
-static uint64_t own_memory(const struct vm *vm, unsigned workers)
-{
-	uint64_t resident = process_resident_size(vm->process);
-	return 56 * MIB + 4 * MIB * workers + min_u64(vm->heap.size, resident) / 25;
-}
-
-// Another heapdump holds the JVM only for a moment.
+// A tracer may hold the JVM only for a moment, as a profiler does.
 static struct error *await_untraced(const struct vm *vm)
 {
 	for (uint64_t end = clock_now() + TRACER_PATIENCE;; clock_sleep(10 * MILLISECOND)) {
@@ -82,7 +75,8 @@ struct error *route_to_jvm(const struct vm *vm, const struct dump_options *optio
 }
 
 struct error *route_choose(const struct vm *vm, const struct dump_options *options,
-			   const struct oom_event *event, bool may_ask_admission, struct route *ret)
+			   const struct oom_event *event, uint64_t own_memory,
+			   bool may_ask_admission, struct route *ret)
 {
 	*ret = (struct route){ 0 };
 	if (options->method == METHOD_JVM || options->all) {
@@ -98,8 +92,7 @@ struct error *route_choose(const struct vm *vm, const struct dump_options *optio
 	}
 	struct error *obstacle = vm->unreadable ? error_copy(vm->unreadable) : await_untraced(vm);
 	if (!obstacle) {
-		struct strategy_needs needs = { options->method, own_memory(vm, options->workers),
-						*event };
+		struct strategy_needs needs = { options->method, own_memory, *event };
 		return strategy_choose(vm, &needs, &ret->strategy);
 	}
 	if (may_ask_admission && route_only_yama_objects(vm)) {

@@ -9,10 +9,10 @@ struct route {
 	bool needs_admission; // Yama keeps us out, until the JVM lets us in
 };
 
-// `may_ask_admission` is false once that has been tried.
+// `own_memory` is what the dump will take. `may_ask_admission` is false once that has been tried.
 MUST_CHECK struct error *route_choose(const struct vm *vm, const struct dump_options *options,
-				      const struct oom_event *event, bool may_ask_admission,
-				      struct route *ret);
+				      const struct oom_event *event, uint64_t own_memory,
+				      bool may_ask_admission, struct route *ret);
 
 // Turns to the method jvm, if that is allowed and possible. Takes `obstacle`, which says why we
 // cannot read the JVM, and gives it back otherwise.

@@ -1,28 +1,102 @@
 #include "dump/task.h"
 
+#include <unistd.h>
+
 #include "base/clock.h"
+#include "base/phrase.h"
 #include "base/text.h"
 #include "output/name.h"
 #include "output/spool.h"
+#include "target/access.h"
+#include "target/turn.h"
 
 #define ANSWER_PATIENCE (5 * SECOND)
+#define CHECK_INTERVAL (10 * MILLISECOND)
+#define PLENTY_OF_ROOM 8 // times the heap, for several dumps in memory
 
 void task_init(struct task *task, const struct dump_options *options, struct dump_summary *summary)
 {
 	*summary = (struct dump_summary){ .jvm.pid = options->pid, .event = options->event };
-	*task = (struct task){ options, summary, { task_poll, task }, clock_now() };
+	*task = (struct task){ .options = options,
+			       .summary = summary,
+			       .watch = { task_poll, task },
+			       .started = clock_now(),
+			       .turn = -1 };
+}
+
+bool task_could_analyse(const struct task *task, uint64_t objects, uint64_t references)
+{
+	const struct analysis_room *room = &task->options->analysis;
+	return objects * room->object_cost + references * room->reference_cost +
+		       task->budget.extent.classes * room->class_cost <=
+	       room->memory;
+}
+
+static struct error *check_memory(struct task *task)
+{
+	if (task->found && !task_could_analyse(task, task->found->objects, task->found->references))
+		return error_create(
+			EXIT_FAILED,
+			"take a dump with `heapdump -p`, and report on it where there is "
+			"more memory: about 64 bytes for each object",
+			"analysing this heap needs more than the %s of memory that can "
+			"be spared",
+			phrase_size(task->options->analysis.memory).text);
+	if (!task->budget.is_tight || clock_now() < task->next_reserve_check)
+		return NULL;
+	task->next_reserve_check = clock_now() + CHECK_INTERVAL;
+	return budget_check_reserve();
 }
 
 struct error *task_poll(void *task)
 {
-	const struct task *self = task;
+	struct task *self = task;
 	const struct dump_options *options = self->options;
 	TRY(dump_check_timeout(options, self->started));
-	struct dump_progress progress = { self->stage,
-					  self->objects_found ? *self->objects_found : 0,
+	TRY(check_memory(self));
+	struct dump_progress progress = { self->stage, self->found ? self->found->objects : 0,
 					  self->written.jobs_written, self->job_count,
 					  self->output.size };
 	return options->on_progress ? options->on_progress(options->context, &progress) : NULL;
+}
+
+// A JVM that waits for us in its OutOfMemoryError handling cannot answer the other heapdump.
+static bool must_go_first(const struct task *task, const struct process *process, uint64_t since)
+{
+	if (clock_now() - since < ANSWER_PATIENCE ||
+	    !(task->options->event.happened || process_descends_from(getpid(), process->pid)))
+		return false;
+	struct error *tracer = access_require_untraced(process, process->pid);
+	error_free(tracer);
+	return !tracer;
+}
+
+struct error *task_take_turn(struct task *task, const struct process *process)
+{
+	if (task->turn >= 0)
+		return NULL;
+	task->turn = turn_open(process, TURN_TO_HOLD);
+	for (uint64_t since = clock_now();
+	     task->turn >= 0 && !turn_try(task->turn) && !must_go_first(task, process, since);
+	     clock_sleep(CHECK_INTERVAL)) {
+		task->stage = STAGE_WAITING;
+		struct error *error =
+			process_has_exited(process) ? access_exited(process->pid) : task_poll(task);
+		if (error && error->status == EXIT_TIMEOUT)
+			return error_with_remedy(
+				error_with_context(error, "another heapdump is at work on JVM %d",
+						   process->pid),
+				"try again when it has finished");
+		TRY(error);
+	}
+	task->stage = STAGE_STARTING;
+	return NULL;
+}
+
+void task_offer_turn(struct task *task)
+{
+	if (!task->keeps_turn && !task->budget.is_tight)
+		turn_end(&task->turn);
 }
 
 static struct error *open_named(struct task *task)
@@ -52,6 +126,11 @@ struct error *task_open_output(struct task *task)
 	struct output *output = &task->output;
 	TRY(options->path ? open_named(task) : open_spool(options->spool, output));
 	output->max_size = options->max_size;
+	if (!output->is_spool && output_is_in_memory(output)) {
+		output->memory_room = budget_left(&task->budget) + 1;
+		task->budget.is_tight |=
+			output->memory_room < PLENTY_OF_ROOM * task->budget.extent.heap_used;
+	}
 	task->summary->streamed = output->directory < 0;
 	if (!options->path || !options->spool || !task->summary->streamed)
 		return NULL;
@@ -92,7 +171,7 @@ struct error *task_write(struct task *task, const struct gzip_source *source,
 {
 	task->stage = STAGE_WRITING;
 	task->job_count = source->job_count;
-	struct gzip_options options = { task->options->level, task->options->workers };
+	struct gzip_options options = { task->options->level, task->budget.workers };
 	TRY(gzip_write(source, options, &task->output, &task->written, watch));
 	task->summary->plain_size = task->written.plain_size;
 	task->summary->file_size = task->output.size;

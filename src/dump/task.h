@@ -1,7 +1,9 @@
 // What the parts of one dump share: the output, the limits and the progress.
 #pragma once
 
+#include "dump/budget.h"
 #include "dump/dump.h"
+#include "dump/tally.h"
 #include "gzip/writer.h"
 
 struct task {
@@ -9,8 +11,12 @@ struct task {
 	struct dump_summary *summary;
 	struct watch watch; // polls task_poll
 	uint64_t started;
+	struct budget budget;
+	uint64_t next_reserve_check;
+	int turn;	 // -1 unless it is ours
+	bool keeps_turn; // to the end
 	enum dump_stage stage;
-	const _Atomic uint64_t *objects_found; // may be NULL
+	const struct tally *found; // may be NULL
 	uint64_t job_count;
 	struct output output, copy;
 	struct gzip_progress written;
@@ -20,6 +26,14 @@ void task_init(struct task *task, const struct dump_options *options, struct dum
 
 // Reports progress, and fails when the time is up or the caller says so.
 MUST_CHECK struct error *task_poll(void *task);
+
+bool task_could_analyse(const struct task *task, uint64_t objects, uint64_t references);
+
+// Waits until no other heapdump is at work on the JVM.
+MUST_CHECK struct error *task_take_turn(struct task *task, const struct process *process);
+
+// The JVM runs again, so another heapdump may begin, unless there is too little memory for two.
+void task_offer_turn(struct task *task);
 
 MUST_CHECK struct error *task_open_output(struct task *task);
 

@@ -8,7 +8,6 @@
 #include "hotspot/objects.h"
 #include "target/headroom.h"
 
-#define CACHE_BUDGET (16 * MIB) // for all workers together
 #define STACK_CAPACITY 4096
 #define NO_BLOCK UINT64_MAX
 // With so few blocks in the queue, none would gather more bits by waiting.
@@ -28,6 +27,7 @@ struct marker {
 	uint64_t block;
 	uint32_t block_size, block_count;
 	uint32_t found, scanned; // since the last poll
+	uint64_t references;	 // too
 	uint64_t bad_reference;
 	size_t depth, chase_depth;
 	uint64_t far[FAR_DELAY]; // references whose bits are on their way into the CPU's cache
@@ -120,6 +120,7 @@ static struct error *scan_instance(struct marker *marker, uint64_t address,
 	const uint8_t *bytes = object_view(&marker->cache, address, object, class->size);
 	if (!bytes)
 		return cache_take_error(&marker->cache);
+	marker->references += class->references.count;
 	VECTOR_FOR_EACH (offset, &class->references)
 		follow(marker, heap_load_reference(&marker->heap, bytes + *offset));
 	VECTOR_FOR_EACH (offset, &class->hidden_references) {
@@ -196,9 +197,10 @@ static struct error *scan_object(struct marker *marker, uint64_t address)
 	TRY(count_object(marker, address, &object));
 	if (object.class->kind != KIND_ARRAY)
 		return scan_instance(marker, address, &object);
-	if (object.class->element_type == TYPE_REFERENCE)
-		return scan_elements(marker, address + object.class->size, address + object.size);
-	return NULL;
+	if (object.class->element_type != TYPE_REFERENCE)
+		return NULL;
+	marker->references += object.length;
+	return scan_elements(marker, address + object.class->size, address + object.size);
 }
 
 // A long list whose nodes are scattered would cost a system call for each. Once a worker has read
@@ -215,7 +217,7 @@ static void grow_cache(struct marker *marker)
 	uint64_t whole = 2 * (marker->heap.size + marker->heap.size / 64);
 	uint64_t size = spare >= tracer->resident ? whole : min_u64(spare, whole);
 	struct cache grown;
-	struct error *error = size > 2 * CACHE_BUDGET
+	struct error *error = size > 2 * tracer->image->budget->marking_cache
 				      ? cache_init(&grown, marker->cache.memory, size)
 				      : error_out_of_memory();
 	if (!error) {
@@ -229,11 +231,12 @@ static void grow_cache(struct marker *marker)
 static struct error *take_stock(struct marker *marker)
 {
 	struct tracer *tracer = marker->tracer;
-	marker->marks->object_count += marker->found;
-	marker->found = marker->scanned = 0;
+	marker->marks->found.objects += marker->found;
+	marker->marks->found.references += marker->references;
+	marker->references = marker->found = marker->scanned = 0;
 	marker->chase_depth =
 		marker->has_grown_cache || tracer->queue_length < SHORT_QUEUE ? CHASE_DEPTH : 0;
-	if (marker->bad_reference)
+	if (marker->bad_reference && !tracer->image->is_running)
 		return object_reject(marker->bad_reference);
 	if (!marker->has_grown_cache)
 		grow_cache(marker);
@@ -243,7 +246,9 @@ static struct error *take_stock(struct marker *marker)
 static struct error *scan_from(struct marker *marker, uint64_t address)
 {
 	for (;; address = marker->stack[--marker->depth]) {
-		TRY(scan_object(marker, address));
+		struct error *error = scan_object(marker, address);
+		if (error)
+			TRY(image_excuse(marker->tracer->image, error));
 		if (++marker->scanned >= (marker->chase_depth ? CHASE_DEPTH : OBJECTS_PER_POLL))
 			TRY(take_stock(marker));
 		if (!marker->depth)
@@ -297,13 +302,15 @@ static struct error *drain_queue(void *context, unsigned worker, const struct wa
 {
 	(void)worker;
 	struct tracer *tracer = context;
+	const struct budget *budget = tracer->image->budget;
 	struct marker *marker = malloc(sizeof(*marker));
 	if (!marker)
 		return error_out_of_memory();
 	*marker = (struct marker){ tracer, tracer->marks, *tracer->image->heap, watch,
 				   .block = NO_BLOCK };
-	struct error *error = cache_init(&marker->cache, tracer->image->memory,
-					 max_u64(CACHE_BUDGET / tracer->workers, 2 * BLOCK_SIZE));
+	struct error *error =
+		cache_init(&marker->cache, tracer->image->memory,
+			   max_u64(budget->marking_cache / budget->workers, 2 * BLOCK_SIZE));
 	while (!error && exchange_block(marker)) {
 		error = watch_poll(watch);
 		if (!error && marker->block != NO_BLOCK)
@@ -316,27 +323,25 @@ static struct error *drain_queue(void *context, unsigned worker, const struct wa
 
 struct error *tracer_run(struct tracer *tracer, const struct watch *watch)
 {
-	return workers_run(tracer->workers, drain_queue, tracer, watch);
+	return workers_run(tracer->image->budget->workers, drain_queue, tracer, watch);
 }
 
 struct error *tracer_add(struct tracer *tracer, uint64_t address)
 {
 	struct marks *marks = tracer->marks;
 	if (!heap_holds(marks->heap, address))
-		return address ? object_reject(address) : NULL;
+		return address ? image_excuse(tracer->image, object_reject(address)) : NULL;
 	if (bitmap_claim(&marks->live, marks_bit(marks, address)))
 		defer(tracer, marks_bit(marks, address),
 		      (address - marks->heap->start) / BLOCK_SIZE);
 	return NULL;
 }
 
-struct error *tracer_init(struct tracer *tracer, const struct image *image, struct marks *marks,
-			  unsigned workers)
+struct error *tracer_init(struct tracer *tracer, const struct image *image, struct marks *marks)
 {
 	const struct vm *vm = image->vm;
 	*tracer = (struct tracer){ image,
 				   marks,
-				   workers,
 				   .resident = image->heap->size,
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
 				   .changed = PTHREAD_COND_INITIALIZER,

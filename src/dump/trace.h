@@ -8,7 +8,6 @@
 struct tracer {
 	const struct image *image;
 	struct marks *marks;
-	unsigned workers;
 	struct bitmap pending, queued;
 	atomic_bool cache_grown;
 	uint64_t resident;    // the JVM's memory
@@ -24,7 +23,7 @@ struct tracer {
 
 // Call tracer_deinit even after a failure.
 MUST_CHECK struct error *tracer_init(struct tracer *tracer, const struct image *image,
-				     struct marks *marks, unsigned workers);
+				     struct marks *marks);
 void tracer_deinit(struct tracer *tracer);
 
 // Marks an object, to be scanned by the next run.

@@ -14,6 +14,7 @@
 
 #define GUESSES_PER_WORKER 8
 #define MAX_GUESSES 64
+#define GUESS_COST (3 * MIB) // two slots, and its packed bytes
 #define READ_STEP (256 * KIB)
 #define STREAM_BLOCK_SIZE (4 * MIB) // a checkpoint takes 1% of that
 #define STREAM_SLOTS 4
@@ -307,7 +308,7 @@ static struct error *read_plain(void *context, uint64_t offset, void *to, size_t
 	return NULL;
 }
 
-struct gzip_reader *gzip_reader_create(struct input file, unsigned workers,
+struct gzip_reader *gzip_reader_create(struct input file, unsigned workers, uint64_t memory,
 				       const struct watch *watch)
 {
 	struct gzip_reader *reader = calloc(1, sizeof(*reader));
@@ -315,7 +316,9 @@ struct gzip_reader *gzip_reader_create(struct input file, unsigned workers,
 		return NULL;
 	reader->file = file;
 	reader->watch = watch;
-	reader->guess_limit = (unsigned)min_u64(GUESSES_PER_WORKER * workers, MAX_GUESSES);
+	uint64_t affordable = max_u64(1, memory / GUESS_COST);
+	reader->guess_limit =
+		(unsigned)min_u64(min_u64(GUESSES_PER_WORKER * workers, MAX_GUESSES), affordable);
 	reader->workers = (unsigned)min_u64(workers, reader->guess_limit / 2);
 	for (size_t i = 0; i < COUNT_OF(reader->slots); i++)
 		reader->slots[i].block = NO_BLOCK;

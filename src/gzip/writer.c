@@ -113,7 +113,7 @@ struct error *gzip_write(const struct gzip_source *source, struct gzip_options o
 				 .progress = progress,
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .slot_freed = PTHREAD_COND_INITIALIZER,
-				 .slot_count = 2 * options.workers + 2 };
+				 .slot_count = options.workers > 1 ? 2 * options.workers + 2 : 1 };
 	progress->jobs_written = progress->plain_size = 0;
 	writer.slots = calloc(writer.slot_count, sizeof(*writer.slots));
 	if (!writer.slots)

@@ -1,13 +1,20 @@
 #include "hotspot/reader.h"
 
-#define READER_CACHE_SIZE (8 * MIB)
+#define READER_CACHE_SIZE (2 * MIB)
 #define READS_PER_POLL 65536
 
 void reader_init(struct reader *reader, const struct memory *memory,
 		 const struct vm_entries *entries, const struct watch *watch)
 {
+	reader_init_sized(reader, memory, entries, watch, READER_CACHE_SIZE);
+}
+
+void reader_init_sized(struct reader *reader, const struct memory *memory,
+		       const struct vm_entries *entries, const struct watch *watch,
+		       size_t cache_size)
+{
 	*reader = (struct reader){ .entries = entries, .watch = watch };
-	reader->error = cache_init(&reader->cache, memory, READER_CACHE_SIZE);
+	reader->error = cache_init(&reader->cache, memory, cache_size);
 }
 
 struct error *reader_finish(struct reader *reader)

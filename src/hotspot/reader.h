@@ -19,6 +19,9 @@ struct reader {
 
 void reader_init(struct reader *reader, const struct memory *memory,
 		 const struct vm_entries *entries, const struct watch *watch);
+void reader_init_sized(struct reader *reader, const struct memory *memory,
+		       const struct vm_entries *entries, const struct watch *watch,
+		       size_t cache_size);
 
 // Frees the reader and gives its first error.
 MUST_CHECK struct error *reader_finish(struct reader *reader);

@@ -11,10 +11,13 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "base/phrase.h"
 #include "output/name.h"
 #include "target/headroom.h"
 
 #define FLUSH_STEP (8 * MIB)
+#define SHORT_OF_MEMORY (256 * MIB)
+#define DIRTY_SHARE 16 // of what is spare
 #define POLL_MILLISECONDS 25
 
 static struct error *explain(const struct output *output, int errnum)
@@ -39,6 +42,36 @@ static struct error *explain(const struct output *output, int errnum)
 bool output_is_file(const struct output *output)
 {
 	return output->directory >= 0 || output->is_spool;
+}
+
+static bool is_regular(int file)
+{
+	struct stat status;
+	return fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool output_is_in_memory(const struct output *output)
+{
+	return is_regular(output->file) && is_in_memory(output->file);
+}
+
+struct error *output_lacks_memory(const struct output *output)
+{
+	if (output->is_spool)
+		return error_create(
+			EXIT_OUTPUT, "set TMPDIR to a directory on a disk",
+			"the temporary file is in memory, and would take too much of it");
+	return error_create(EXIT_OUTPUT, "write to a disk, or to a pipe with -o -",
+			    "%s is on a file system in memory, and would take more than the %s "
+			    "that can be spared",
+			    output->path, phrase_size(output->memory_room).text);
+}
+
+// Dirty pages count against a memory limit that we may share with the JVM.
+static uint64_t choose_dirty_limit(int file)
+{
+	uint64_t spare = is_regular(file) ? headroom_own_memory() : UINT64_MAX;
+	return spare < SHORT_OF_MEMORY ? max_u64(MIB, spare / DIRTY_SHARE) : 0;
 }
 
 static struct error *adopt_stream(struct output *output, int file)
@@ -117,12 +150,13 @@ static struct error *open_file(struct output *output, const char *path)
 	return NULL;
 }
 
-static bool is_link_to_standard_output(const char *path, const struct stat *target)
+bool output_is_standard(const char *path)
 {
-	struct stat link, standard;
-	return lstat(path, &link) == 0 && S_ISLNK(link.st_mode) &&
-	       fstat(STDOUT_FILENO, &standard) == 0 && standard.st_dev == target->st_dev &&
-	       standard.st_ino == target->st_ino;
+	struct stat link, target, standard;
+	return path && (strcmp(path, "-") == 0 ||
+			(lstat(path, &link) == 0 && S_ISLNK(link.st_mode) &&
+			 stat(path, &target) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+			 standard.st_dev == target.st_dev && standard.st_ino == target.st_ino));
 }
 
 static struct error *open_path(struct output *output, const struct watch *watch)
@@ -135,7 +169,7 @@ static struct error *open_path(struct output *output, const struct watch *watch)
 			return explain(output, EEXIST);
 		return open_file(output, output->path);
 	}
-	if (is_link_to_standard_output(output->path, &status))
+	if (output_is_standard(output->path))
 		return open_standard_output(output);
 	if (S_ISDIR(status.st_mode))
 		return explain(output, EISDIR);
@@ -166,6 +200,8 @@ struct error *output_open(const char *path, bool replace, const struct watch *wa
 	struct error *error = standard ? open_standard_output(ret) : open_path(ret, watch);
 	if (error)
 		output_close(ret);
+	else
+		ret->dirty_limit = choose_dirty_limit(ret->file);
 	return error;
 }
 
@@ -175,6 +211,7 @@ struct error *output_open_spool(int spool, struct output *ret)
 				.directory = -1,
 				.path = strdup("a temporary file"),
 				.is_spool = true,
+				.dirty_limit = choose_dirty_limit(spool),
 				.largest_write = SIZE_MAX };
 	// A JVM may share our memory limit, and be copying its pages meanwhile.
 	ret->memory_room = is_in_memory(spool) ? headroom_own_memory() / 4 + 1 : 0;
@@ -184,13 +221,29 @@ struct error *output_open_spool(int spool, struct output *ret)
 	return error_out_of_memory();
 }
 
+static struct error *flush(struct output *output)
+{
+	uint64_t dirty = output->size - output->flushed;
+	if (output->dirty_limit && dirty >= output->dirty_limit) {
+		// Not sync_file_range, which does nothing on a container's overlay.
+		if (fdatasync(output->file) != 0 && errno != EINVAL)
+			return explain(output, errno);
+		posix_fadvise(output->file, 0, 0, POSIX_FADV_DONTNEED);
+		output->flushed = output->size;
+	} else if (!output->dirty_limit && output_is_file(output) && !output->may_stay_dirty &&
+		   dirty >= FLUSH_STEP) {
+		// Or all would have to be written at the commit.
+		sync_file_range(output->file, (off_t)output->flushed, 0, SYNC_FILE_RANGE_WRITE);
+		output->flushed = output->size;
+	}
+	return NULL;
+}
+
 static struct error *write_all(struct output *output, const uint8_t *bytes, size_t size,
 			       const struct watch *watch)
 {
 	if (output->memory_room && output->size + size > output->memory_room)
-		return error_create(
-			EXIT_OUTPUT, "set TMPDIR to a directory on a disk",
-			"the temporary file is in memory, and would take too much of it");
+		return output_lacks_memory(output);
 	while (size > 0) {
 		struct pollfd ready = { .fd = output->file, .events = POLLOUT };
 		if (poll(&ready, 1, POLL_MILLISECONDS) <= 0) {
@@ -207,7 +260,7 @@ static struct error *write_all(struct output *output, const uint8_t *bytes, size
 		output->size += (uint64_t)count;
 		output->waiting_since = clock_now();
 	}
-	return NULL;
+	return flush(output);
 }
 
 struct error *output_write(struct output *output, const void *bytes, size_t size,
@@ -221,13 +274,6 @@ struct error *output_write(struct output *output, const void *bytes, size_t size
 	struct error *error = write_all(output, bytes, size, watch);
 	if (!error && output->copy)
 		error = write_all(output->copy, bytes, size, watch);
-	// Dirty pages count against a memory limit that we may share with the JVM, and would
-	// all have to be written at the commit.
-	if (output_is_file(output) && !output->may_stay_dirty &&
-	    output->size - output->flushed >= FLUSH_STEP) {
-		sync_file_range(output->file, (off_t)output->flushed, 0, SYNC_FILE_RANGE_WRITE);
-		output->flushed = output->size;
-	}
 	output->waiting_since = 0;
 	return error;
 }

@@ -19,7 +19,8 @@ struct output {
 	bool may_stay_dirty;  // there is memory for all of it; set it after opening
 	struct output *copy;  // gets the same bytes; set it after opening
 	uint64_t max_size;    // 0 for no limit; set it after opening
-	uint64_t memory_room; // for a spool in memory; else 0
+	uint64_t memory_room; // for a file in memory; else 0. A spool sets its own
+	uint64_t dirty_limit; // when memory is short; else 0
 	size_t largest_write; // that cannot block
 	uint64_t flushed;
 	_Atomic uint64_t size;
@@ -30,11 +31,17 @@ struct output {
 MUST_CHECK struct error *output_open(const char *path, bool replace, const struct watch *watch,
 				     struct output *ret);
 
+// Whether it is "-", or a link such as /dev/stdout. `path` may be NULL.
+bool output_is_standard(const char *path);
+
 // The caller keeps `spool`.
 MUST_CHECK struct error *output_open_spool(int spool, struct output *ret);
 
 // A spool is one too.
 bool output_is_file(const struct output *output);
+
+bool output_is_in_memory(const struct output *output);
+MUST_CHECK NEVER_NULL struct error *output_lacks_memory(const struct output *output);
 
 // One thread at a time.
 MUST_CHECK struct error *output_write(struct output *output, const void *bytes, size_t size,

@@ -10,6 +10,7 @@
 
 // The fork takes two; the rest is left for threads that the JVM starts meanwhile.
 #define SPARE_TASKS 16
+#define MARGIN (32 * MIB) // for the JVM to grow meanwhile
 
 static uint64_t bytes_at(const char *text, const char *key)
 {
@@ -57,8 +58,8 @@ static struct error *check_memory(const struct vm *vm, const char *status, uint6
 {
 	uint64_t resident =
 		bytes_at(status, text_value(status, "RssAnon:") ? "RssAnon:" : "VmRSS:");
-	uint64_t needed =
-		resident + bytes_at(status, "VmSwap:") + bytes_at(status, "VmPTE:") + own_memory;
+	uint64_t needed = resident + bytes_at(status, "VmSwap:") + bytes_at(status, "VmPTE:") +
+			  own_memory + MARGIN;
 	struct memory_headroom spare = headroom_memory(vm->process);
 	if (!resident || !spare.machine)
 		return error_create(EXIT_FAILED, NULL, "free memory cannot be measured");

@@ -143,14 +143,15 @@ static uint64_t spare_below(struct cgroup *cgroup, uint64_t limit)
 	if (limit == CGROUP_UNLIMITED)
 		return limit;
 	struct buffer text = { 0 };
-	uint64_t active = 0, inactive = 0;
+	uint64_t active = 0, inactive = 0, slab = 0;
 	const char *stat = read_file(cgroup, "memory.stat", &text);
 	text_number(stat, cgroup->unified ? "active_file" : "total_active_file", &active);
 	text_number(stat, cgroup->unified ? "inactive_file" : "total_inactive_file", &inactive);
+	text_number(stat, "slab_reclaimable", &slab);
 	buffer_deinit(&text);
 	uint64_t used = read_number(
 		cgroup, cgroup->unified ? "memory.current" : "memory.usage_in_bytes", 0);
-	return subtract_or_zero(limit, subtract_or_zero(used, active + inactive));
+	return subtract_or_zero(limit, subtract_or_zero(used, active + inactive + slab));
 }
 
 static uint64_t spare_memory(struct cgroup *cgroup)

@@ -21,6 +21,23 @@ class Cgroup:
         name = "memory.current" if self.unified else "memory.usage_in_bytes"
         return int((self.directory / name).read_text())
 
+    def leave_spare(self, size):
+        """Beyond what the kernel cannot reclaim."""
+        stat = dict(map(str.split, (self.directory / "memory.stat").read_text().splitlines()))
+        cache = int(stat["active_file"]) + int(stat["inactive_file"])
+        self.limit_memory(self.memory_used() - cache + size)
+
+    def child(self):
+        if self.unified:
+            (self.directory / "cgroup.subtree_control").write_text("+memory")
+        return _created(self.directory, "memory")
+
+    @property
+    def sees_only_itself(self):
+        """A launcher with this memory cgroup mounted as the root, as in a container."""
+        return ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" "$1" && shift && exec "$@"',
+                self.directory, MOUNT if self.unified else MOUNT / "memory"]
+
     def limit_memory(self, size):
         name = "memory.max" if self.unified else "memory.limit_in_bytes"
         (self.directory / name).write_text(str(size))
@@ -55,9 +72,13 @@ def _current(controller):
     return MOUNT / rows[-1][2].lstrip("/")
 
 
-@contextmanager
 def child_cgroup(controller):
-    directory = _current(controller) / f"heapdump-test-{uuid4()}"
+    return _created(_current(controller), controller)
+
+
+@contextmanager
+def _created(parent, controller):
+    directory = parent / f"heapdump-test-{uuid4()}"
     try:
         directory.mkdir()
     except OSError as error:
