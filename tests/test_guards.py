@@ -1,8 +1,10 @@
 """Where a fork could harm the JVM, heapdump freezes it instead, and says why."""
+import itertools
 import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +13,8 @@ from support.cgroup import child_cgroup
 from support.command import FAILED, Result, run, without_leak_check
 from support.heap import Heap
 from support.instant import assert_whole
+from support.listing import listed
+from support.matrix import on_every_jdk
 from support.paths import TESTS
 from support.soak import BUSY
 
@@ -87,7 +91,8 @@ def test_our_own_filter_says_nothing_about_an_unrelated_one(start_jvm, confine):
 
 
 @pytest.mark.parametrize("policy, method", [
-    ("allow-all", "fork"), ("kill-on-silent-fork", FREEZE_FOR_SECCOMP)])
+    ("allow-all", "fork"), ("no-close-range", "fork"),
+    ("kill-on-silent-fork", FREEZE_FOR_SECCOMP)])
 def test_an_inherited_filter_is_tried_out_first(programs, confine, tmp_path, policy, method):
     path = tmp_path / "out.hprof"
     ended = subprocess.run(
@@ -96,3 +101,75 @@ def test_an_inherited_filter_is_tried_out_first(programs, confine, tmp_path, pol
     summary = Result(ended.returncode, ended.stdout, ended.stderr.decode()).summary()
     assert re.fullmatch(method, summary["method"])
     hprof.read(path).assert_closed()
+
+
+@pytest.mark.needs_root
+def test_a_limit_on_a_parent_cgroup_out_of_sight_means_freeze(start_jvm):
+    with child_cgroup("memory") as task, task.child() as container, start_jvm(
+            "Ballast", 64, launcher=container.launcher) as jvm:
+        inside = container.sees_only_itself
+        task.limit_memory(task.memory_used() + 256 * MIB)
+        assert method_used(jvm) == "fork"
+        assert re.fullmatch(r"freeze \(.*out of our sight.*--method fork.*\)",
+                            method_used(jvm, launcher=inside))
+        assert listed(run("check", "-p", jvm.pid, launcher=inside))[jvm.pid]["method"] == "freeze"
+        named = run("-p", jvm.pid, "-o", os.devnull, "--method", "fork", launcher=inside)
+        assert named.summary()["method"] == "fork"
+
+
+@pytest.mark.parametrize("name", ["cgroup", "limits", "memory.stat", "fdinfo", "/proc/meminfo",
+                                  "task/{vm_thread}/status"])
+def test_a_guard_that_cannot_read_its_input_allows_no_fork(start_jvm, tmp_path, name):
+    with child_cgroup("memory") as cgroup, start_jvm("Ballast", 1,
+                                                     launcher=cgroup.launcher) as jvm:
+        cgroup.limit_memory(2048 * MIB)
+        [vm_thread] = procfs.threads_named(jvm.pid, "VM Thread")
+        log = tmp_path / "calls"
+        failing = ["strace", "-qq", "-o", log, "-P", name.format(vm_thread=vm_thread),
+                   "--trace=openat", "--inject=openat:error=EIO"]
+        result = run("-p", jvm.pid, "-o", os.devnull, "--method", "fork", launcher=failing,
+                     env=without_leak_check())
+        assert "INJECTED" in log.read_text() and result.status == FAILED, result.stderr
+        assert method_used(jvm) == "fork"
+
+
+def test_a_filter_counts_as_present_when_the_status_cannot_be_read(start_jvm, confine, tmp_path):
+    """Each reading of the VM thread's status fails in turn; one of them is for the filter."""
+    jvm = start_jvm("Ballast", 1, launcher=[confine, "kill-on-fork"],
+                    flags=["-XX:+StartAttachListener"])
+    [vm_thread] = procfs.threads_named(jvm.pid, "VM Thread")
+    log = tmp_path / "calls"
+    for turn in itertools.count(1):
+        failing = ["strace", "-qq", "-o", log, "-P", f"task/{vm_thread}/status", "--trace=openat",
+                   f"--inject=openat:error=EIO:when={turn}"]
+        assert run("-p", jvm.pid, "-o", os.devnull, "--method", "fork", launcher=failing,
+                   env=without_leak_check()).status == FAILED
+        jvm.assert_unharmed()
+        if "INJECTED" not in log.read_text():
+            break
+    assert turn > 2
+
+
+@pytest.mark.parametrize("mode, method", [
+    (os.O_RDWR, r"freeze \(.*O_DIRECT.*\)"), (os.O_WRONLY, "fork")], ids=["read", "write"])
+def test_an_old_kernel_could_corrupt_a_direct_read(start_jvm, tmp_path, mode, method):
+    file = os.open(tmp_path / "data", os.O_CREAT | os.O_DIRECT | mode)
+    jvm = start_jvm("Ballast", 1, pass_fds=[file])
+    os.close(file)
+    assert re.fullmatch(method, method_used(jvm, launcher=["setarch", "--uname-2.6"]))
+
+
+@on_every_jdk
+def test_the_stub_finds_room_when_libjvm_has_none(start_jvm):
+    jvm = start_jvm("Ballast", 1)
+    [end] = re.findall(r"-(\w+) r-xp .*/libjvm.so$", Path(f"/proc/{jvm.pid}/maps").read_text(),
+                       re.MULTILINE)
+    with open(f"/proc/{jvm.pid}/mem", "r+b", buffering=0) as memory:
+        place = int(end, 16) - 64
+        if os.pread(memory.fileno(), 1, place) == b"\0":
+            os.pwrite(memory.fileno(), b"\xcc", place)
+        before = os.pread(memory.fileno(), 256, place - 192)
+        assert listed(run("check", "-p", jvm.pid))[jvm.pid]["method"] == "fork"
+        assert [method_used(jvm), method_used(jvm)] == ["fork", "fork"]
+        assert os.pread(memory.fileno(), 256, place - 192) == before
+    jvm.assert_finishes()

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support import hprof
-from support.command import DENIED, Result
+from support.command import DENIED, FAILED, OUTPUT, Result
 from support.exhaustion import assert_shows_the_failure
 from support.guest import run_scenarios
 from support.instant import assert_blocks_are_whole
@@ -92,6 +92,24 @@ def test_no_fork_where_the_kernel_would_kill_the_whole_group(results):
     assert entry["method"] == "freeze" and "memory" in entry["why"]
     assert "oom_kill 0" in (results / "memory.events").read_text().splitlines()
     assert_answered(results, "guarded")
+
+
+def test_inside_the_group_we_fit_or_refuse(results):
+    assert recorded(results, "least").summary()["method"].startswith("freeze")
+    recorded(results, "in-memory").assert_error(OUTPUT, "in memory")
+    recorded(results, "too-little").assert_error(FAILED, "needs .* of memory")
+
+
+def test_a_limit_outside_our_cgroup_namespace_is_not_taken_for_none(results):
+    assert re.fullmatch(r"freeze \(.*out of our sight.*\)",
+                        recorded(results, "hidden").summary()["method"])
+    assert recorded(results, "visible").summary()["method"] == "fork"
+    assert_answered(results, "hidden")
+
+
+def test_the_stub_is_written_where_only_a_tracer_may_write_code(results):
+    assert "Input/output error" in recorded(results, "forced-write").stderr
+    assert any(recorded(results, "code-end").stdout)
 
 
 @pytest.mark.soak

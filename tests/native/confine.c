@@ -19,22 +19,23 @@
 #define RETURN_IF(test, value, action) \
 	BPF_JUMP(BPF_JMP | (test) | BPF_K, value, 0, 1), RETURN(action)
 
-// What becomes of each kind of clone, and of ptrace.
+// What becomes of each kind of clone, and of two other calls.
 // A silent fork has no exit signal: only heapdump makes those.
 struct policy {
 	const char *name;
 	unsigned thread, fork, silent_fork;
-	unsigned ptrace;
+	unsigned ptrace, close_range;
 };
 
 static const struct policy POLICIES[] = {
-	{ "allow-all", ALLOW, ALLOW, ALLOW, ALLOW },
-	{ "kill-on-fork", ALLOW, KILL, KILL, ALLOW },
-	{ "trap-on-fork", ALLOW, SECCOMP_RET_TRAP, SECCOMP_RET_TRAP, ALLOW },
-	{ "fail-fork", ALLOW, FAIL(EPERM), FAIL(EPERM), ALLOW },
-	{ "kill-on-silent-fork", ALLOW, ALLOW, KILL, ALLOW },
-	{ "no-threads", FAIL(EAGAIN), FAIL(EAGAIN), FAIL(EAGAIN), ALLOW },
-	{ "no-ptrace", ALLOW, ALLOW, ALLOW, FAIL(EPERM) },
+	{ "allow-all", ALLOW, ALLOW, ALLOW, ALLOW, ALLOW },
+	{ "kill-on-fork", ALLOW, KILL, KILL, ALLOW, ALLOW },
+	{ "trap-on-fork", ALLOW, SECCOMP_RET_TRAP, SECCOMP_RET_TRAP, ALLOW, ALLOW },
+	{ "fail-fork", ALLOW, FAIL(EPERM), FAIL(EPERM), ALLOW, ALLOW },
+	{ "kill-on-silent-fork", ALLOW, ALLOW, KILL, ALLOW, ALLOW },
+	{ "no-threads", FAIL(EAGAIN), FAIL(EAGAIN), FAIL(EAGAIN), ALLOW, ALLOW },
+	{ "no-ptrace", ALLOW, ALLOW, ALLOW, FAIL(EPERM), ALLOW },
+	{ "no-close-range", ALLOW, ALLOW, ALLOW, ALLOW, FAIL(ENOSYS) },
 };
 
 static int install(const struct policy *policy)
@@ -42,6 +43,7 @@ static int install(const struct policy *policy)
 	struct sock_filter filter[] = {
 		LOAD(nr),
 		RETURN_IF(BPF_JEQ, SYS_ptrace, policy->ptrace),
+		RETURN_IF(BPF_JEQ, SYS_close_range, policy->close_range),
 		// A filter cannot see clone3's flags. On ENOSYS, glibc uses clone.
 		RETURN_IF(BPF_JEQ, SYS_clone3, FAIL(ENOSYS)),
 #ifdef SYS_fork

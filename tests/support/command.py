@@ -85,6 +85,15 @@ def dump(jvm, method, *arguments, **options):
     return hprof.parse(result.stdout)
 
 
+def whole_dump(jvm, *arguments, **options):
+    """Takes a dump by any method, checks it and the JVM, and gives the summary."""
+    result = run("-p", jvm.pid, "-z", 1, "-o", "-", *arguments, **options)
+    summary = result.summary()
+    hprof.parse(result.stdout).assert_closed()
+    jvm.assert_unharmed()
+    return summary
+
+
 def without_leak_check():
     """An environment for runs that may not clone, which LeakSanitizer does at exit."""
     return os.environ | {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}

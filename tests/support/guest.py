@@ -58,7 +58,7 @@ def run_scenarios(programs, directory, spares):
         [QEMU, "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "1536", "-nic", "none",
          "-nographic", "-no-reboot", "-kernel", next(UNPACKED.rglob("vmlinuz-*")),
          "-initrd", _pack_initramfs(directory, read_only | {"exchange": "/exchange"}),
-         "-append", "console=ttyS0 quiet panic=-1 mitigations=off",
+         "-append", "console=ttyS0 quiet panic=-1 mitigations=off proc_mem.force_override=ptrace",
          *(word for share in shares
            for word in ("-virtfs", f"local,{share},security_model=none,multidevs=remap"))],
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
