@@ -42,10 +42,12 @@ static struct error *choose(struct task *task, const struct vm *vm, bool may_ask
 	summary->jvm = vm->identity;
 	if (!summary->event.happened)
 		summary->event = vm_read_hook(vm);
-	bool is_read =
-		!vm->unreadable && task->options->method != METHOD_JVM && !task->options->all;
-	TRY(budget_fit(is_read ? vm : NULL, task->options->workers, &task->budget));
-	struct error *error = route_choose(vm, task->options, &summary->event,
+	const struct dump_options *options = task->options;
+	// The census before an analysis reads the heap, whatever the method.
+	bool is_read = !vm->unreadable && (options->analysis.object_cost ||
+					   (options->method != METHOD_JVM && !options->all));
+	TRY(budget_fit(is_read ? vm : NULL, options->workers, &task->budget));
+	struct error *error = route_choose(vm, options, &summary->event,
 					   task->budget.needed + likely_output_size(task),
 					   may_ask_admission, ret);
 	summary->strategy = error ? (struct strategy){ 0 } : ret->strategy;
