@@ -29,8 +29,8 @@ def test_a_frozen_jvm_that_is_killed_ends_while_our_output_stalls(start_jvm):
     with stream(jvm, "--method", "freeze") as running:
         running.read_output(1)
         jvm.process.kill()
-        assert jvm.process.wait(PATIENCE_SECONDS) == -signal.SIGKILL and running.poll() is None
-        running.finish().assert_error(NO_JVM, "exited")
+        assert jvm.process.wait(PATIENCE_SECONDS) == -signal.SIGKILL
+        running.finish_unread().assert_error(NO_JVM, "exited")
 
 
 def test_a_stuck_thread_does_not_keep_the_others_frozen(programs, start_jvm):

@@ -38,8 +38,8 @@ static void give_back_written(struct reading *reading)
 static struct error *watch_reading(void *context)
 {
 	struct reading *reading = context;
-	snapshot_reap(&reading->snapshot);
-	struct error *error = task_poll(reading->task);
+	struct error *error =
+		error_first(snapshot_poll(&reading->snapshot), task_poll(reading->task));
 	if (!error && reading->snapshot.paused &&
 	    max_u64(output_stall_time(&reading->task->output),
 		    staging_stall_time(&reading->staging)) > FROZEN_STALL_LIMIT)

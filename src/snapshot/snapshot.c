@@ -196,11 +196,13 @@ void snapshot_thaw(struct snapshot *snapshot)
 	snapshot->paused = false;
 }
 
-void snapshot_reap(struct snapshot *snapshot)
+struct error *snapshot_poll(struct snapshot *snapshot)
 {
+	// A container cannot end until we have reaped the fork. The next read tells of its death.
 	tracee_has_died(&snapshot->fork.child);
-	if (snapshot->paused && tracee_has_died(&snapshot->vm_thread))
-		snapshot_thaw(snapshot);
+	return snapshot->paused && tracee_has_died(&snapshot->vm_thread)
+		       ? access_exited(snapshot->vm->process->pid)
+		       : NULL;
 }
 
 struct error *snapshot_explain(struct snapshot *snapshot, struct error *error)

@@ -42,9 +42,9 @@ void snapshot_give_back(struct snapshot *snapshot, uint64_t start, uint64_t end)
 // Lets a frozen JVM run. What is read from it from then on is worthless.
 void snapshot_thaw(struct snapshot *snapshot);
 
-// Call it often. A JVM that is killed while frozen, or a container whose first process exits,
-// cannot end until we have reaped what we trace.
-void snapshot_reap(struct snapshot *snapshot);
+// Call it often, since what dies under our trace cannot finish exiting until we notice. Fails if a
+// frozen JVM was killed.
+MUST_CHECK struct error *snapshot_poll(struct snapshot *snapshot);
 
 // Explains a failure to read the image, which may have died. Takes `error`.
 MUST_CHECK struct error *snapshot_explain(struct snapshot *snapshot, struct error *error);
