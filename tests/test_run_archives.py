@@ -32,7 +32,7 @@ def java(programs, tmp_path):
 
 def assert_names(result, flag):
     [warning] = warnings(result)
-    assert "only for heap and Metaspace" in warning and warning.endswith(flag)
+    assert "not watched for errors of direct buffers" in warning and warning.endswith(flag)
 
 
 @on_jdks_with("flag", [(17, RECORDING), (21, AT_EXIT), (25, AUTOMATIC)])

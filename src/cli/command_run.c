@@ -44,11 +44,10 @@ static void print_gap(const struct error *gap)
 static void print_hook_only(const struct run_result *result)
 {
 	const struct vm_identity *jvm = &result->hook_only_jvm;
-	message_line(
-		"heapdump: warning: JVM %d (%s) was watched only for heap and Metaspace errors, "
-		"since HotSpot allows no agent with %s",
-		jvm->pid, *jvm->main_class ? jvm->main_class : "no main class",
-		result->hook_only_flag);
+	message_line("heapdump: warning: JVM %d (%s) was not watched for errors of direct buffers "
+		     "and threads, since HotSpot allows no agent with %s",
+		     jvm->pid, *jvm->main_class ? jvm->main_class : "no main class",
+		     result->hook_only_flag);
 	if (result->hook_only_count > 1)
 		message_line("  The same holds for %s more.",
 			     phrase_count(result->hook_only_count - 1).text);
