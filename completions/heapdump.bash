@@ -13,9 +13,9 @@ _heapdump() {
     --core | --sysroot | --top | --duration | --interval | --thread | --dump) return ;;
     *)
         words='-p --pid -o --output -z --level -f --force -j --jobs --redact --method --timeout
-               --max-size --json --on --max-dumps -q --quiet -h --help -V --version
+               --max-size --json --on --max-dumps -q --quiet -v --verbose -h --help -V --version
                --core --sysroot --all --report --format --top --duration --interval --thread --dump'
-        ((COMP_CWORD > 1)) || words+=' run check report leaks'
+        ((COMP_CWORD > 1)) || words+=' run check report leaks help'
         ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

@@ -50,7 +50,8 @@ def fish_offers(line):
 
 @pytest.fixture(scope="module")
 def options():
-    found = listed_options(run("--help").stdout.decode())
+    found = set().union(*(listed_options(run(command, "--help").stdout.decode())
+                          for command in ("dump", *COMMANDS)))
     assert {"-p", "--pid", "--method", "--on", "--max-dumps", "--redact", "--json", "--core",
             "--sysroot", "--all"} <= found
     return found

@@ -53,7 +53,7 @@ def test_a_dumps_figures_are_those_of_its_file(programs, sample, tmp_path, metho
     assert jvm["error"] is jvm["out_of_memory"] is None
     dump, heap = jvm["dump"], hprof.read(path)
     assert 0 < dump.pop("pause_ms") <= dump.pop("total_ms")
-    assert dump.pop("objects") in (len(heap.objects), len(heap.objects) + len(heap.classes))
+    assert dump.pop("objects") == len(heap.objects)
     assert dump == {
         "file": str(path), "classes": len(heap.classes), "threads": len(heap.threads),
         "size": path.stat().st_size, "uncompressed_size": len(gzip.decompress(path.read_bytes())),

@@ -27,7 +27,7 @@ def test_the_main_job(sample, tmp_path):
     assert summary.keys() == {"file", "objects", "size", "method", "paused", "total", "warning"}
     assert (summary["file"], summary["method"], summary["warning"]) == (path.name, "fork", [])
     counted = int(summary["objects"].split()[0].replace(",", ""))
-    assert counted in (len(heap.objects), len(heap.objects) + len(heap.classes))
+    assert counted == len(heap.objects)
 
 
 def test_the_default_name_has_the_pid_and_the_time(sample, tmp_path):
@@ -99,7 +99,7 @@ def test_a_file_that_appears_meanwhile_is_not_replaced(sample, tmp_path):
 
 
 @pytest.mark.parametrize("path, cause", [
-    ("missing/out", "no such file"), (".", "directory"), ("/dev/full", "no space")])
+    ("missing/out", "no such file"), ("missing/", "no such file"), ("/dev/full", "no space")])
 def test_a_path_that_cannot_be_written(sample, tmp_path, path, cause):
     run("-p", sample.pid, "-o", path, cwd=tmp_path).assert_error(OUTPUT, cause)
     assert os.listdir(tmp_path) == []

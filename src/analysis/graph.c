@@ -41,7 +41,7 @@ void graph_deinit(struct graph *graph)
 	VECTOR_FREE(&graph->wanted_nodes);
 	VECTOR_FREE(&graph->cursors);
 	index_map_deinit(&graph->thread_by_serial);
-	error_free(hprof_reader_finish(&graph->reader));
+	error_discard(hprof_reader_finish(&graph->reader));
 	gzip_reader_free(graph->gzip);
 }
 

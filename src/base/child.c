@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 
 #define FILES_TO_CLOSE 1024
 
@@ -51,6 +52,7 @@ struct janitor janitor_start(void (*clean)(const void *context, bool armed), con
 		close(ends[0]);
 		return (struct janitor){ pid, ends[1] };
 	}
+	log_set_sink(NULL);
 	// Nobody must wait on a pipe that it has inherited.
 	close(ends[1]);
 	for (int file = 0; file < FILES_TO_CLOSE; file++) {

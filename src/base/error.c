@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
+
 static char no_memory_cause[] = "heapdump ran out of memory";
 static char no_memory_remedy[] = "free some memory, or lower -j";
 static struct error no_memory = { EXIT_FAILED, no_memory_cause, no_memory_remedy };
@@ -109,7 +111,7 @@ struct error *error_first(struct error *first, struct error *second)
 {
 	if (!first)
 		return second;
-	error_free(second);
+	error_discard(second);
 	return first;
 }
 
@@ -120,4 +122,11 @@ void error_free(struct error *error)
 	free(error->cause);
 	free(error->remedy);
 	free(error);
+}
+
+void error_discard_in(const char *function, struct error *error)
+{
+	if (error)
+		log_note("%s passed over: %s", function, error->cause);
+	error_free(error);
 }

@@ -55,3 +55,7 @@ MUST_CHECK NEVER_NULL struct error *error_with_context(struct error *error, cons
 // Keeps the first failure of two and frees the other.
 MUST_CHECK struct error *error_first(struct error *first, struct error *second);
 void error_free(struct error *error);
+
+// Frees an error that the user will not be told of, and logs it. It may be NULL.
+#define error_discard(error) error_discard_in(__func__, error)
+void error_discard_in(const char *function, struct error *error);

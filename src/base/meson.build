@@ -1,4 +1,4 @@
 core_sources += files(
   'bitmap.c', 'buffer.c', 'child.c', 'error.c', 'escape.c', 'index_map.c', 'input.c', 'json.c',
-  'names.c', 'pages.c', 'phrase.c', 'text.c', 'unicode.c', 'vector.c', 'workers.c',
+  'log.c', 'names.c', 'pages.c', 'phrase.c', 'text.c', 'unicode.c', 'vector.c', 'workers.c',
 )

@@ -1,26 +1,46 @@
 #include "cli/choices.h"
 
+#include <errno.h>
+#include <stdio.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/text.h"
-#include "cli/clashes.h"
+#include "cli/jvms.h"
 #include "cli/values.h"
+#include "output/name.h"
 #include "target/cgroup.h"
 
 #define DEFAULT_LEVEL 6
+#define DUMP_STEM "heapdump-%p-%t"
 
-static void choose_defaults(struct dump_options *dump, bool needs_path)
+// The first ending is the usual one. --format takes the endings too.
+static const struct format_words {
+	const char *name, *endings[2];
+} format_words[] = {
+	[FORMAT_TEXT] = { "text", { "txt" } },
+	[FORMAT_JSON] = { "json", { "json" } },
+	[FORMAT_MARKDOWN] = { "markdown", { "md", "markdown" } },
+	[FORMAT_HTML] = { "html", { "html", "htm" } },
+	[FORMAT_COLLAPSED] = { "collapsed", { "collapsed" } },
+	[FORMAT_JFR] = { "jfr", { "jfr" } },
+};
+
+struct error *choose_jvm_by_word(struct options *options)
 {
-	if (dump->level < 0)
-		dump->level =
-			dump->path && text_ends_with(dump->path, ".hprof") ? 0 : DEFAULT_LEVEL;
-	if (!dump->path && needs_path)
-		dump->path = dump->level ? DEFAULT_PATH ".gz" : DEFAULT_PATH;
-	if (!dump->workers)
-		dump->workers = (unsigned)min_u64(cgroup_own_cpus(), MAX_WORKERS);
+	if (*options->words && !options->jvm && !options->dump.core && is_number(*options->words))
+		options->jvm = *options->words++;
+	if (!*options->words)
+		return NULL;
+	return error_create(EXIT_USAGE, "name the JVM with -p and the file with -o",
+			    "unexpected argument '%s'", *options->words);
 }
 
-static struct error *check_source(const struct dump_options *dump)
+static struct error *check_source(const struct options *options)
 {
-	if (dump->core && (dump->pid || dump->all || dump->method != METHOD_AUTO))
+	const struct dump_options *dump = &options->dump;
+	if (dump->core && (options->jvm || dump->all || dump->method != METHOD_AUTO))
 		return error_create(EXIT_USAGE, "leave one of them out",
 				    "--core does not go with -p, --all or --method");
 	if (dump->sysroot && !dump->core)
@@ -35,114 +55,136 @@ static struct error *check_source(const struct dump_options *dump)
 	return NULL;
 }
 
-static const struct format_rule {
-	const char *name, *ending;
-	bool for_report, for_leaks;
-} formats[] = {
-	[FORMAT_TEXT] = { "text", ".txt", true, true },
-	[FORMAT_JSON] = { "json", ".json", true, true },
-	[FORMAT_MARKDOWN] = { "markdown", ".md", true, false },
-	[FORMAT_HTML] = { "html", ".html", true, false },
-	[FORMAT_COLLAPSED] = { "collapsed", ".collapsed", false, true },
-	[FORMAT_JFR] = { "jfr", ".jfr", false, true },
-};
+struct error *choose_source(struct options *options, bool required)
+{
+	struct dump_options *dump = &options->dump;
+	TRY(check_source(options));
+	if (required && !options->jvm && !dump->core)
+		return error_create(EXIT_USAGE, "name one with -p PID; `heapdump check` lists them",
+				    "no JVM was named");
+	if (!dump->workers)
+		dump->workers = (unsigned)min_u64(cgroup_own_cpus(), MAX_WORKERS);
+	dump->name_time = time(NULL);
+	return options->jvm ? jvms_find(options->jvm, &dump->pid) : NULL;
+}
 
-// For `report` and `leaks`, -o names the report.
-static struct error *settle_format(struct options *options)
+static const char *ending_of(const char *path)
+{
+	const char *dot = path ? strrchr(path, '.') : NULL;
+	return dot ? dot + 1 : "";
+}
+
+static struct error *keep_name(const char *name, char storage[static PATH_MAX], const char **ret)
+{
+	if (strlen(name) >= PATH_MAX)
+		return error_with_remedy(
+			error_from_errno(EXIT_OUTPUT, ENAMETOOLONG, "cannot write %s", name),
+			"choose a shorter name");
+	text_copy(storage, PATH_MAX, name);
+	*ret = storage;
+	return NULL;
+}
+
+// Adds the default name to a `*path` that names a directory.
+static struct error *complete(const char **path, const char *stem, const char *ending,
+			      char storage[static PATH_MAX])
+{
+	struct stat status;
+	bool has_slash = text_ends_with(*path, "/");
+	if (!has_slash &&
+	    (strcmp(*path, "-") == 0 || stat(*path, &status) != 0 || !S_ISDIR(status.st_mode)))
+		return NULL;
+	struct buffer name = { 0 };
+	buffer_printf(&name, "%s%s%s.%s", *path, has_slash ? "" : "/", stem, ending);
+	struct error *error =
+		error_first(buffer_check(&name), keep_name(buffer_text(&name), storage, path));
+	buffer_deinit(&name);
+	return error;
+}
+
+// Where there is no one JVM, it is our own.
+static pid_t pid_for_names(const struct dump_options *dump)
+{
+	if (!dump->core)
+		return dump->pid ? dump->pid : getpid();
+	struct core core;
+	error_discard(core_open(dump->core, dump->sysroot, &core));
+	pid_t pid = core.pid;
+	core_close(&core);
+	return pid;
+}
+
+// For an output that is no dump, and so is written once.
+static struct error *settle_name(const struct dump_options *dump, const char **path,
+				 const char *stem, const char *ending,
+				 char storage[static PATH_MAX])
+{
+	if (!*path)
+		return NULL;
+	TRY(complete(path, stem, ending, storage));
+	char *expanded;
+	TRY(output_name_expand(*path, strstr(*path, "%p") ? pid_for_names(dump) : 0,
+			       dump->name_time, &expanded));
+	struct error *error = keep_name(expanded, storage, path);
+	free(expanded);
+	return error;
+}
+
+struct error *choose_dump(struct options *options, bool required)
+{
+	struct dump_options *dump = &options->dump;
+	if (dump->level < 0)
+		dump->level = strcasecmp(ending_of(dump->path), "hprof") == 0 ? 0 : DEFAULT_LEVEL;
+	if (dump->path)
+		TRY(complete(&dump->path, DUMP_STEM, dump->level ? "hprof.gz" : "hprof",
+			     options->names.dump));
+	else if (required)
+		dump->path = dump->level ? DUMP_STEM ".hprof.gz" : DUMP_STEM ".hprof";
+	return settle_name(dump, &options->json, DUMP_STEM, "json", options->names.json);
+}
+
+static bool is_ending_of(const struct format_words *format, const char *word)
+{
+	for (size_t i = 0; i < COUNT_OF(format->endings) && format->endings[i]; i++)
+		if (strcasecmp(word, format->endings[i]) == 0)
+			return true;
+	return false;
+}
+
+static struct error *choose_format(struct report_choice *report, unsigned formats)
+{
+	const char *names[COUNT_OF(format_words) + 1] = { 0 };
+	const char *word = report->format_name ? report->format_name : ending_of(report->path);
+	enum format allowed[COUNT_OF(format_words)];
+	unsigned count = 0, index;
+	for (enum format format = 0; format < COUNT_OF(format_words); format++) {
+		if (!(formats >> format & 1))
+			continue;
+		if (is_ending_of(&format_words[format], word)) {
+			report->format = format;
+			return NULL;
+		}
+		allowed[count] = format;
+		names[count++] = format_words[format].name;
+	}
+	if (!report->format_name)
+		return NULL;
+	TRY(parse_word("--format", word, names, &index));
+	report->format = allowed[index];
+	return NULL;
+}
+
+struct error *choose_text(struct options *options, unsigned formats, const char *stem)
 {
 	struct report_choice *report = &options->report;
-	if (options->command >= COMMAND_REPORT) {
+	if (stem) {
 		report->path = options->dump.path;
-		options->dump.path = options->leaks.dump_path;
+		options->dump.path = NULL;
 	} else if (!report->wanted && (report->format_name || report->top)) {
 		return error_create(EXIT_USAGE, "add --report",
 				    "--format and --top go only with a report");
 	}
-	const char *names[COUNT_OF(formats) + 1] = { 0 };
-	enum format allowed[COUNT_OF(formats)];
-	unsigned count = 0, word;
-	for (enum format format = 0; format < COUNT_OF(formats); format++) {
-		if (!(options->command == COMMAND_LEAKS ? formats[format].for_leaks
-							: formats[format].for_report))
-			continue;
-		if (report->path && text_ends_with(report->path, formats[format].ending))
-			report->format = format;
-		allowed[count] = format;
-		names[count++] = formats[format].name;
-	}
-	if (report->format_name) {
-		TRY(parse_word("--format", report->format_name, names, &word));
-		report->format = allowed[word];
-	}
-	if (options->command == COMMAND_RUN && report->format == FORMAT_HTML)
-		return error_create(EXIT_USAGE, "run `heapdump report -o FILE.html` on each dump",
-				    "--format html does not go with run");
-	return NULL;
-}
-
-static struct error *settle_leaks(const struct options *options)
-{
-	const struct dump_options *dump = &options->dump;
-	const char *path = options->report.path ? options->report.path : "-";
-	if (!dump->path && (dump->level >= 0 || dump->redact))
-		return error_create(EXIT_USAGE, "add --dump FILE",
-				    "-z and --redact go only with a dump");
-	if (dump->path && strcmp(dump->path, path) == 0)
-		return error_create(EXIT_USAGE, "give each a file of its own",
-				    "--dump and -o name the same place");
-	return NULL;
-}
-
-static struct error *settle_report(struct options *options)
-{
-	struct report_choice *report = &options->report;
-	struct dump_options *dump = &options->dump;
-	if (*options->command_line)
-		TRY(parse_path("the dump", *options->command_line++, &report->input));
-	else if (!dump->pid && !dump->core)
-		report->input = "-";
-	if (*options->command_line || (report->input && (dump->pid || dump->core)))
-		return error_create(EXIT_USAGE, "name one file, or one JVM with -p",
-				    "a report is on one heap");
-	if (report->input && dump->method != METHOD_AUTO)
-		return error_create(EXIT_USAGE, "leave it out", "--method goes only with -p");
-	return NULL;
-}
-
-static struct error *check_whole(const struct options *options)
-{
-	const char *word = options->command_line[0];
-	if (options->command == COMMAND_RUN) {
-		if (strcmp(options->dump.path, "-") == 0)
-			return error_create(
-				EXIT_USAGE, "name a file",
-				"-o - does not go with run: standard output is the command's");
-		return word ? NULL
-			    : error_create(EXIT_USAGE, "give one, as in `heapdump run -- mvn test`",
-					   "there is no command to run");
-	}
-	if (word)
-		return error_create(EXIT_USAGE, "name the JVM with -p and the file with -o",
-				    "unexpected argument '%s'", word);
-	if ((options->command == COMMAND_DUMP || options->command == COMMAND_LEAKS) &&
-	    !options->dump.pid && !options->dump.core)
-		return error_create(EXIT_USAGE, "name one with -p PID; `heapdump check` lists them",
-				    "no JVM was named");
-	if (options->json && strcmp(options->json, options->dump.path) == 0)
-		return error_create(EXIT_USAGE, "give --json a file of its own",
-				    "--json and -o name the same place");
-	return NULL;
-}
-
-struct error *choices_settle(struct options *options)
-{
-	TRY(settle_format(options));
-	if (options->command == COMMAND_REPORT)
-		TRY(settle_report(options));
-	if (options->command == COMMAND_LEAKS)
-		TRY(settle_leaks(options));
-	choose_defaults(&options->dump, options->command < COMMAND_REPORT);
-	TRY(check_source(&options->dump));
-	TRY(check_whole(options));
-	return clashes_check(options);
+	TRY(choose_format(report, formats));
+	return settle_name(&options->dump, &report->path, stem,
+			   format_words[report->format].endings[0], options->names.report);
 }

@@ -2,28 +2,14 @@
 #include "cli/commands.h"
 
 #include "base/clock.h"
+#include "cli/choices.h"
+#include "cli/jvms.h"
 #include "cli/messages.h"
 #include "cli/summary.h"
 
 #define TURN_PATIENCE (3 * SECOND) // for another heapdump that holds the JVM
 
 typedef VECTOR(struct dump_summary) summary_vector;
-
-// Another user's process shows us only its name.
-static bool looks_like_jvm(pid_t pid)
-{
-	struct process process;
-	struct maps maps = { 0 };
-	struct error *error = process_open(pid, &process);
-	if (!error)
-		error = maps_read(&process, &maps);
-	bool is_jvm = error ? error->status == EXIT_DENIED && strcmp(process.name, "java") == 0
-			    : maps_find_library(&maps, "libjvm.so") != NULL;
-	maps_deinit(&maps);
-	process_close(&process);
-	error_free(error);
-	return is_jvm;
-}
 
 static const char *usual_reason(const struct dump_summary *summary)
 {
@@ -65,15 +51,15 @@ static struct error *judge(const struct options *options, pid_t pid, summary_vec
 	return NULL;
 }
 
-struct error *command_check(const struct options *options, int *exit_status)
+static struct error *run(const struct options *options, int *exit_status)
 {
 	TRY(summary_check_json(options));
 	pid_t named = options->dump.pid;
 	pid_vector pids = { 0 };
 	summary_vector verdicts = { 0 };
-	struct error *error = named ? VECTOR_PUSH(&pids, named) : process_list_all(&pids);
+	struct error *error = named ? VECTOR_PUSH(&pids, named) : jvms_list(&pids);
 	VECTOR_FOR_EACH (pid, &pids)
-		if (!error && (named || looks_like_jvm(*pid)))
+		if (!error)
 			error = judge(options, *pid, &verdicts);
 	if (named && verdicts.count)
 		*exit_status = (int)verdicts.items[0].status;
@@ -85,3 +71,22 @@ struct error *command_check(const struct options *options, int *exit_status)
 	VECTOR_FREE(&verdicts);
 	return error;
 }
+
+static struct error *settle(struct options *options)
+{
+	TRY(choose_jvm_by_word(options));
+	TRY(choose_source(options, false));
+	return choose_dump(options, false);
+}
+
+const struct command CHECK_COMMAND = {
+	.name = "check",
+	.usage = "check [-p PID] [OPTIONS]",
+	.purpose = "Say how each JVM would be dumped, and touch none.",
+	.details = "With -p, the exit status is the one that a dump would get.",
+	.flags = (const enum flag[]){ FLAG_PID, FLAG_JOBS, FLAG_ALL, FLAG_REDACT, FLAG_METHOD,
+				      FLAG_JSON, FLAG_NONE },
+	.prints_text = true,
+	.settle = settle,
+	.run = run,
+};

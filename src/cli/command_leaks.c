@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/choices.h"
 #include "cli/clashes.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
@@ -47,7 +48,7 @@ static void conclude(const struct options *options, const struct leaks *leaks)
 static struct error *find_leaks(const struct options *options, struct reporting *reporting,
 				struct leaks *leaks)
 {
-	struct period period = { options, reporting, progress_start(options->quiet) };
+	struct period period = { options, reporting, progress_start(options) };
 	struct leaks_options wanted = { options->dump,
 					options->leaks.settings,
 					options->leaks.duration,
@@ -70,8 +71,9 @@ static struct error *find_leaks(const struct options *options, struct reporting 
 	return error;
 }
 
-struct error *command_leaks(const struct options *options)
+static struct error *run(const struct options *options, int *exit_status)
 {
+	*exit_status = EXIT_DONE;
 	struct reporting reporting;
 	signals_install();
 	TRY(reporting_open(options, options->report.path, &reporting));
@@ -90,3 +92,43 @@ struct error *command_leaks(const struct options *options)
 	reporting_close(&reporting);
 	return error;
 }
+
+static struct error *settle(struct options *options)
+{
+	struct dump_options *dump = &options->dump;
+	if (!options->leaks.dump_path && (dump->level >= 0 || dump->redact))
+		return error_create(EXIT_USAGE, "add --dump FILE",
+				    "-z and --redact go only with a dump");
+	TRY(choose_jvm_by_word(options));
+	TRY(choose_source(options, true));
+	TRY(choose_text(options,
+			1U << FORMAT_TEXT | 1U << FORMAT_JSON | 1U << FORMAT_COLLAPSED |
+				1U << FORMAT_JFR,
+			"leaks-%p-%t"));
+	dump->path = options->leaks.dump_path;
+	if (!options->report.path && options_occupy_stdout(options))
+		return error_create(EXIT_USAGE, "give each a file of its own",
+				    "--dump and -o name the same place");
+	return choose_dump(options, false);
+}
+
+const struct command LEAKS_COMMAND = {
+	.name = "leaks",
+	.usage = "leaks -p PID [--duration TIME] [--thread GLOB]... [-o FILE]",
+	.purpose = "Sample allocations, and say which code allocated what stays.",
+	.details = "It loads an agent into the JVM, which must be JDK 11 or later.",
+	.flags = (const enum flag[]){ FLAG_PID, FLAG_OUTPUT, FLAG_LEVEL, FLAG_FORCE, FLAG_JOBS, FLAG_REDACT,
+		FLAG_METHOD, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_TOP, FLAG_DURATION, FLAG_INTERVAL, FLAG_THREAD,
+		FLAG_DUMP, FLAG_QUIET, FLAG_NONE },
+	.help_of = {
+		[FLAG_OUTPUT] = "a file or a directory (default: standard output);\n%p is the pid and %t the time",
+		[FLAG_LEVEL] = "gzip level of --dump; 0 is plain HPROF",
+		[FLAG_REDACT] = "zero strings, arrays and numbers in --dump",
+		[FLAG_TIMEOUT] = "give up TIME after the sampling has ended",
+		[FLAG_FORMAT] = "text, json, collapsed or jfr\n(default: by the ending of -o, or text)",
+		[FLAG_TOP] = "list N leaks (default: one screen of text)",
+	},
+	.prints_text = true,
+	.settle = settle,
+	.run = run,
+};

@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/choices.h"
 #include "cli/progress.h"
 #include "cli/reporting.h"
 #include "cli/signals.h"
 #include "cli/summary.h"
+#include "cli/values.h"
 
 // By way of a dump, so the JVM is let go before the analysis takes its memory.
 static struct error *report_on_jvm(struct reporting *reporting)
@@ -19,7 +21,7 @@ static struct error *report_on_jvm(struct reporting *reporting)
 	dump.spool = &spool;
 	dump.analysis = reporting_room();
 	struct dump_summary summary;
-	struct error *error = progress_run_dump(&dump, options->quiet, &summary);
+	struct error *error = progress_run_dump(dump, options, &summary);
 	char source[sizeof(summary.jvm.main_class) + 32];
 	snprintf(source, sizeof(source), "JVM %d", summary.jvm.pid);
 	if (!error) {
@@ -31,8 +33,9 @@ static struct error *report_on_jvm(struct reporting *reporting)
 	return error;
 }
 
-struct error *command_report(const struct options *options)
+static struct error *run(const struct options *options, int *exit_status)
 {
+	*exit_status = EXIT_DONE;
 	struct reporting reporting;
 	signals_install();
 	TRY(reporting_open(options, options->report.path, &reporting));
@@ -42,3 +45,46 @@ struct error *command_report(const struct options *options)
 	reporting_close(&reporting);
 	return error;
 }
+
+static struct error *choose_input(struct options *options)
+{
+	const char **input = &options->report.input;
+	bool has_jvm = options->jvm || options->dump.core;
+	if (*options->words)
+		TRY(parse_path("the dump", *options->words++, input));
+	else if (!has_jvm)
+		*input = "-";
+	if (*options->words || (*input && has_jvm))
+		return error_create(EXIT_USAGE, "name one file, or one JVM with -p",
+				    "a report is on one heap");
+	if (*input && options->dump.method != METHOD_AUTO)
+		return error_create(EXIT_USAGE, "leave it out", "--method goes only with -p");
+	if (*input && is_number(*input) && access(*input, F_OK) != 0)
+		return error_with_remedy(
+			error_create(EXIT_FAILED, NULL, "there is no file %s", *input),
+			"for the JVM with that pid, use `heapdump report -p %s`", *input);
+	return NULL;
+}
+
+static struct error *settle(struct options *options)
+{
+	TRY(choose_input(options));
+	TRY(choose_source(options, false));
+	return choose_text(options, REPORT_FORMATS,
+			   options->report.input ? "report-%t" : "report-%p-%t");
+}
+
+const struct command REPORT_COMMAND = {
+	.name = "report",
+	.usage = "report [--format NAME] [--top N] [-o FILE] DUMP | - | -p PID",
+	.purpose = "Say what holds the memory of a dump or of a running JVM.",
+	.flags = (const enum flag[]){ FLAG_PID, FLAG_CORE, FLAG_SYSROOT, FLAG_OUTPUT, FLAG_FORCE, FLAG_JOBS,
+		FLAG_METHOD, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_TOP, FLAG_QUIET, FLAG_NONE },
+	.help_of = {
+		[FLAG_OUTPUT] = "a file or a directory (default: standard output);\n%p is the pid and %t the time",
+		[FLAG_FORMAT] = "text, json, markdown or html\n(default: by the ending of -o, or text)",
+	},
+	.prints_text = true,
+	.settle = settle,
+	.run = run,
+};

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
+#include "cli/choices.h"
 #include "cli/messages.h"
 #include "cli/reporting.h"
 #include "cli/signals.h"
@@ -76,8 +77,7 @@ static void conclude(const struct options *options, const struct run_result *res
 	if (result->start_errno)
 		error = error_first(
 			error_with_remedy(error_from_errno(EXIT_FAILED, result->start_errno,
-							   "cannot run %s",
-							   options->command_line[0]),
+							   "cannot run %s", options->words[0]),
 					  "check its name, and that it is executable"),
 			error);
 	if (error)
@@ -92,13 +92,13 @@ static void conclude(const struct options *options, const struct run_result *res
 	}
 }
 
-struct error *command_run(const struct options *options, int *exit_status)
+static struct error *run(const struct options *options, int *exit_status)
 {
 	TRY(summary_check_json(options));
-	struct run_options run = { options->dump, options->command_line, options->kinds,
-				   options->max_dumps, print_gap };
+	struct run_options wanted = { options->dump, options->words, options->kinds,
+				      options->max_dumps, print_gap };
 	struct run_result result;
-	struct error *error = supervise(&run, &result);
+	struct error *error = supervise(&wanted, &result);
 	if (!error)
 		conclude(options, &result);
 	VECTOR_FREE(&result.failures);
@@ -108,3 +108,39 @@ struct error *command_run(const struct options *options, int *exit_status)
 	*exit_status = status_of(&result);
 	return NULL;
 }
+
+static struct error *settle(struct options *options)
+{
+	TRY(choose_text(options, REPORT_FORMATS, NULL));
+	if (options->report.format == FORMAT_HTML)
+		return error_create(EXIT_USAGE, "run `heapdump report -o FILE.html` on each dump",
+				    "--format html does not go with run");
+	TRY(choose_source(options, false));
+	TRY(choose_dump(options, true));
+	if (strcmp(options->dump.path, "-") == 0)
+		return error_create(EXIT_USAGE, "name a file",
+				    "-o - does not go with run: standard output is the command's");
+	if (!*options->words)
+		return error_create(EXIT_USAGE, "give one, as in `heapdump run -- mvn test`",
+				    "there is no command to run");
+	return NULL;
+}
+
+const struct command RUN_COMMAND = {
+	.name = "run",
+	.usage = "run [OPTIONS] -- COMMAND...",
+	.purpose = "Dump each JVM under COMMAND that runs out of memory.",
+	.details = "It lists those JVMs at the end, and exits as COMMAND did.",
+	.flags = (const enum flag[]){ FLAG_OUTPUT, FLAG_LEVEL, FLAG_FORCE, FLAG_JOBS, FLAG_ALL, FLAG_REDACT,
+		FLAG_METHOD, FLAG_TIMEOUT, FLAG_MAX_SIZE, FLAG_JSON, FLAG_REPORT, FLAG_FORMAT, FLAG_TOP,
+		FLAG_ON, FLAG_MAX_DUMPS, FLAG_QUIET, FLAG_NONE },
+	.help_of = {
+		[FLAG_OUTPUT] = "a file or a directory; %p is the pid and %t the time\n"
+				"(default: heapdump-%p-%t.hprof.gz)",
+		[FLAG_TIMEOUT] = "give up a dump after TIME, such as 30s or 5min",
+		[FLAG_FORMAT] = "of the reports: text, json or markdown",
+	},
+	.starts_command = true,
+	.settle = settle,
+	.run = run,
+};

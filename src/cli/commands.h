@@ -1,12 +1,31 @@
-// One function for each command.
+// The commands. Each is described in a file of its own, and listed in commands.c.
 #pragma once
 
-#include "cli/options.h"
+#include "cli/flags.h"
 
-MUST_CHECK struct error *command_dump(const struct options *options);
-MUST_CHECK struct error *command_report(const struct options *options);
-MUST_CHECK struct error *command_leaks(const struct options *options);
+struct command {
+	const char *name;
+	const char *usage;	// its lines, each without "heapdump "
+	const char *purpose;	// in a line
+	const char *details;	// may be NULL
+	const enum flag *flags; // ends with FLAG_NONE; all take --verbose, --help and --version
+	const char *help_of[FLAG_COUNT]; // where an option's usual help does not fit
+	bool starts_command; // its options end at the first other word; it creates missing
+			     // directories
+	bool prints_text;    // on standard output, unless the options send it elsewhere
 
-// These have said all there is to say of a failure when they set `*exit_status`.
-MUST_CHECK struct error *command_run(const struct options *options, int *exit_status);
-MUST_CHECK struct error *command_check(const struct options *options, int *exit_status);
+	// Fills in the defaults, and refuses what makes no sense.
+	struct error *(*settle)(struct options *options);
+
+	// Where it sets `*exit_status`, it has said all there is to say of a failure.
+	struct error *(*run)(const struct options *options, int *exit_status);
+};
+
+extern const struct command DUMP_COMMAND, RUN_COMMAND, CHECK_COMMAND, REPORT_COMMAND, LEAKS_COMMAND;
+
+// Ends with NULL. The first is taken when none is named.
+extern const struct command *const COMMANDS[];
+
+// NULL if there is none.
+const struct command *command_named(const char *name);
+bool command_takes(const struct command *command, enum flag flag);

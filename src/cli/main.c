@@ -1,10 +1,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
+#include "base/log.h"
+#include "cli/clashes.h"
+#include "cli/help.h"
 #include "cli/messages.h"
+#include "cli/parse.h"
 #include "cli/signals.h"
 #include "gzip/deflate.h"
 
@@ -16,25 +20,37 @@ static void occupy_standard_descriptors(void)
 			_exit(EXIT_FAILED);
 }
 
+static void log_circumstances(void)
+{
+	struct utsname system = { 0 };
+	uname(&system);
+	log_note("heapdump %s on Linux %s, %s, as uid %u", HEAPDUMP_VERSION, system.release,
+		 system.machine, geteuid());
+}
+
+static struct error *run_command(struct options *options, int *exit_status)
+{
+	if (options->verbose) {
+		messages_start_log();
+		log_circumstances();
+	}
+	TRY(options->command->settle(options));
+	TRY(clashes_check(options));
+	return options->command->run(options, exit_status);
+}
+
 static struct error *run(int count, char **arguments, int *exit_status)
 {
 	struct options options;
-	TRY(options_parse(count, arguments, &options));
-	if (options.command == COMMAND_HELP)
-		options_print_help();
-	else if (options.command == COMMAND_VERSION)
+	TRY(parse_command_line(count, arguments, &options));
+	if (options.wants_help)
+		help_print(options.command);
+	else if (options.wants_version)
 		printf("heapdump %s (%s)\n", HEAPDUMP_VERSION, DEFLATE_LIBRARY);
-	else if (options.command == COMMAND_RUN)
-		return command_run(&options, exit_status);
-	else if (options.command == COMMAND_CHECK)
-		TRY(command_check(&options, exit_status));
-	else if (options.command == COMMAND_REPORT)
-		TRY(command_report(&options));
-	else if (options.command == COMMAND_LEAKS)
-		TRY(command_leaks(&options));
 	else
-		TRY(command_dump(&options));
-	if (fflush(stdout) != 0)
+		TRY(run_command(&options, exit_status));
+	// The status of a command that we have started stands, whatever became of our own output.
+	if (fflush(stdout) != 0 && (options.wants_help || !options.command->starts_command))
 		return error_from_errno(EXIT_OUTPUT, errno, "cannot write standard output");
 	return NULL;
 }

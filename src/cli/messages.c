@@ -1,9 +1,15 @@
 #include "cli/messages.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/escape.h"
+#include "base/log.h"
+
+static uint64_t log_started;
 
 static PRINTF_LIKE(2, 0) void print_line(FILE *stream, const char *format, va_list arguments)
 {
@@ -40,4 +46,24 @@ void message_error(const struct error *error)
 	message_line("heapdump: %s", error->cause);
 	if (error->remedy)
 		message_line("  remedy: %s", error->remedy);
+}
+
+// After Ctrl-S, or into a full pipe, a write would block, perhaps while the JVM is frozen.
+bool messages_can_go_out(void)
+{
+	struct pollfd stream = { .fd = STDERR_FILENO, .events = POLLOUT };
+	return poll(&stream, 1, 0) == 1 && stream.revents == POLLOUT;
+}
+
+static void print_note(const char *note)
+{
+	if (messages_can_go_out())
+		message_line("heapdump[%d] %8.3f s  %s", getpid(),
+			     (double)(clock_now() - log_started) / SECOND, note);
+}
+
+void messages_start_log(void)
+{
+	log_started = clock_now();
+	log_set_sink(print_note);
 }

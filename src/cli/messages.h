@@ -9,3 +9,9 @@
 void message_line(const char *format, ...) PRINTF_LIKE(1, 2);
 void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
 void message_error(const struct error *error);
+
+// Whether a line could be written to standard error without waiting.
+bool messages_can_go_out(void);
+
+// For --verbose. A note that would have to wait is dropped.
+void messages_start_log(void);

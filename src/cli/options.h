@@ -1,19 +1,9 @@
-// The command line.
+// What the command line asks for.
 #pragma once
 
 #include "agent/sampling.h"
 #include "dump/dump.h"
 #include "report/document.h"
-
-enum command {
-	COMMAND_DUMP,
-	COMMAND_RUN,
-	COMMAND_CHECK,
-	COMMAND_REPORT, // from here on, commands write a report and no dump
-	COMMAND_LEAKS,
-	COMMAND_HELP,
-	COMMAND_VERSION
-};
 
 struct report_choice {
 	bool wanted;		 // by --report
@@ -31,22 +21,23 @@ struct leaks_choice {
 };
 
 struct options {
-	enum command command;
+	const struct command *command;
+	char **words;		  // that are no options
+	const char *jvm;	  // as it was typed: a pid, a main class or a jar; or NULL
 	struct dump_options dump; // its path is still a pattern
-	bool quiet;
+	bool quiet, verbose, wants_help, wants_version;
 	const char *json;
-	char **command_line; // of `run`
 	unsigned kinds;
 	uint64_t max_dumps;
 	struct report_choice report;
 	struct leaks_choice leaks;
+	struct {
+		char dump[PATH_MAX], report[PATH_MAX], json[PATH_MAX];
+	} names; // for the paths above that we have completed
 };
 
-// By the enums' values.
-extern const char *const COMMAND_NAMES[], *const KIND_NAMES[];
-
-MUST_CHECK struct error *options_parse(int count, char **arguments, struct options *ret);
-void options_print_help(void);
+// By enum oom_kind.
+extern const char *const KIND_NAMES[];
 
 // Whether a dump or its JSON summary goes to standard output.
 bool options_occupy_stdout(const struct options *options);

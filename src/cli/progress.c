@@ -1,6 +1,5 @@
 #include "cli/progress.h"
 
-#include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -11,24 +10,18 @@
 #define REDRAW_INTERVAL (100 * MILLISECOND)
 #define ERASE_TO_END "\033[K"
 
-struct progress_line progress_start(bool quiet)
+struct progress_line progress_start(const struct options *options)
 {
 	const char *terminal = getenv("TERM");
 	bool dumb = terminal && strcmp(terminal, "dumb") == 0;
-	return (struct progress_line){ .enabled = !quiet && !dumb && isatty(STDERR_FILENO) };
-}
-
-// After Ctrl-S a write would block, perhaps while the JVM is frozen.
-static bool terminal_is_ready(void)
-{
-	struct pollfd terminal = { .fd = STDERR_FILENO, .events = POLLOUT };
-	return poll(&terminal, 1, 0) == 1;
+	return (struct progress_line){ .enabled = !options->quiet && !options->verbose && !dumb &&
+						  isatty(STDERR_FILENO) };
 }
 
 static void progress_show(struct progress_line *line, const struct dump_progress *progress)
 {
 	if (!line->enabled || (clock_now() < line->next_time && progress->stage == line->stage) ||
-	    !terminal_is_ready())
+	    !messages_can_go_out())
 		return;
 	line->next_time = clock_now() + REDRAW_INTERVAL;
 	line->stage = progress->stage;
@@ -59,7 +52,7 @@ void progress_erase(struct progress_line *line)
 
 void progress_say(struct progress_line *line, const char *words)
 {
-	if (!line->enabled || !terminal_is_ready())
+	if (!line->enabled || !messages_can_go_out())
 		return;
 	line->shown = true;
 	fprintf(stderr, "\rheapdump: %s" ERASE_TO_END, words);
@@ -77,11 +70,10 @@ void progress_follow(struct progress_line *line, struct dump_options *dump)
 	dump->context = line;
 }
 
-struct error *progress_run_dump(const struct dump_options *options, bool quiet,
+struct error *progress_run_dump(struct dump_options dump, const struct options *options,
 				struct dump_summary *ret)
 {
-	struct progress_line line = progress_start(quiet);
-	struct dump_options dump = *options;
+	struct progress_line line = progress_start(options);
 	progress_follow(&line, &dump);
 	struct error *error = dump_run(&dump, ret);
 	progress_erase(&line);

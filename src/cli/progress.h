@@ -1,7 +1,7 @@
 // The progress line, on a terminal only.
 #pragma once
 
-#include "dump/dump.h"
+#include "cli/options.h"
 
 struct progress_line {
 	bool enabled, shown;
@@ -9,7 +9,7 @@ struct progress_line {
 	uint64_t next_time;
 };
 
-struct progress_line progress_start(bool quiet);
+struct progress_line progress_start(const struct options *options);
 void progress_say(struct progress_line *line, const char *words);
 void progress_erase(struct progress_line *line);
 
@@ -17,5 +17,5 @@ void progress_erase(struct progress_line *line);
 void progress_follow(struct progress_line *line, struct dump_options *dump);
 
 // dump_run, followed in that way.
-MUST_CHECK struct error *progress_run_dump(const struct dump_options *options, bool quiet,
+MUST_CHECK struct error *progress_run_dump(struct dump_options dump, const struct options *options,
 					   struct dump_summary *ret);

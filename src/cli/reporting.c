@@ -80,7 +80,7 @@ struct error *reporting_write(struct reporting *reporting, int dump, const char 
 					 &reporting->watch, format, options->report.top };
 	struct report report;
 	struct buffer text = { 0 };
-	struct progress_line line = progress_start(options->quiet);
+	struct progress_line line = progress_start(options);
 	progress_say(&line, "analysing");
 	struct error *error = report_build(dump, source, &wanted, &report);
 	progress_erase(&line);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "cli/clashes.h"
+#include "cli/commands.h"
 #include "cli/messages.h"
 #include "output/name.h"
 #include "output/output.h"
@@ -29,7 +30,7 @@ static void print_method(const struct dump_summary *summary)
 
 static void print_figures(const struct dump_summary *summary)
 {
-	message_line("  objects  %s, with %s classes and %s threads%s",
+	message_line("  objects  %s, not counting %s classes; %s threads%s",
 		     phrase_count(summary->objects).text, phrase_count(summary->classes).text,
 		     phrase_count(summary->threads).text, summary->redacted ? ", redacted" : "");
 	if (summary->compressed)
@@ -133,7 +134,8 @@ static struct error *blame_json(struct error *error)
 
 static struct error *make_directories(const struct options *options)
 {
-	return options->command == COMMAND_RUN ? output_name_make_directories(options->json) : NULL;
+	return options->command->starts_command ? output_name_make_directories(options->json)
+						: NULL;
 }
 
 struct error *summary_check_json(const struct options *options)
@@ -173,7 +175,7 @@ struct error *summary_write_json(const struct options *options, int exit_status,
 	struct json json = { 0 };
 	json_open(&json, NULL, '{');
 	json_integer(&json, "schema", JSON_SCHEMA);
-	json_text(&json, "command", COMMAND_NAMES[options->command]);
+	json_text(&json, "command", options->command->name);
 	json_integer(&json, "exit_status", (uint64_t)exit_status);
 	json_open(&json, "jvms", '[');
 	for (size_t i = 0; i < count; i++)

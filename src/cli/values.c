@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
@@ -11,8 +12,8 @@
 #define DIGITS "0123456789"
 
 struct unit {
-	const char *suffix;
 	uint64_t factor;
+	const char *suffixes[5]; // ends with NULL
 };
 
 static struct error *reject(const char *option, const char *text)
@@ -20,11 +21,16 @@ static struct error *reject(const char *option, const char *text)
 	return error_create(EXIT_USAGE, NULL, "bad value for %s: '%s'", option, text);
 }
 
+bool is_number(const char *text)
+{
+	return *text && !text[strspn(text, DIGITS)];
+}
+
 struct error *parse_number(const char *option, const char *text, uint64_t least, uint64_t most,
 			   uint64_t *ret)
 {
 	*ret = strtoull(text, NULL, 10);
-	if (*text && !text[strspn(text, DIGITS)] && *ret >= least && *ret <= most)
+	if (is_number(text) && *ret >= least && *ret <= most)
 		return NULL;
 	return error_with_remedy(reject(option, text),
 				 "give a whole number from %" PRIu64 " to %" PRIu64, least, most);
@@ -36,11 +42,15 @@ static bool parse_quantity(const char *text, const struct unit *units, uint64_t 
 	const char *suffix = text + strspn(text, DIGITS);
 	if (*suffix == '.')
 		suffix += 1 + strspn(suffix + 1, DIGITS);
-	for (; suffix > text && units->suffix; units++) {
+	if (suffix == text)
+		return false;
+	for (suffix += *suffix == ' '; units->suffixes[0]; units++) {
 		double value = strtod(text, NULL) * (double)units->factor;
-		if (strcmp(suffix, units->suffix) == 0 && value >= 1 && value < 0x1p62) {
-			*ret = (uint64_t)value;
-			return true;
+		for (const char *const *each = units->suffixes; *each; each++) {
+			if (strcasecmp(suffix, *each) == 0 && value >= 1 && value < 0x1p62) {
+				*ret = (uint64_t)value;
+				return true;
+			}
 		}
 	}
 	return false;
@@ -49,18 +59,23 @@ static bool parse_quantity(const char *text, const struct unit *units, uint64_t 
 struct error *parse_duration(const char *option, const char *text, uint64_t *ret)
 {
 	static const struct unit units[] = {
-		{ "", SECOND }, { "ms", MILLISECOND }, { "s", SECOND }, { "m", 60 * SECOND }, { 0 },
+		{ MILLISECOND, { "ms" } },
+		{ SECOND, { "", "s", "sec" } },
+		{ 60 * SECOND, { "m", "min" } },
+		{ 3600 * SECOND, { "h", "hr" } },
+		{ 0 },
 	};
 	if (parse_quantity(text, units, ret))
 		return NULL;
-	return error_with_remedy(reject(option, text), "give a time such as 500ms, 30s or 2m");
+	return error_with_remedy(reject(option, text),
+				 "give a time such as 500ms, 30s, 5min or 1h");
 }
 
 struct error *parse_word(const char *option, const char *text, const char *const *words,
 			 unsigned *ret)
 {
 	for (*ret = 0; words[*ret]; ++*ret)
-		if (strcmp(text, words[*ret]) == 0)
+		if (strcasecmp(text, words[*ret]) == 0)
 			return NULL;
 	struct buffer list = { 0 };
 	for (unsigned i = 0; words[i]; i++)
@@ -89,8 +104,14 @@ struct error *parse_word_set(const char *option, const char *text, const char *c
 
 struct error *parse_size(const char *option, const char *text, uint64_t *ret)
 {
-	static const struct unit units[] = { { "", 1 },	   { "k", KIB }, { "K", KIB }, { "m", MIB },
-					     { "M", MIB }, { "g", GIB }, { "G", GIB }, { 0 } };
+	static const struct unit units[] = {
+		{ 1, { "", "B" } },
+		{ KIB, { "k", "kB", "Ki", "KiB" } },
+		{ MIB, { "M", "MB", "Mi", "MiB" } },
+		{ GIB, { "G", "GB", "Gi", "GiB" } },
+		{ KIB * GIB, { "T", "TB", "Ti", "TiB" } },
+		{ 0 },
+	};
 	if (parse_quantity(text, units, ret))
 		return NULL;
 	return error_with_remedy(reject(option, text), "give a size such as 800k, 500M or 2G");

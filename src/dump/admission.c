@@ -38,7 +38,7 @@ void admission_return(const struct process *process)
 	for (size_t i = 0; i < COUNT_OF(places); i++)
 		had_agent |= process_file_may_mention(process, places[i], "/heapdump-");
 	if (had_agent && !process_has_exited(process))
-		error_free(admit(process, 0, NULL));
+		error_discard(admit(process, 0, NULL));
 }
 
 struct error *admission_advise(const struct process *process, struct error *denial)
@@ -52,6 +52,6 @@ struct error *admission_advise(const struct process *process, struct error *deni
 					   "add -agentpath:%s to the java command, or start it "
 					   "with `heapdump run -- java ...`",
 					   agent.path);
-	error_free(error);
+	error_discard(error);
 	return denial;
 }

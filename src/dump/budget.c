@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "base/log.h"
 #include "base/pages.h"
 #include "base/phrase.h"
 #include "target/headroom.h"
@@ -106,6 +107,9 @@ struct error *budget_fit(const struct vm *vm, unsigned workers, struct budget *r
 	while (cost(ret) > allowed && economise(ret))
 		continue;
 	ret->needed = cost(ret);
+	log_note("%s of memory are spare; taking %s for %u workers, %s of used heap and %s classes",
+		 phrase_size(ret->spare).text, phrase_size(ret->needed).text, ret->workers,
+		 phrase_size(ret->extent.heap_used).text, phrase_count(ret->extent.classes).text);
 	if (ret->is_tight) {
 		mallopt(M_MMAP_THRESHOLD,
 			64 * KIB); // or one stage keeps from the next what it freed

@@ -1,5 +1,6 @@
 #include "dump/census.h"
 
+#include "base/log.h"
 #include "dump/records.h"
 #include "dump/redact_image.h"
 
@@ -60,6 +61,7 @@ struct error *census_check(struct task *task, const struct vm *vm)
 		(!room || used * MOST_GROWTH <= room);
 	if (surely_fits || vm->unreadable)
 		return NULL;
+	log_note("counting the live objects first, since they may not fit");
 	struct image image;
 	struct marks marks = { 0 };
 	struct moment moment = { .outside_safepoint = true };

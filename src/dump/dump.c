@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "dump/admission.h"
 #include "dump/census.h"
@@ -51,6 +52,9 @@ static struct error *choose(struct task *task, const struct vm *vm, bool may_ask
 					   task->budget.needed + likely_output_size(task),
 					   may_ask_admission, ret);
 	summary->strategy = error ? (struct strategy){ 0 } : ret->strategy;
+	if (!error)
+		log_note("chose the method %s%s%s", METHOD_NAMES[ret->strategy.method],
+			 *ret->strategy.reason ? ": " : "", ret->strategy.reason);
 	return error;
 }
 
@@ -79,7 +83,7 @@ static struct error *write_after_admission(struct task *task, const struct vm *c
 	const struct process *process = closed->process;
 	task->keeps_turn = true; // the JVM admits one process at a time
 	// If this fails we are kept out as before, and the JVM may still dump itself.
-	error_free(admission_request(task, closed));
+	error_discard(admission_request(task, closed));
 	TRY(task_poll(task));
 	struct vm vm;
 	struct route route;
@@ -160,6 +164,9 @@ static struct error *with_vm(struct task *task,
 	if (!error)
 		error = vm_open(&process, &vm);
 	if (!error) {
+		log_note("JVM %d is JDK %s, with the collector %s; %s", process.pid,
+			 vm.identity.release, vm.identity.collector,
+			 vm.unreadable ? vm.unreadable->cause : "it is readable");
 		error = action(task, &vm);
 		vm_close(&vm);
 	}

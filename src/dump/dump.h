@@ -37,6 +37,7 @@ struct dump_options {
 	// created if it is 0. The caller closes it.
 	int *spool;
 	bool path_is_pattern; // with %p and %t
+	time_t name_time;     // for %t
 	bool replace, redact;
 	bool all; // unreachable objects too
 	int level;

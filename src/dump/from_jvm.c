@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "dump/route.h"
 #include "dump/transcode.h"
@@ -44,6 +45,7 @@ static struct error *request_dump(struct task *task, const struct vm *vm,
 	const char *const arguments[ATTACH_ARGUMENTS] = { path, "-all" };
 	struct buffer reply = { 0 };
 	task->stage = STAGE_JVM_DUMPING;
+	log_note("the JVM is to write %s", path);
 	uint64_t asked = clock_now();
 	error = attach_call(process, "dumpheap", arguments, UINT64_MAX, &task->watch, &reply);
 	task->summary->pause += clock_now() - asked;

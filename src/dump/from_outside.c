@@ -1,6 +1,9 @@
 #include "dump/from_outside.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
+#include "base/log.h"
 #include "dump/citations.h"
 #include "dump/records.h"
 #include "dump/redact_image.h"
@@ -73,6 +76,7 @@ static struct error *stage_if_frozen(struct reading *reading)
 		return NULL;
 	}
 	task->stage = STAGE_STAGING;
+	log_note("copying the live objects to disk, to let the JVM go sooner");
 	struct error *error = staging_fill(staging, &reading->watch);
 	if (!error) {
 		snapshot_thaw(&reading->snapshot);
@@ -82,7 +86,7 @@ static struct error *stage_if_frozen(struct reading *reading)
 	if (error->status != EXIT_OUTPUT || !reading->snapshot.paused)
 		return error;
 	// The dump alone may still fit.
-	error_free(error);
+	error_discard(error);
 	staging_deinit(staging);
 	return NULL;
 }
@@ -105,6 +109,7 @@ static struct error *write_image(struct reading *reading, const struct vm *vm,
 		redact_classes(&image->classes);
 	TRY(mark_reachable(image, &reading->watch, &reading->marks));
 	TRY(watch_poll(&reading->watch));
+	log_note("marked %" PRIu64 " objects", (uint64_t)reading->marks.found.objects);
 	TRY(redact_find_kept_arrays(image, &reading->marks));
 	if (options->tracked)
 		TRY(citations_locate(image, &reading->marks, options->tracked));

@@ -17,7 +17,7 @@ void image_close(struct image *image)
 	classes_deinit(&image->classes);
 	index_map_deinit(&image->kept_arrays);
 	index_map_deinit(&image->trace_by_address);
-	error_free(reader_finish(&image->reader));
+	error_discard(reader_finish(&image->reader));
 }
 
 struct error *image_check(struct image *image)

@@ -61,7 +61,7 @@ struct error *route_to_jvm(const struct vm *vm, const struct dump_options *optio
 			obstacle = error_with_remedy(obstacle, "%s; or, since %s, %s",
 						     obstacle->remedy, silence->cause,
 						     silence->remedy);
-		error_free(silence);
+		error_discard(silence);
 		return obstacle;
 	}
 	if (options->redact)
@@ -70,7 +70,7 @@ struct error *route_to_jvm(const struct vm *vm, const struct dump_options *optio
 			"pass --method jvm, which puts the unredacted dump on disk for a moment");
 	*ret = (struct strategy){ .method = METHOD_JVM };
 	TEXT_COPY(ret->reason, obstacle->cause);
-	error_free(obstacle);
+	error_discard(obstacle);
 	return NULL;
 }
 
@@ -98,11 +98,11 @@ struct error *route_choose(const struct vm *vm, const struct dump_options *optio
 	if (may_ask_admission && route_only_yama_objects(vm)) {
 		struct error *silence = check_attach(vm, options, event);
 		ret->needs_admission = !silence;
-		error_free(silence);
+		error_discard(silence);
 	}
 	if (!ret->needs_admission)
 		return route_to_jvm(vm, options, event, obstacle, &ret->strategy);
-	error_free(obstacle);
+	error_discard(obstacle);
 	ret->strategy.method = options->method == METHOD_AUTO ? METHOD_FORK : options->method;
 	return NULL;
 }

@@ -31,7 +31,7 @@ static int create_file(int directory)
 	if (directory >= 0)
 		return openat(directory, ".", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
 	int file = -1;
-	error_free(spool_create(&file));
+	error_discard(spool_create(&file));
 	return file;
 }
 
@@ -51,7 +51,7 @@ bool staging_init(struct staging *staging, struct staging_source source, int dir
 		struct error *error = output_open_spool(file, output);
 		output->may_stay_dirty = has_memory;
 		close(file);
-		error_free(error);
+		error_discard(error);
 		if (error || !has_room(output->file, size))
 			return false;
 	}
@@ -109,8 +109,8 @@ struct error *staging_read(const struct staging *staging, uint64_t job, struct b
 	if (!bytes)
 		return error_out_of_memory();
 	size_t count = 0;
-	error_free(input_read(input_of_file(staging->files[staged->file].file), staged->offset,
-			      bytes, staged->size, &count));
+	error_discard(input_read(input_of_file(staging->files[staged->file].file), staged->offset,
+				 bytes, staged->size, &count));
 	if (count == staged->size)
 		return NULL;
 	return error_create(EXIT_OUTPUT, "write to another disk",

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/phrase.h"
 #include "base/text.h"
 #include "output/name.h"
@@ -79,6 +80,8 @@ struct error *task_take_turn(struct task *task, const struct process *process)
 	for (uint64_t since = clock_now();
 	     task->turn >= 0 && !turn_try(task->turn) && !must_go_first(task, process, since);
 	     clock_sleep(CHECK_INTERVAL)) {
+		if (task->stage != STAGE_WAITING)
+			log_note("waiting for another heapdump");
 		task->stage = STAGE_WAITING;
 		struct error *error =
 			process_has_exited(process) ? access_exited(process->pid) : task_poll(task);
@@ -104,7 +107,7 @@ static struct error *open_named(struct task *task)
 	const struct dump_options *options = task->options;
 	char *expanded = NULL;
 	if (options->path_is_pattern)
-		TRY(output_name_expand(options->path, task->summary->jvm.pid, time(NULL),
+		TRY(output_name_expand(options->path, task->summary->jvm.pid, options->name_time,
 				       &expanded));
 	const char *path = expanded ? expanded : options->path;
 	TEXT_COPY(task->summary->file, path);
@@ -171,6 +174,7 @@ struct error *task_write(struct task *task, const struct gzip_source *source,
 {
 	task->stage = STAGE_WRITING;
 	task->job_count = source->job_count;
+	log_note("writing %s at level %d", task->output.path, task->options->level);
 	struct gzip_options options = { task->options->level, task->budget.workers };
 	TRY(gzip_write(source, options, &task->output, &task->written, watch));
 	task->summary->plain_size = task->written.plain_size;

@@ -225,7 +225,7 @@ static void grow_cache(struct marker *marker)
 		marker->cache = grown;
 		marker->has_grown_cache = true;
 	}
-	error_free(error);
+	error_discard(error);
 }
 
 static struct error *take_stock(struct marker *marker)

@@ -38,9 +38,9 @@ struct vm_extent vm_measure(const struct vm *vm)
 	struct reader reader;
 	reader_init_sized(&reader, &vm->memory, &vm->entries, NULL, CACHE_SIZE);
 	extent.heap_used = measure_heap(&reader, vm);
-	error_free(reader_finish(&reader));
+	error_discard(reader_finish(&reader));
 	reader_init_sized(&reader, &vm->memory, &vm->entries, NULL, CACHE_SIZE);
 	extent.classes = count_classes(&reader);
-	error_free(reader_finish(&reader));
+	error_discard(reader_finish(&reader));
 	return extent;
 }

@@ -24,9 +24,9 @@ static bool vm_thread_has_child(const struct vm *vm)
 	if (!vm->vm_thread) // then we know only of a hook that we are ourselves
 		return process_descends_from(getpid(), vm->process->pid);
 	struct buffer text = { 0 };
-	error_free(process_read_thread(vm->process, vm->vm_thread, "children", &text));
+	error_discard(process_read_thread(vm->process, vm->vm_thread, "children", &text));
 	bool has_child = text.size > 0;
-	error_free(process_read_thread(vm->process, vm->vm_thread, "wchan", &text));
+	error_discard(process_read_thread(vm->process, vm->vm_thread, "wchan", &text));
 	has_child |= strcmp(buffer_text(&text), "do_wait") == 0;
 	buffer_deinit(&text);
 	return has_child;
@@ -90,6 +90,6 @@ struct oom_event vm_read_hook(const struct vm *vm)
 	} else if (event.happened && !vm_has(&reader, VM_OPERATION)) {
 		search_operation(&reader, vm, &event);
 	}
-	error_free(reader_finish(&reader));
+	error_discard(reader_finish(&reader));
 	return event;
 }

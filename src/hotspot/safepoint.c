@@ -66,7 +66,7 @@ struct phase_probe phase_probe_start(const struct vm *vm)
 	for (size_t i = 0; start && i < COUNT_OF(names); i++) {
 		size_t offset = perf_data_find(&data, names[i]);
 		probe.counters[i] = offset ? start + offset : 0;
-		error_free(read_live(vm, probe.counters[i], WORD, &probe.before[i]));
+		error_discard(read_live(vm, probe.counters[i], WORD, &probe.before[i]));
 	}
 	buffer_deinit(&data);
 	return probe;

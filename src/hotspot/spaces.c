@@ -160,6 +160,6 @@ bool spaces_nearly_full(const struct vm *vm)
 	bool full = reader.error ||
 		    spaces.free < max_u64(LEAST_FREE_BYTES, vm->heap.size / LEAST_FREE_SHARE);
 	spaces_deinit(&spaces);
-	error_free(reader_finish(&reader));
+	error_discard(reader_finish(&reader));
 	return full;
 }

@@ -95,7 +95,7 @@ static pid_t find_unnamed_vm_thread(const struct vm *vm)
 	pid_t inner = thread ? (pid_t)read_field(&reader, read_field(&reader, thread, VM_THREAD_OS),
 						 VM_OS_THREAD_ID)
 			     : 0;
-	error_free(reader_finish(&reader));
+	error_discard(reader_finish(&reader));
 	return inner ? process_find_inner_thread(vm->process, inner) : 0;
 }
 

@@ -31,7 +31,7 @@ static struct error *foresee(const struct dump_options *dump, struct dump_summar
 	if (summary->strategy.method == METHOD_JVM)
 		return refuse_citations(NULL);
 	char *path;
-	TRY(output_name_expand(dump->path, dump->pid, time(NULL), &path));
+	TRY(output_name_expand(dump->path, dump->pid, dump->name_time, &path));
 	struct error *error = output_check(path, dump->replace);
 	free(path);
 	return error;

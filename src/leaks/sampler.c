@@ -84,7 +84,7 @@ static int listen_in(const struct process *process, const struct scratch *scratc
 static struct error *explain_load(struct error *error, const char *reply)
 {
 	if (strstr(reply, "EnableDynamicAgentLoading")) {
-		error_free(error);
+		error_discard(error);
 		return error_create(EXIT_NO_JVM, "start it with -XX:+EnableDynamicAgentLoading",
 				    "it does not allow dynamic agents");
 	}

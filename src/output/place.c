@@ -10,8 +10,6 @@ struct place place_of(const char *path, int standard)
 {
 	struct place place = { 0 };
 	struct stat status;
-	if (!path)
-		return place;
 	bool is_standard = strcmp(path, "-") == 0;
 	bool found = (is_standard ? fstat(standard, &status) : stat(path, &status)) == 0;
 	if (!found && !is_standard) {

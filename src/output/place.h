@@ -12,6 +12,6 @@ struct place {
 	char name[NAME_MAX + 1]; // in that directory, while there is no file yet
 };
 
-// "-" stands for the descriptor `standard`. `path` may be NULL.
+// "-" stands for the descriptor `standard`.
 struct place place_of(const char *path, int standard);
 bool place_is_same(const struct place *one, const struct place *other);

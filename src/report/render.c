@@ -42,7 +42,7 @@ static void write_summary(struct writing *writing)
 			       (unsigned long long)report->file_size);
 	}
 	document_line(document, 0);
-	document_words(document, "%s in %s objects%s; %s strongly reachable",
+	document_words(document, "%s in %s objects and classes%s; %s strongly reachable",
 		       phrase_size(report->all.size).text, phrase_count(report->all.count).text,
 		       report->exact_sizes ? "" : " (sizes are estimated)",
 		       phrase_size(report->by_strength[STRONG].size).text);

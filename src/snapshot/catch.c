@@ -50,7 +50,7 @@ struct error *catch_safepoint(struct catch *catch, uint64_t deadline)
 		error = ask_and_catch(catch, "jcmd", "VM.classloader_stats", brief);
 		if (!error || clock_now() <= brief)
 			return error;
-		error_free(error);
+		error_discard(error);
 	}
 	error = ask_and_catch(catch, "threaddump", NULL, deadline);
 	if (error && clock_now() > deadline)
@@ -71,7 +71,7 @@ void catch_await_resumption(struct phase_probe *probe)
 	     clock_sleep(100 * MICROSECOND)) {
 		struct error *error = phase_read(probe, false, &phase);
 		bool over = error || phase != PHASE_STILL;
-		error_free(error);
+		error_discard(error);
 		if (over)
 			return;
 	}

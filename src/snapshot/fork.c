@@ -132,7 +132,7 @@ void fork_unmap(struct fork *fork, uint64_t start, uint64_t size)
 	// Not MADV_DONTNEED, which would turn a late read into silent zeros. A failure here means
 	// that the child is dead, and the next read says so.
 	if (fork->child.stop == STOP_SYSTEM_CALL)
-		error_free(make_call(&fork->child, SYS_munmap, start, size));
+		error_discard(make_call(&fork->child, SYS_munmap, start, size));
 }
 
 void fork_discard(struct fork *fork)

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "hotspot/spaces.h"
 #include "snapshot/handler.h"
 #include "target/attach.h"
@@ -40,7 +41,7 @@ static struct error *judge_blindness(const struct vm *vm, enum trust trust, stru
 {
 	if (!blindness || trust == TRUST_USER ||
 	    (trust == TRUST_LAUNCHER && is_launcher(vm->process))) {
-		error_free(blindness);
+		error_discard(blindness);
 		return NULL;
 	}
 	struct error *error = error_create(
@@ -49,7 +50,7 @@ static struct error *judge_blindness(const struct vm *vm, enum trust trust, stru
 		"leaves "
 		"SIGQUIT to its JVM",
 		"attach needs SIGQUIT, and we cannot tell who handles that (%s)", blindness->cause);
-	error_free(blindness);
+	error_discard(blindness);
 	return error;
 }
 
@@ -115,6 +116,7 @@ struct error *listener_start(const struct vm *vm, enum trust trust, uint64_t dea
 	if (!is_hotspots)
 		return error_create(EXIT_NO_JVM, START_IT,
 				    "attach needs SIGQUIT, which the program has taken for itself");
+	log_note("starting the attach listener with SIGQUIT");
 	// HotSpot takes the signal on its VM thread. Sent to the process, it could be dequeued by a
 	// thread of the program's that waits in sigwait or on a signalfd.
 	return trigger_listener(vm->process, vm->vm_thread, deadline, watch);

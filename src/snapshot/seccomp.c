@@ -60,7 +60,7 @@ static pid_t origin_of_filters(pid_t pid, uint64_t count)
 		bool same = !error &&
 			    process_status(&process, "Seccomp_filters:", &own_count) == 0 &&
 			    own_count == count;
-		error_free(error);
+		error_discard(error);
 		process_close(&process);
 		if (!same)
 			return origin;

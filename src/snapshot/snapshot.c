@@ -1,6 +1,7 @@
 #include "snapshot/snapshot.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "snapshot/arch/inject.h"
 #include "snapshot/catch.h"
@@ -38,7 +39,7 @@ static struct error *go_on_unanswered(struct attempt *attempt, struct error *sil
 	if (!error && process_has_exited(attempt->vm->process))
 		error = access_exited(attempt->vm->process->pid);
 	TEXT_COPY(attempt->snapshot->strategy.halted, silence->cause);
-	error_free(silence);
+	error_discard(silence);
 	return error;
 }
 
@@ -74,7 +75,7 @@ static struct error *settle_stopped(struct attempt *attempt, struct catch *catch
 			tracee_interrupt(thread);
 		if (!error || error->status != EXIT_TIMEOUT || clock_now() > deadline)
 			return error;
-		error_free(error);
+		error_discard(error);
 		TRY(watch_poll(attempt->watch));
 		TRY(freeze_others(attempt));
 	}
@@ -112,6 +113,8 @@ static struct error *halt(struct attempt *attempt)
 	snapshot->moment.outside_safepoint =
 		catch.phase != PHASE_STILL &&
 		!(snapshot->strategy.in_hook && vm_read_hook(attempt->vm).happened);
+	log_note("holding the JVM %s a safepoint",
+		 snapshot->moment.outside_safepoint ? "outside" : "at");
 	if (!snapshot->moment.outside_safepoint) {
 		snapshot->strategy.halted[0] = 0;
 		return NULL;
@@ -194,6 +197,7 @@ void snapshot_thaw(struct snapshot *snapshot)
 		catch_await_resumption(&snapshot->probe);
 	snapshot->pause += clock_now() - snapshot->paused_since;
 	snapshot->paused = false;
+	log_note("the JVM runs again");
 }
 
 struct error *snapshot_poll(struct snapshot *snapshot)

@@ -15,7 +15,7 @@ struct error *strategy_avoid_fork(struct strategy *strategy, enum method_choice 
 					 "leave --method out, or use --method freeze");
 	strategy->method = METHOD_FREEZE;
 	TEXT_COPY(strategy->reason, obstacle->cause);
-	error_free(obstacle);
+	error_discard(obstacle);
 	return NULL;
 }
 
@@ -33,7 +33,7 @@ struct error *strategy_choose(const struct vm *vm, const struct strategy_needs *
 	else if (!ret->in_hook && !phase_can_be_seen(vm))
 		TEXT_COPY(ret->halted,
 			  "it has neither .symtab nor performance counters to show one");
-	error_free(obstacle);
+	error_discard(obstacle);
 	if (ret->method != METHOD_FORK)
 		return NULL;
 	if (ret->stopped)

@@ -37,7 +37,7 @@ static uint64_t place_after_routines(const struct vm *vm)
 	uint64_t end = code_find_blob(&reader, &code, code.call_stub_return, &blob)
 			       ? blob.address + read_field(&reader, blob.address, VM_BLOB_SIZE)
 			       : 0;
-	error_free(reader_finish(&reader));
+	error_discard(reader_finish(&reader));
 	return end ? place_before(end) : 0;
 }
 
@@ -63,7 +63,7 @@ static struct error *place_stub(const struct vm *vm, const struct memory *writab
 		bool is_there = holds(vm, *ret, fork_stub);
 		if (!is_there && !holds(vm, *ret, zeros))
 			continue;
-		error_free(refusal);
+		error_discard(refusal);
 		// A kernel may refuse writes to libjvm. The code cache is writable by itself.
 		refusal = is_there || !writable
 				  ? NULL

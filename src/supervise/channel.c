@@ -47,7 +47,7 @@ static pid_t find_ancestor(pid_t pid, pid_t inner_pid)
 	for (int i = 0; i < MOST_SHELLS; i++) {
 		struct process process;
 		pid = process_parent(pid);
-		error_free(process_open(pid, &process));
+		error_discard(process_open(pid, &process));
 		process_close(&process);
 		if (process.inner_pid == inner_pid)
 			return pid;

@@ -48,7 +48,7 @@ void late_dump_defer_exit(pid_t pid, const struct late_dump_offer *offer)
 		memory_close(&memory);
 	}
 	process_close(&process);
-	error_free(error);
+	error_discard(error);
 }
 
 static struct error *request(const struct dump_options *options, int connection,

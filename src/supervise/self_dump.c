@@ -28,7 +28,7 @@ static bool must_dump_itself(const struct dump_options *options, const struct pr
 		    (vm.unreadable || options->method == METHOD_JVM || options->all);
 	if (!error)
 		vm_close(&vm);
-	error_free(error);
+	error_discard(error);
 	return must;
 }
 
@@ -47,7 +47,7 @@ static bool call_flag(const struct process *process, const char *flag, const cha
 	const char *const arguments[ATTACH_ARGUMENTS] = { flag, value };
 	struct error *error = attach_call(process, value ? "setflag" : "printflag", arguments,
 					  clock_now() + ATTACH_PATIENCE, NULL, reply);
-	error_free(error);
+	error_discard(error);
 	return !error;
 }
 
@@ -70,7 +70,7 @@ static void find_users_path(const struct process *process, const char *reply,
 		close(file);
 	// The JVM replaces no file, so one that is there already would be of an earlier failure.
 	file = process_open_path(process, buffer_text(&named));
-	error_free(output_name_expand(buffer_text(&named), process->inner_pid, 0, &expanded));
+	error_discard(output_name_expand(buffer_text(&named), process->inner_pid, 0, &expanded));
 	if (file >= 0)
 		close(file);
 	else if (expanded)
@@ -88,7 +88,7 @@ static void start_listener(const struct process *process)
 		error = listener_start(&vm, TRUST_USER, clock_now() + ATTACH_PATIENCE, NULL);
 		vm_close(&vm);
 	}
-	error_free(error);
+	error_discard(error);
 }
 
 // True if it has made `scratch`.
@@ -106,7 +106,7 @@ static bool set_flags(const struct dump_options *options, const struct process *
 	char *beside = output_name_directory(options->path);
 	struct error *error = scratch_create(process, beside, SCRATCH_FOR_DUMP, scratch);
 	free(beside);
-	error_free(error);
+	error_discard(error);
 	if (error)
 		return false;
 	char file[PATH_MAX + 16];
@@ -137,5 +137,5 @@ void self_dump_arrange(const struct dump_options *options, int connection, int l
 		scratch_remove(&scratch);
 	buffer_deinit(&reply);
 	process_close(&process);
-	error_free(error);
+	error_discard(error);
 }

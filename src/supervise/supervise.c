@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "supervise/launch.h"
 #include "supervise/openj9.h"
@@ -74,7 +75,7 @@ static void serve_hello(struct supervisor *supervisor, struct member *member,
 		_exit(0);
 	}
 	if (greeter > 0)
-		error_free(VECTOR_PUSH(&supervisor->greeters, greeter));
+		error_discard(VECTOR_PUSH(&supervisor->greeters, greeter));
 }
 
 static struct oom_event event_of(const struct call *call)
@@ -94,7 +95,7 @@ static struct oom_event event_of(const struct call *call)
 		vm_close(&vm);
 	}
 	process_close(&process);
-	error_free(error);
+	error_discard(error);
 	return event;
 }
 
@@ -203,6 +204,9 @@ static void serve_calls(struct supervisor *supervisor)
 {
 	for (struct call call;
 	     supervisor->channel.listener >= 0 && channel_accept(&supervisor->channel, &call);) {
+		log_note("JVM %d %s: %s", call.jvm,
+			 call.message.type == MESSAGE_HELLO ? "starts" : "has failed",
+			 call.message.text);
 		struct member *member = roster_find(&supervisor->roster, &call);
 		if (member && call.message.type == MESSAGE_HELLO)
 			serve_hello(supervisor, member, &call);

@@ -11,6 +11,7 @@
 
 #include "base/child.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "target/access.h"
@@ -137,6 +138,7 @@ static struct error *open_request(const struct process *process, const char *com
 	ret->reader = janitor_start(discard_reply, &ret->connection, &ret->connection, 1);
 	if (ret->reader.pid <= 0)
 		return attach_lacks_helper();
+	log_note("sending the attach request %s", command);
 	errnum = send_request(ret->connection, command, arguments);
 	return errnum ? explain_failure(process, errnum) : NULL;
 }

@@ -87,7 +87,7 @@ static int open_cgroup(const struct process *viewer, const struct membership *me
 {
 	struct buffer mounts = { 0 };
 	int directory = -1;
-	error_free(process_read(viewer, "mountinfo", &mounts));
+	error_discard(process_read(viewer, "mountinfo", &mounts));
 	for (const char *line = buffer_text(&mounts); *line && directory < 0;
 	     line = text_next_line(line))
 		directory = open_in_mount(viewer, line, membership);

@@ -27,7 +27,7 @@ static bool is_on_block_layer(const struct process *process, uint64_t mount)
 	struct buffer mounts = { 0 };
 	char key[24], type[32] = "";
 	snprintf(key, sizeof(key), "%llu", (unsigned long long)mount);
-	error_free(process_read(process, "mountinfo", &mounts));
+	error_discard(process_read(process, "mountinfo", &mounts));
 	const char *line = text_value(buffer_text(&mounts), key);
 	const char *tail = line ? strstr(line, " - ") : NULL;
 	bool found = false;

@@ -12,7 +12,7 @@ static uint64_t soft_limit(const struct process *process, const char *name)
 {
 	struct buffer limits = { 0 };
 	uint64_t limit = 0;
-	error_free(process_read(process, "limits", &limits));
+	error_discard(process_read(process, "limits", &limits));
 	const char *value = text_value(buffer_text(&limits), name);
 	if (value && !text_number(buffer_text(&limits), name, &limit))
 		limit = UINT64_MAX;
@@ -35,7 +35,7 @@ static bool count_tasks_of(uid_t uid, uint64_t *ret)
 		process_close(&process);
 	}
 	VECTOR_FREE(&pids);
-	error_free(unlisted);
+	error_discard(unlisted);
 	return !unlisted;
 }
 

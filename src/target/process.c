@@ -60,7 +60,7 @@ static void look_through_other_thread(struct process *process)
 {
 	pid_vector threads = { 0 };
 	pid_t thread = process_find_thread(process, "VM Thread");
-	error_free(process_threads(process, &threads));
+	error_discard(process_threads(process, &threads));
 	if (!thread && threads.count > 1)
 		thread = threads.items[1];
 	VECTOR_FREE(&threads);
@@ -285,7 +285,7 @@ struct error *process_list_all(pid_vector *to)
 pid_t process_parent(pid_t pid)
 {
 	struct process process;
-	error_free(process_open(pid, &process));
+	error_discard(process_open(pid, &process));
 	uint64_t parent;
 	int errnum = process_status(&process, "PPid:", &parent);
 	process_close(&process);
@@ -318,9 +318,9 @@ pid_t process_find_thread(const struct process *process, const char *name)
 	pid_vector threads = { 0 };
 	struct buffer comm = { 0 };
 	pid_t found = 0;
-	error_free(process_threads(process, &threads));
+	error_discard(process_threads(process, &threads));
 	for (size_t i = 0; i < threads.count && !found; i++) {
-		error_free(process_read_thread(process, threads.items[i], "comm", &comm));
+		error_discard(process_read_thread(process, threads.items[i], "comm", &comm));
 		if (comm.size == strlen(name) + 1 && text_starts_with(buffer_text(&comm), name))
 			found = threads.items[i];
 	}
@@ -334,9 +334,9 @@ pid_t process_find_inner_thread(const struct process *process, pid_t inner)
 	pid_vector threads = { 0 };
 	struct buffer status = { 0 };
 	pid_t found = 0;
-	error_free(process_threads(process, &threads));
+	error_discard(process_threads(process, &threads));
 	VECTOR_FOR_EACH (thread, &threads) {
-		error_free(process_read_thread(process, *thread, "status", &status));
+		error_discard(process_read_thread(process, *thread, "status", &status));
 		if (status.size && last_number(buffer_text(&status), "NSpid:", 64,
 					       (uint64_t)*thread) == (uint64_t)inner)
 			found = *thread;

@@ -61,7 +61,7 @@ static void pull_trigger(const void *context, bool armed)
 		armed ? process_signal(trigger->process, trigger->thread, SIGQUIT) : NULL;
 	if (armed && !error)
 		error = await_listener(trigger->process, -1, clock_now() + TRIGGER_LIFETIME, NULL);
-	error_free(error);
+	error_discard(error);
 	unlinkat(trigger->directory, trigger->name, 0);
 }
 
