@@ -9,7 +9,7 @@ def libjvm_of(jdk):
 
 def embedded(programs, habit="none"):
     """A launcher for Jvm."""
-    embedder, include = programs.directory / "embedder", programs.jdk.home / "include"
+    embedder = programs.directory / "embedder"
     if not embedder.exists():
-        compile_c("embedder.c", embedder, f"-I{include}", f"-I{include}/linux", "-pthread")
+        compile_c("embedder.c", embedder, *programs.jdk.include_flags, "-pthread")
     return [embedder, habit, libjvm_of(programs.jdk)]

@@ -49,6 +49,11 @@ class Jdk:
     def tool(self, name):
         return str(self.home / "bin" / name)
 
+    @property
+    def include_flags(self):
+        include = next(self.home.glob("include/**/jni.h")).parent
+        return f"-I{include}", f"-I{include}/linux"
+
     def compile(self, sources, destination, class_path=None, release=8):
         language = [] if self.version == 8 else ["--release", str(release), "-Xlint:-options"]
         libraries = ["-cp", class_path] if class_path else []

@@ -36,8 +36,6 @@ def build_programs(jdk, directory):
                      "Premain-Class: Redefiner\nCan-Redefine-Classes: true\n")
     (directory / "Subroutine.class").write_bytes(subroutine_class())
     # One build of 8.0.112 has its headers a folder deeper.
-    include = next(jdk.home.glob("include/**/jni.h")).parent
     for source, library in ("jni_roots.c", "libjniroots.so"), ("critical.c", "libcritical.so"):
-        compile_c(source, directory / library, "-shared", "-fPIC",
-                  f"-I{include}", f"-I{include}/linux")
+        compile_c(source, directory / library, "-shared", "-fPIC", *jdk.include_flags)
     return Programs(jdk, directory)
