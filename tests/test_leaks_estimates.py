@@ -61,8 +61,9 @@ def test_the_default_interval_on_a_thread_older_than_the_period(start_jvm):
 @on_sampling_jdks
 def test_a_leak_amid_its_own_threads_garbage(start_jvm):
     """This thread's samples cost it so much that many of them are dropped."""
-    found = leaks_in(start_leaking(start_jvm), [on("leaker", "mixed", 64 * 1024)], interval="16k")
-    assert leak_at(found, "kilobyte")["estimated_bytes"] == about(64 * MIB)
+    jvm = start_leaking(start_jvm, "-Xmx512m")
+    found = leaks_in(jvm, [on("leaker", "mixed", 160 * 1024)], interval="16k")
+    assert leak_at(found, "kilobyte")["estimated_bytes"] == about(160 * MIB)
     assert leaks_at(found, "garbage") == []
 
 

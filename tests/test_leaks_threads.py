@@ -1,14 +1,17 @@
 """`heapdump leaks`: which threads are sampled, and what is said of them and their groups."""
-import time
+from pathlib import Path
 
 import pytest
 
-from support.leaks import (Sampling, encoded, idle, java_id, leak_at, leaking_jvm, leaks_at,
-                           leaks_in, on, on_sampling_jdks, parsed, sampled, start_leaking, tell,
-                           thread_names, warm_up)
+from support import procfs
+from support.leaks import (SAMPLER, Sampling, encoded, idle, java_id, leak_at, leaking_jvm,
+                           leaks_at, leaks_in, on, on_sampling_jdks, parsed, sampled, start_leaking,
+                           tell, thread_names, warm_up)
 from support.matrix import on_jdks
 from support.reports import group_path, only
+from support.waiting import wait_until
 
+SYS_PPOLL = 271
 NAMES = ["web", "web-1", "web-2", "web-10", "web-a", "Web-1", "my-web-1", "w*b", "w[b", "wéb"]
 
 
@@ -82,21 +85,32 @@ def test_a_glob_with_many_stars_does_not_stall_a_thread(shared):
     assert thread_names(found["leaks"]) == {names[1]}
 
 
+def await_look_at_names(jvm):
+    """The sampler looks each time that its wait for orders has timed out."""
+    [sampler] = procfs.threads_named(jvm.pid, SAMPLER[:15])
+    waits = set()
+
+    def has_waited_twice():
+        count = procfs.status(sampler)["voluntary_ctxt_switches"]
+        if (Path(f"/proc/{sampler}/syscall").read_text().startswith(f"{SYS_PPOLL} ")
+                and count == procfs.status(sampler)["voluntary_ctxt_switches"]):
+            waits.add(count)
+        return len(waits) > 1
+
+    wait_until(has_waited_twice, "the sampler has looked at the names")
+
+
 @on_jdks(11, 17, 25)
 def test_a_renamed_thread_is_judged_by_its_new_name(start_jvm):
-    def names_after(seconds):
-        jvm = start_leaking(start_jvm)
-        tell(jvm, idle("batch-1"), idle("web-2"))
-        with Sampling(jvm, "--format", "json", "--interval", "4k", *choosing("web-*")) as sampling:
-            tell(jvm, warm_up("batch-1"), warm_up("web-2"),
-                 f"rename {encoded('batch-1')} {encoded('web-1')}",
-                 f"rename {encoded('web-2')} {encoded('batch-2')}")
-            time.sleep(seconds)
-            tell(jvm, warm_up("batch-1"), *leak_on_each(["batch-1", "web-2"]))
-            return thread_names(leaks_at(parsed(sampling.stop()), "large"))
-
-    # Nothing shows when the sampler has looked at the names again, so a slow machine gets longer.
-    assert any(names_after(seconds) == {"web-1"} for seconds in (1.3, 4, 15))
+    jvm = start_leaking(start_jvm)
+    tell(jvm, idle("batch-1"), idle("web-2"))
+    with Sampling(jvm, "--format", "json", "--interval", "4k", *choosing("web-*")) as sampling:
+        tell(jvm, warm_up("batch-1"), warm_up("web-2"),
+             f"rename {encoded('batch-1')} {encoded('web-1')}",
+             f"rename {encoded('web-2')} {encoded('batch-2')}")
+        await_look_at_names(jvm)
+        tell(jvm, warm_up("batch-1"), *leak_on_each(["batch-1", "web-2"]))
+        assert thread_names(leaks_at(parsed(sampling.stop()), "large")) == {"web-1"}
 
 
 @on_jdks(11, 17, 25)

@@ -3,6 +3,7 @@ from itertools import islice
 
 import pytest
 
+from support.compilations import compilation_flags, compilations
 from support.instant import assert_one_sweep, assert_plugins_are_whole, assert_whole
 from support.matrix import on_jdks_with
 from support.soak import BUSY_FLAGS, CROWD, dumps_in_every_way
@@ -58,8 +59,18 @@ def test_class_unloading(weather):
 
 @pytest.mark.soak(share=0.06, usually=2)
 @on_jdks_with("collector", [(8, "g1"), (17, "serial"), (25, "parallel")])
-def test_deoptimisations(weather):
+def test_deoptimisations(programs, weather):
     # Methods are compiled again at once, and never given up on.
     flags = ["-XX:-TieredCompilation", "-XX:CompileThreshold=100", "-Xbatch",
              "-XX:PerMethodRecompilationCutoff=-1", "-XX:PerBytecodeRecompilationCutoff=-1"]
-    weather("deoptimising", flags, lambda _, heap: heap.statics("Storm")["sweeps"] > 0)
+    seen = set()
+
+    def was_recompiled(jvm, _):
+        """With one compiler, a method is compiled again only after it has been deoptimised."""
+        if latest := compilations(jvm).get("Busy.turn"):
+            seen.add(latest.id)
+        return len(seen) > 1
+
+    weather("deoptimising", [*flags, *compilation_flags(programs.jdk), "-XX:-UseOnStackReplacement",
+                             "-XX:CompileCommand=quiet",
+                             "-XX:CompileCommand=dontinline,Busy::turn"], was_recompiled)

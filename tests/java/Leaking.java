@@ -110,9 +110,9 @@ public final class Leaking {
         return new long[LARGE / 8];
     }
 
-    /** One thread that keeps an eleventh of what it allocates, in a fixed rhythm. */
+    /** One thread that keeps one part in 51 of what it allocates, in a fixed rhythm. */
     static void mixed() {
-        for (int i = 0; i < 10; i++) {
+        for (int i = 0; i < 50; i++) {
             garbage();
         }
         kept.add(kilobyte());
