@@ -19,6 +19,8 @@ from support.programs import build_programs, compile_c  # noqa: E402
 
 
 def pytest_addoption(parser):
+    parser.addoption("--one-jdk", action="store_true",
+                     help="leave out the other JDKs and the qemu guest")
     parser.addoption("--rounds", type=int, default=10,
                      help="dumps per stress test")
     parser.addoption("--soak", type=int, metavar="ROUNDS",
@@ -32,15 +34,21 @@ def pytest_configure(config):
         "of ROUNDS among them, and otherwise have `usually` rounds each")
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """Tests that share a JVM's dumps run in a row, so that those are taken once."""
-    def position(item):
-        chosen = item.callspec.params if hasattr(item, "callspec") else {}
-        jdk = chosen.get("programs", main_version())
-        return item.path, isinstance(jdk, str), jdk, str(chosen.get("dumps"))
+def chosen_for(item, name, default=None):
+    return item.callspec.params.get(name, default) if hasattr(item, "callspec") else default
 
-    items.sort(key=position)
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """Tests that share a JVM's dumps run in a row, so that those are taken once."""
+    def jdk_of(item):
+        return chosen_for(item, "programs", main_version())
+
+    if config.getoption("--one-jdk"):
+        items[:] = [item for item in items
+                    if jdk_of(item) == main_version() and not item.get_closest_marker("guest")]
+    items.sort(key=lambda item: (item.path, isinstance(jdk_of(item), str), jdk_of(item),
+                                 str(chosen_for(item, "dumps"))))
 
 
 def print_tallies(terminal):
@@ -59,7 +67,10 @@ def print_tallies(terminal):
 def pytest_terminal_summary(terminalreporter, config):
     if config.getoption("--soak"):
         print_tallies(terminalreporter)
-    if missing := ", ".join(map(str, missing_versions())):
+    if config.getoption("--one-jdk"):
+        terminalreporter.write_line(f"This was JDK {main_version()}. `scripts/test --full` adds "
+                                    "the other JDKs, and Yama and cgroup v2 in a qemu guest.")
+    elif missing := ", ".join(map(str, missing_versions())):
         terminalreporter.write_line(f"Skipped JDK {missing}: run scripts/fetch-jdks, or list the "
                                     "homes of your own in TEST_JDKS.", yellow=True)
 

@@ -12,6 +12,8 @@ from support.instant import assert_blocks_are_whole
 from support.listing import listed
 from support.supervised import only_failure
 
+pytestmark = pytest.mark.guest
+
 
 @pytest.fixture(scope="module")
 def spares(request):
