@@ -1,14 +1,14 @@
 core_sources = []
-foreach folder : ['base', 'target', 'output', 'gzip', 'hprof', 'hotspot', 'snapshot', 'dump',
+foreach folder : ['base', 'os', 'output', 'gzip', 'hprof', 'hotspot', 'hold', 'dump',
                   'analysis', 'report', 'leaks', 'supervise', 'cli']
   subdir(folder)
 endforeach
 
 if host_machine.cpu_family() == 'x86_64'
-  core_sources += files('hotspot/arch/x86_64.c', 'snapshot/arch/x86_64.c',
-                        'snapshot/arch/x86_64_stub.S')
+  core_sources += files('hotspot/arch/x86_64.c', 'hold/arch/x86_64.c',
+                        'hold/arch/x86_64_stub.S')
 else
-  core_sources += files('hotspot/arch/unknown.c', 'snapshot/arch/unknown.c')
+  core_sources += files('hotspot/arch/unknown.c', 'hold/arch/unknown.c')
 endif
 
 subdir('agent')

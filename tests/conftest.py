@@ -16,6 +16,7 @@ from support.jdk import find_jdk, main_version, missing_versions  # noqa: E402
 from support.jvm import NOBODY, Jvm  # noqa: E402
 from support.paths import BINARY  # noqa: E402
 from support.programs import build_programs, compile_c  # noqa: E402
+from support.visualvm import build_readers  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -148,6 +149,11 @@ def programs(request, programs_of):
 @pytest.fixture(scope="session")
 def confine(tmp_path_factory):
     return compile_c("confine.c", tmp_path_factory.mktemp("native") / "confine")
+
+
+@pytest.fixture(scope="session")
+def visualvm(programs, tmp_path_factory):
+    return build_readers(programs, tmp_path_factory.mktemp("visualvm"))
 
 
 @pytest.fixture

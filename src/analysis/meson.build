@@ -1,4 +1,5 @@
 core_sources += files(
-  'anchors.c', 'catalog.c', 'chains.c', 'dominators.c', 'graph.c', 'link.c', 'load.c', 'picture.c',
-  'reach.c', 'shallow.c', 'suspects.c', 'texts.c', 'totals.c',
+  'graph/graph.c', 'graph/texts.c', 'load/anchors.c', 'load/catalog.c', 'load/link.c',
+  'load/load.c', 'load/shallow.c', 'passes/chains.c', 'passes/dominators.c', 'passes/picture.c',
+  'passes/reach.c', 'passes/suspects.c', 'passes/totals.c',
 )

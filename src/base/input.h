@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/watch.h"
+#include "base/cancel.h"
 
 struct input {
 	// Sets `*ret` to the count, which is below `size` only at the end.

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "base/watch.h"
+#include "base/cancel.h"
 
 // `worker` counts from 0. Any number of workers, down to one, must be able to do all the work.
 typedef struct error *worker_function(void *context, unsigned worker, const struct watch *watch);

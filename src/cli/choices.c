@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "cli/jvms.h"
 #include "cli/values.h"
+#include "os/proc/cgroup.h"
 #include "output/name.h"
-#include "target/cgroup.h"
 
 #define DEFAULT_LEVEL 6
 #define DUMP_STEM "heapdump-%p-%t"

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/values.h"
-#include "dump/budget.h"
+#include "dump/choose/budget.h"
 
 #define MOST_LISTED 20
 

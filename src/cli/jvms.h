@@ -1,7 +1,7 @@
 // Finds the JVMs that run.
 #pragma once
 
-#include "target/process.h"
+#include "os/proc/process.h"
 
 MUST_CHECK struct error *jvms_list(pid_vector *to);
 

@@ -10,9 +10,9 @@
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "cli/summary.h"
+#include "os/proc/headroom.h"
 #include "output/spool.h"
 #include "report/report.h"
-#include "target/headroom.h"
 
 #define LEAST_BUFFERS_SIZE (6 * MIB)
 #define MOST_BUFFERS_SIZE (32 * MIB)

@@ -5,15 +5,15 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "dump/admission.h"
-#include "dump/census.h"
+#include "dump/by_jvm/from_jvm.h"
+#include "dump/choose/admission.h"
+#include "dump/choose/census.h"
+#include "dump/choose/methods.h"
 #include "dump/from_core.h"
-#include "dump/from_jvm.h"
 #include "dump/from_outside.h"
-#include "dump/route.h"
-#include "snapshot/seccomp.h"
-#include "target/access.h"
-#include "target/turn.h"
+#include "hold/ptrace/seccomp.h"
+#include "os/proc/access.h"
+#include "os/proc/turn.h"
 
 const char *const METHOD_NAMES[] = { "auto", "fork", "freeze", "jvm", "core" };
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "dump/tracked.h"
-#include "snapshot/strategy.h"
+#include "hold/halt/condition.h"
 
 #define MAX_WORKERS 256
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "dump/from_outside.h"
 #include "hotspot/arch/frames.h"
-#include "hotspot/safepoint.h"
+#include "hotspot/vm/safepoint.h"
 
 static struct error *read_moment(const struct core *core, const struct vm *vm, struct moment *ret)
 {

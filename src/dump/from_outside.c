@@ -4,11 +4,11 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "dump/citations.h"
-#include "dump/records.h"
-#include "dump/redact_image.h"
-#include "dump/staging.h"
-#include "snapshot/snapshot.h"
+#include "dump/redact/redact_image.h"
+#include "dump/write/allocation_traces.h"
+#include "dump/write/records.h"
+#include "dump/write/staging.h"
+#include "hold/halt/halt.h"
 
 #define HALT_PATIENCE (120 * SECOND)
 #define FROZEN_STALL_LIMIT (10 * SECOND)

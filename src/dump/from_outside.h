@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dump/task.h"
-#include "hotspot/moment.h"
+#include "hotspot/stacks/moment.h"
 
 // Follows the strategy in the task's summary, and updates it.
 MUST_CHECK struct error *dump_from_outside(struct task *task, const struct vm *vm);

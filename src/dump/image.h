@@ -1,10 +1,10 @@
 // A still JVM, with its classes read.
 #pragma once
 
-#include "dump/budget.h"
+#include "dump/choose/budget.h"
 #include "dump/tracked.h"
-#include "hotspot/classes.h"
-#include "hotspot/moment.h"
+#include "hotspot/classes/classes.h"
+#include "hotspot/stacks/moment.h"
 
 struct image {
 	const struct vm *vm;

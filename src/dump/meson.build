@@ -1,6 +1,8 @@
 core_sources += files(
-  'admission.c', 'budget.c', 'census.c', 'citations.c', 'dump.c', 'encoder.c', 'from_core.c',
-  'from_jvm.c', 'from_outside.c', 'gather.c', 'image.c', 'marks.c', 'plan.c', 'prelude.c',
-  'records.c', 'redact_file.c', 'redact_image.c', 'redact_policy.c', 'route.c', 'sizes.c',
-  'staging.c', 'task.c', 'trace.c', 'transcode.c', 'verify.c',
+  'by_jvm/from_jvm.c', 'by_jvm/transcode.c', 'choose/admission.c', 'choose/budget.c',
+  'choose/census.c', 'choose/methods.c', 'dump.c', 'from_core.c', 'from_outside.c', 'image.c',
+  'mark/marker.c', 'mark/marks.c', 'mark/verify.c', 'redact/redact_file.c', 'redact/redact_image.c',
+  'redact/redact_policy.c', 'task.c', 'write/allocation_traces.c', 'write/encoder.c',
+  'write/gather.c', 'write/jobs.c', 'write/prelude.c', 'write/records.c', 'write/sizes.c',
+  'write/staging.c',
 )

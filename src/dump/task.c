@@ -6,10 +6,10 @@
 #include "base/log.h"
 #include "base/phrase.h"
 #include "base/text.h"
+#include "os/proc/access.h"
+#include "os/proc/turn.h"
 #include "output/name.h"
 #include "output/spool.h"
-#include "target/access.h"
-#include "target/turn.h"
 
 #define ANSWER_PATIENCE (5 * SECOND)
 #define CHECK_INTERVAL (10 * MILLISECOND)

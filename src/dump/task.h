@@ -1,9 +1,9 @@
 // What the parts of one dump share: the output, the limits and the progress.
 #pragma once
 
-#include "dump/budget.h"
+#include "dump/choose/budget.h"
 #include "dump/dump.h"
-#include "dump/tally.h"
+#include "dump/mark/tally.h"
 #include "gzip/writer.h"
 
 struct task {

@@ -1,7 +1,9 @@
 core_sources += files(
-  'bytecodes.c', 'class_edges.c', 'classes.c', 'code.c', 'describe.c', 'entries.c', 'extent.c',
-  'fields.c', 'flow.c', 'handles.c', 'heap.c', 'hook.c', 'methods.c', 'objects.c', 'perf_data.c',
-  'pool.c', 'reader.c', 'roots.c', 'safepoint.c', 'scopes.c', 'spaces.c', 'storages.c', 'threads.c',
-  'vm.c', 'vm_core.c', 'walk.c', 'walk_compiled.c', 'walk_globals.c', 'walk_interpreted.c',
-  'walk_loom.c', 'walk_monitors.c', 'walk_running.c', 'walk_stack.c',
+  'classes/class_edges.c', 'classes/classes.c', 'classes/fields.c', 'classes/methods.c',
+  'classes/objects.c', 'classes/pool.c', 'code/bytecodes.c', 'code/code.c', 'code/flow.c',
+  'code/scopes.c', 'gc/heap.c', 'gc/spaces.c', 'roots/handles.c', 'roots/roots.c',
+  'roots/storages.c', 'roots/walk_globals.c', 'roots/walk_monitors.c', 'stacks/threads.c',
+  'stacks/walk.c', 'stacks/walk_compiled.c', 'stacks/walk_interpreted.c', 'stacks/walk_loom.c',
+  'stacks/walk_running.c', 'stacks/walk_stack.c', 'vm/describe.c', 'vm/entries.c', 'vm/extent.c',
+  'vm/hook.c', 'vm/perf_data.c', 'vm/reader.c', 'vm/safepoint.c', 'vm/vm.c', 'vm/vm_core.c',
 )

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "dump/route.h"
-#include "hotspot/handles.h"
+#include "dump/choose/methods.h"
+#include "hotspot/roots/handles.h"
 #include "leaks/ranking.h"
 #include "leaks/sampler.h"
 #include "output/name.h"

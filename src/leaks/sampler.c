@@ -9,11 +9,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "hotspot/spaces.h"
-#include "target/access.h"
-#include "target/agent_file.h"
-#include "target/attach.h"
-#include "target/scratch.h"
+#include "hotspot/gc/spaces.h"
+#include "os/attach/agent_file.h"
+#include "os/attach/attach.h"
+#include "os/attach/scratch.h"
+#include "os/proc/access.h"
 
 #define SOCKET_NAME "s"
 #define ANSWER_PATIENCE (60 * SECOND)

@@ -1,8 +1,8 @@
 // Our end of the connection to the sampling agent.
 #pragma once
 
+#include "hold/halt/listener.h"
 #include "leaks/sampling.h"
-#include "snapshot/listener.h"
 
 struct sampler {
 	struct process process;

@@ -12,8 +12,8 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "base/phrase.h"
+#include "os/proc/headroom.h"
 #include "output/name.h"
-#include "target/headroom.h"
 
 #define FLUSH_STEP (8 * MIB)
 #define SHORT_OF_MEMORY (256 * MIB)

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/cancel.h"
 #include "base/child.h"
-#include "base/watch.h"
 
 struct output {
 	int file;

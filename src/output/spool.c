@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "os/proc/headroom.h"
 #include "output/output.h"
-#include "target/headroom.h"
 
 #define COPY_STEP (64 * KIB)
 #define POLL_MILLISECONDS 100

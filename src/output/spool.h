@@ -1,7 +1,7 @@
 // Files without a name, which only we can read and which vanish with us.
 #pragma once
 
-#include "base/watch.h"
+#include "base/cancel.h"
 
 // In $TMPDIR, or else in /var/tmp, /tmp or the working directory.
 MUST_CHECK struct error *spool_create(int *ret);

@@ -1,5 +1,5 @@
 // The HTML page. Its picture is nested boxes, so it shows without the script, which only zooms.
-#include "analysis/picture.h"
+#include "analysis/passes/picture.h"
 #include "base/phrase.h"
 #include "base/text.h"
 #include "report/render.h"

@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include "analysis/picture.h"
+#include "analysis/passes/picture.h"
 
 #define LEAST_SUSPECT_SHARE 100 // one part in so many, unless --top is given
 

@@ -1,7 +1,7 @@
 // What holds the memory of one heap dump.
 #pragma once
 
-#include "analysis/suspects.h"
+#include "analysis/passes/suspects.h"
 #include "report/document.h"
 #include "report/threads.h"
 

@@ -1,7 +1,7 @@
 // A heap's threads in the tree of their groups.
 #pragma once
 
-#include "analysis/dominators.h"
+#include "analysis/passes/dominators.h"
 #include "report/view.h"
 
 // Groups are numbered from 1, each after its parent. 0 is none.

@@ -1,8 +1,8 @@
 // Parts of a graph as people read them: plain values and texts that outlive the graph.
 #pragma once
 
-#include "analysis/chains.h"
-#include "analysis/texts.h"
+#include "analysis/graph/texts.h"
+#include "analysis/passes/chains.h"
 
 struct frame_view {
 	const char *class, *method, *file;

@@ -4,7 +4,7 @@
 #include <sys/un.h>
 
 #include "agent/protocol.h"
-#include "target/process.h"
+#include "os/proc/process.h"
 
 struct channel {
 	int listener;

@@ -9,8 +9,8 @@
 #include "agent/protocol.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "os/attach/scratch.h"
 #include "output/name.h"
-#include "target/scratch.h"
 
 #define FILE_NAME "heap.hprof"
 #define START_PATIENCE (120 * SECOND)

@@ -9,11 +9,11 @@
 #include "agent/protocol.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "hold/halt/listener.h"
+#include "os/attach/attach.h"
+#include "os/attach/scratch.h"
+#include "os/proc/paths.h"
 #include "output/name.h"
-#include "snapshot/listener.h"
-#include "target/attach.h"
-#include "target/paths.h"
-#include "target/scratch.h"
 
 #define ATTACH_PATIENCE (30 * SECOND)
 #define LIFE_CHECK_MILLISECONDS 500

@@ -1,7 +1,7 @@
 // Puts the options that make JVMs report to us into the environment.
 #pragma once
 
-#include "target/agent_file.h"
+#include "os/attach/agent_file.h"
 
 struct watch_options {
 	const struct agent_file *agent;

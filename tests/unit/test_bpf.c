@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "snapshot/bpf.h"
+#include "hold/ptrace/bpf.h"
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define RETURN(value) BPF_STMT(BPF_RET | BPF_K, value)

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "target/cache.h"
+#include "os/memory/cache.h"
 
 // Readable but for one page, and with edges inside windows.
 #define START (5 * CACHE_PAGE_SIZE)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "hotspot/flow.h"
+#include "hotspot/code/flow.h"
 
 enum {
 	ACONST_NULL = 1,

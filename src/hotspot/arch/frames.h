@@ -1,9 +1,9 @@
 // How this CPU lays out HotSpot's frames.
 #pragma once
 
-#include "hotspot/bytecodes.h"
-#include "hotspot/moment.h"
-#include "hotspot/reader.h"
+#include "hotspot/code/bytecodes.h"
+#include "hotspot/stacks/moment.h"
+#include "hotspot/vm/reader.h"
 
 struct frame {
 	uint64_t pc, sp, fp;

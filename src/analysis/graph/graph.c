@@ -1,0 +1,54 @@
+#include "analysis/graph/graph.h"
+
+uint32_t graph_field(const struct graph *graph, uint32_t node, const char *name)
+{
+	if (!node || node >= graph->first_class_node)
+		return 0;
+	const struct heap_class *class = graph_class(graph, node);
+	for (size_t i = class->shape == SHAPE_INSTANCE ? class->slots.count : 0; i-- > 0;)
+		if (strcmp(catalog_text(&graph->catalog, class->slots.items[i].name), name) == 0)
+			return graph->edges.items[graph->first_edge.items[node] + i];
+	return 0;
+}
+
+const struct heap_root *graph_thread(const struct graph *graph, uint32_t serial)
+{
+	uint32_t index;
+	if (serial == NO_THREAD ||
+	    !index_map_get(&graph->thread_by_serial, serial_key(serial), &index))
+		return NULL;
+	return &graph->catalog.roots.items[index];
+}
+
+struct error *graph_add_node(struct graph *graph, uint64_t id, uint32_t class, uint32_t size,
+			     size_t first_edge)
+{
+	TRY(VECTOR_PUSH(&graph->ids, id));
+	TRY(VECTOR_PUSH(&graph->classes, class));
+	TRY(VECTOR_PUSH(&graph->sizes, size));
+	return VECTOR_PUSH(&graph->first_edge, (uint32_t)first_edge);
+}
+
+void graph_deinit(struct graph *graph)
+{
+	catalog_deinit(&graph->catalog);
+	VECTOR_FREE(&graph->ids);
+	VECTOR_FREE(&graph->classes);
+	VECTOR_FREE(&graph->sizes);
+	VECTOR_FREE(&graph->first_edge);
+	VECTOR_FREE(&graph->edges);
+	VECTOR_FREE(&graph->class_of_mirror);
+	VECTOR_FREE(&graph->wanted_nodes);
+	VECTOR_FREE(&graph->cursors);
+	index_map_deinit(&graph->thread_by_serial);
+	error_discard(hprof_reader_finish(&graph->reader));
+	gzip_reader_free(graph->gzip);
+}
+
+struct error *graph_truncation(uint64_t size)
+{
+	return error_create(EXIT_FAILED,
+			    "copy it again; or, if its writer was killed or ran out of disk, take "
+			    "another dump",
+			    "it is truncated at offset %llu", (unsigned long long)size);
+}

@@ -1,0 +1,114 @@
+// A heap as a graph. Its nodes are numbered from 1: the objects in the file's order, then the
+// classes, then one for each thread's stack. Node 0 is null.
+#pragma once
+
+#include "analysis/load/catalog.h"
+#include "gzip/reader.h"
+
+#define SIZE_UNIT 8
+#define NODES_PER_CURSOR 256
+#define STEPS_PER_POLL MIB
+#define CLASS_SLOT UINT32_MAX // the edge from an object to its class
+
+// The most that any stage needs for each, in bytes.
+#define NODE_COST 48
+#define EDGE_COST 8
+#define CLASS_COST 2048 // usually, with its names and fields
+
+struct graph_options {
+	unsigned workers;
+	uint64_t memory_limit; // for the graph and its analysis
+	const struct watch *watch;
+	// To be looked up; may be NULL. Either ids, or the handles of JNI globals, which are then
+	// no roots.
+	const u64_vector *wanted;
+	bool wanted_are_handles;
+};
+
+struct graph {
+	struct catalog catalog;
+	u64_vector ids;
+	u32_vector classes;    // indexes in the catalog
+	u32_vector sizes;      // in SIZE_UNITs
+	u32_vector first_edge; // with one more entry for the end
+	u32_vector edges;      // a node for each slot or element, null ones too
+	uint32_t first_class_node, first_stack_node;
+	u32_vector class_of_mirror;	   // from the first class node on
+	struct index_map thread_by_serial; // indexes of roots
+	u32_vector wanted_nodes;
+	unsigned id_shift; // so many low bits are zero in every id
+	bool exact_sizes;
+
+	bool truncated;
+	uint64_t file_size;
+	const struct watch *watch;
+	struct gzip_reader *gzip; // NULL for a plain file
+	struct hprof_reader reader;
+	VECTOR(struct hprof_cursor) cursors; // from which to read objects again
+};
+
+// `file` is a regular one, which outlives the graph. A truncated file that has objects is no error.
+// Call graph_deinit in any case.
+MUST_CHECK struct error *graph_load(int file, const struct graph_options *options,
+				    struct graph *ret);
+void graph_deinit(struct graph *graph);
+
+static inline uint32_t graph_node_count(const struct graph *graph)
+{
+	return (uint32_t)graph->ids.count;
+}
+
+static inline const struct heap_class *graph_class(const struct graph *graph, uint32_t node)
+{
+	return &graph->catalog.classes.items[graph->classes.items[node]];
+}
+
+static inline bool graph_is_stack(const struct graph *graph, uint32_t node)
+{
+	return node >= graph->first_stack_node;
+}
+
+// The class that `node` is the class object of, or NULL.
+static inline const struct heap_class *graph_mirrored(const struct graph *graph, uint32_t node)
+{
+	if (node < graph->first_class_node || graph_is_stack(graph, node))
+		return NULL;
+	return &graph->catalog.classes
+			.items[graph->class_of_mirror.items[node - graph->first_class_node]];
+}
+
+static inline uint64_t graph_size(const struct graph *graph, uint32_t node)
+{
+	return (uint64_t)graph->sizes.items[node] * SIZE_UNIT;
+}
+
+// Of its strong edges. The edge to its class is apart, in heap_class.edge.
+static inline uint32_t graph_edges_begin(const struct graph *graph, uint32_t node)
+{
+	return graph->first_edge.items[node] +
+	       (graph_class(graph, node)->strength != STRONG && node < graph->first_class_node);
+}
+
+static inline uint32_t graph_edges_end(const struct graph *graph, uint32_t node)
+{
+	return graph->first_edge.items[node + 1];
+}
+
+// For long loops.
+MUST_CHECK static inline struct error *graph_poll(const struct graph *graph, uint64_t step)
+{
+	return step % STEPS_PER_POLL ? NULL : watch_poll(graph->watch);
+}
+
+// What the instance has in the field of that name, the superclass's if there are two; or 0.
+uint32_t graph_field(const struct graph *graph, uint32_t node, const char *name);
+
+// The root of the thread with this serial, or NULL.
+const struct heap_root *graph_thread(const struct graph *graph, uint32_t serial);
+
+// For those who build the graph.
+MUST_CHECK struct error *graph_add_node(struct graph *graph, uint64_t id, uint32_t class,
+					uint32_t size, size_t first_edge);
+
+// What to say of a file of `size` bytes that ends too soon.
+MUST_CHECK NEVER_NULL struct error *graph_truncation(uint64_t size);

@@ -1,0 +1,280 @@
+// Reads the file once. References stay ids until all objects are known.
+#include <errno.h>
+#include <unistd.h>
+
+#include "analysis/load/anchors.h"
+#include "analysis/load/link.h"
+#include "analysis/load/shallow.h"
+#include "base/phrase.h"
+
+#define MAX_NODES_OR_EDGES (UINT32_MAX - 64 * MIB) // leaves room for the stacks
+#define MAX_ROOTS (32 * MIB)
+#define ITEMS_PER_CHECK 16384
+
+struct loading {
+	struct graph *graph;
+	const struct graph_options *options;
+	u64_vector references; // the edges, as ids
+	bool catalog_is_whole;
+	uint32_t primitive_arrays[TYPE_COUNT]; // their classes, plus one
+	uint64_t class_id;		       // of the last instance or object array
+	uint32_t class;
+	uint32_t previous_class; // of the last object, plus one; 0 if it was an object array
+	uint64_t previous_end;	 // its id, plus its primitive elements
+};
+
+static bool can_afford(struct loading *loading, uint64_t more_edges)
+{
+	struct graph *graph = loading->graph;
+	uint64_t nodes = graph->ids.count + graph->catalog.classes.count,
+		 edges = loading->references.count + more_edges;
+	uint64_t limit = loading->options->memory_limit;
+	if (max_u64(nodes, edges) > MAX_NODES_OR_EDGES || graph->catalog.roots.count > MAX_ROOTS)
+		hprof_fail(&graph->reader,
+			   error_create(EXIT_FAILED, "open it in Eclipse MAT",
+					"it has more than 4.2 billion objects or references, or "
+					"more than 32 Mi roots"));
+	else if (nodes * NODE_COST + edges * EDGE_COST + graph->catalog.bytes_used > limit)
+		hprof_fail(&graph->reader,
+			   error_create(EXIT_FAILED,
+					"report on a dump where there is more: about 64 bytes "
+					"for each object",
+					"it needs more than the %s of memory that can be spared",
+					phrase_size(limit).text));
+	hprof_fail(&graph->reader, watch_poll(graph->watch));
+	return !graph->reader.error;
+}
+
+// HotSpot writes classes before their instances, but the format does not promise it.
+static void read_catalog_ahead(struct loading *loading)
+{
+	struct hprof_reader *reader = &loading->graph->reader;
+	struct hprof_cursor here = reader->at;
+	struct hprof_item item;
+	for (uint64_t count = 1; hprof_next(reader, &item); count++) {
+		if (!hprof_is_object(&item))
+			catalog_add(&loading->graph->catalog, reader, &item);
+		if (count % ITEMS_PER_CHECK == 0 || item.end - item.body > KIB)
+			can_afford(loading, 0);
+	}
+	loading->graph->truncated = hprof_forgive_truncation(reader);
+	loading->catalog_is_whole = true;
+	reader->at = here;
+}
+
+static struct heap_class *class_of_instance(struct loading *loading, const struct hprof_item *item)
+{
+	struct catalog *catalog = &loading->graph->catalog;
+	struct hprof_reader *reader = &loading->graph->reader;
+	if (catalog->classes.items[loading->class].shape == SHAPE_UNUSED &&
+	    !catalog_lay_out(catalog, reader, loading->class) && !loading->catalog_is_whole) {
+		read_catalog_ahead(loading);
+		catalog_lay_out(catalog, reader, loading->class);
+	}
+	struct heap_class *class = &catalog->classes.items[loading->class];
+	if (class->shape == SHAPE_UNUSED && loading->graph->truncated) {
+		// Its fields were cut off, so its instances are mere bytes.
+		heap_class_reset(class, SHAPE_INSTANCE);
+		class->values_size = class->primitives_size = (uint32_t)(item->end - item->body);
+	}
+	return hprof_expect(reader, class->shape == SHAPE_INSTANCE,
+			    "an instance has no class, or the wrong one")
+		       ? class
+		       : NULL;
+}
+
+static struct heap_class *class_of(struct loading *loading, const struct hprof_item *item)
+{
+	struct catalog *catalog = &loading->graph->catalog;
+	struct hprof_reader *reader = &loading->graph->reader;
+	uint32_t *primitive = &loading->primitive_arrays[item->type];
+	if (item->tag == HPROF_PRIMITIVE_ARRAY && !*primitive)
+		*primitive = 1 + catalog_class_by_name(
+					 catalog, reader,
+					 (char[]){ '[', FIELD_TYPE_LETTERS[item->type], 0 });
+	if (item->tag == HPROF_PRIMITIVE_ARRAY)
+		loading->class = *primitive - 1;
+	else if (item->class_id != loading->class_id || !item->class_id)
+		loading->class = catalog_class_by_id(catalog, reader, item->class_id);
+	loading->class_id = item->class_id;
+	if (reader->error)
+		return NULL;
+	if (item->tag == HPROF_INSTANCE)
+		return class_of_instance(loading, item);
+	struct heap_class *class = &catalog->classes.items[loading->class];
+	if (class->shape == SHAPE_UNUSED) {
+		heap_class_reset(class, SHAPE_ARRAY);
+		class->element_type = item->type;
+	}
+	return hprof_expect(reader,
+			    class->shape == SHAPE_ARRAY && class->element_type == item->type,
+			    "an array has the wrong class")
+		       ? class
+		       : NULL;
+}
+
+static uint64_t *add_references(struct loading *loading, size_t count)
+{
+	u64_vector *references = &loading->references;
+	if (count > KIB && !can_afford(loading, count))
+		return NULL;
+	if (!VECTOR_RESERVE(references, references->count + count + 1)) {
+		hprof_fail(&loading->graph->reader, error_out_of_memory());
+		return NULL;
+	}
+	references->count += count;
+	return references->items + references->count - count;
+}
+
+static void read_references(struct loading *loading, const struct heap_class *class,
+			    const struct hprof_item *item)
+{
+	struct hprof_reader *reader = &loading->graph->reader;
+	unsigned id_size = reader->id_size;
+	if (item->tag == HPROF_OBJECT_ARRAY) {
+		uint64_t *to = add_references(loading, item->length);
+		for (uint64_t at = item->body; to && at < item->end && !reader->error;
+		     at += id_size)
+			*to++ = hprof_number(reader, at, id_size);
+	} else if (item->tag == HPROF_INSTANCE &&
+		   hprof_expect(reader, item->end - item->body == class->values_size,
+				"an instance does not have its class's fields")) {
+		uint64_t *to = add_references(loading, class->slots.count + class->is_thread);
+		if (!to)
+			return;
+		for (size_t i = 0; i < class->slots.count; i++)
+			to[i] = hprof_number(reader, item->body + class->slots.items[i].offset,
+					     id_size);
+		to[class->slots.count] = 0; // a thread's stack, or the spare entry
+	}
+}
+
+// Ids are addresses, so the distance to the next object bounds an object's size.
+static void note_gap(struct loading *loading, const struct hprof_item *item)
+{
+	if (loading->previous_class && item->id > loading->previous_end) {
+		uint64_t *gap = &loading->graph->catalog.classes.items[loading->previous_class - 1]
+					 .least_gap;
+		*gap = min_u64(*gap, item->id - loading->previous_end);
+	}
+	loading->previous_class = item->tag == HPROF_OBJECT_ARRAY ? 0 : loading->class + 1;
+	loading->previous_end = item->id + (item->length ? item->end - item->body : 0);
+}
+
+static void add_object(struct loading *loading, const struct hprof_item *item,
+		       const struct hprof_cursor *start)
+{
+	struct graph *graph = loading->graph;
+	struct hprof_reader *reader = &graph->reader;
+	const struct heap_class *class = class_of(loading, item);
+
+	if (!class || !hprof_expect(reader, item->id, "an object has the id 0"))
+		return;
+	if ((graph->ids.count - 1) % NODES_PER_CURSOR == 0)
+		hprof_fail(reader, VECTOR_PUSH(&graph->cursors, *start));
+	// Its size is an array's length for now.
+	struct error *error = graph_add_node(graph, item->id, loading->class, item->length,
+					     loading->references.count);
+	if (error)
+		hprof_fail(reader, error);
+	read_references(loading, class, item);
+	note_gap(loading, item);
+}
+
+static void read_items(struct loading *loading)
+{
+	struct graph *graph = loading->graph;
+	struct hprof_reader *reader = &graph->reader;
+	struct hprof_cursor start = reader->at;
+	struct hprof_item item;
+	for (uint64_t count = 1; hprof_next(reader, &item); count++, start = reader->at) {
+		if (hprof_is_object(&item))
+			add_object(loading, &item, &start);
+		else if (!loading->catalog_is_whole)
+			catalog_add(&graph->catalog, reader, &item);
+		if (count % ITEMS_PER_CHECK == 0 || item.end - item.body > 16 * KIB)
+			can_afford(loading, 0);
+	}
+	graph->truncated |= hprof_forgive_truncation(reader);
+	graph->truncated |= graph->gzip && gzip_reader_is_cut(graph->gzip);
+}
+
+static void add_class_nodes(struct loading *loading)
+{
+	struct graph *graph = loading->graph;
+	struct hprof_reader *reader = &graph->reader;
+	uint32_t mirror_class = catalog_class_by_name(&graph->catalog, reader, "java/lang/Class");
+	graph->first_class_node = graph_node_count(graph);
+	VECTOR_FOR_EACH (class, &graph->catalog.classes) {
+		size_t first_edge = loading->references.count;
+		uint64_t *to = class->links.count && !reader->error
+				       ? add_references(loading, class->links.count)
+				       : NULL;
+		if (!to)
+			continue;
+		VECTOR_FOR_EACH (link, &class->links)
+			*to++ = link->id;
+		class->node = graph_node_count(graph);
+		hprof_fail(reader, graph_add_node(graph, class->id, mirror_class, 0, first_edge));
+		hprof_fail(reader, VECTOR_PUSH(&graph->class_of_mirror,
+					       (uint32_t)(class - graph->catalog.classes.items)));
+	}
+	graph->first_stack_node = graph_node_count(graph);
+	hprof_fail(reader, VECTOR_PUSH(&graph->first_edge, (uint32_t)loading->references.count));
+	can_afford(loading, 0);
+}
+
+static struct error *open_reader(struct graph *graph, int file, const struct graph_options *options)
+{
+	off_t size = lseek(file, 0, SEEK_END);
+	if (size < 0)
+		return error_from_errno(EXIT_FAILED, errno, "it cannot be read");
+	graph->file_size = (uint64_t)size;
+	struct input input = input_of_file(file);
+	uint8_t magic[2];
+	size_t count;
+	TRY(input_read(input, 0, magic, sizeof(magic), &count));
+	if (gzip_has_magic(magic, count)) {
+		graph->gzip = gzip_reader_create(input, options->workers, options->memory_limit / 8,
+						 graph->watch);
+		if (!graph->gzip)
+			return error_out_of_memory();
+		input = gzip_reader_input(graph->gzip);
+		TRY(input_read(input, 0, magic, 1, &count));
+		if (!count && gzip_reader_is_cut(graph->gzip))
+			return graph_truncation(graph->file_size);
+	}
+	hprof_reader_init(&graph->reader, input);
+	return NULL;
+}
+
+static struct error *load(struct loading *loading, int file)
+{
+	struct graph *graph = loading->graph;
+	TRY(open_reader(graph, file, loading->options));
+	TRY(graph_add_node(graph, 0, 0, 0, 0));
+	read_items(loading);
+	add_class_nodes(loading);
+	if (graph->reader.error)
+		return hprof_reader_finish(&graph->reader);
+	if (graph->first_class_node == 1 && graph->truncated)
+		return graph_truncation(graph->file_size);
+	if (graph_node_count(graph) == 1)
+		return error_create(EXIT_FAILED, "take another dump", "it holds no objects");
+	uint64_t id_bits = 0;
+	VECTOR_FOR_EACH (id, &graph->ids)
+		id_bits |= *id;
+	graph->id_shift = (unsigned)__builtin_ctzll(id_bits);
+	shallow_sizes_set(graph);
+	TRY(link_graph(graph, &loading->references, loading->options));
+	return anchor_graph(graph);
+}
+
+struct error *graph_load(int file, const struct graph_options *options, struct graph *ret)
+{
+	*ret = (struct graph){ .watch = options->watch };
+	struct loading loading = { ret, options };
+	struct error *error = load(&loading, file);
+	VECTOR_FREE(&loading.references);
+	return error;
+}

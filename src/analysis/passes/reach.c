@@ -1,0 +1,62 @@
+#include "analysis/passes/reach.h"
+
+struct error *reach_init(struct reach *reach, const struct graph *graph)
+{
+	*reach = (struct reach){ graph, calloc(graph_node_count(graph), 1) };
+	return reach->distances ? NULL : error_out_of_memory();
+}
+
+void reach_deinit(struct reach *reach)
+{
+	free(reach->distances);
+	VECTOR_FREE(&reach->pending);
+}
+
+static struct error *visit(struct reach *reach, uint32_t node, enum strength strength)
+{
+	if (!node || reach_of(reach, node) != UNREACHABLE)
+		return NULL;
+	reach_set(reach, node, strength);
+	return VECTOR_PUSH(&reach->pending, node);
+}
+
+struct error *reach_spread(struct reach *reach, uint32_t node, enum strength strength)
+{
+	const struct graph *graph = reach->graph;
+	TRY(visit(reach, node, strength));
+	while (reach->pending.count) {
+		TRY(graph_poll(graph, ++reach->steps));
+		node = reach->pending.items[--reach->pending.count];
+		const struct heap_class *class = graph_class(graph, node);
+		TRY(visit(reach, class->edge, strength));
+		for (uint32_t edge = class->strength <= strength ? graph->first_edge.items[node]
+								 : graph_edges_begin(graph, node);
+		     edge < graph_edges_end(graph, node); edge++)
+			TRY(visit(reach, graph->edges.items[edge], strength));
+	}
+	return NULL;
+}
+
+static struct error *follow(struct reach *reach, u32_vector *references)
+{
+	const struct graph *graph = reach->graph;
+	for (uint32_t node = 1; node < graph->first_class_node; node++)
+		if (graph_class(graph, node)->strength != STRONG)
+			TRY(VECTOR_PUSH(references, node));
+	for (enum strength strength = SOFT; strength <= PHANTOM; strength++)
+		VECTOR_FOR_EACH (node, references)
+			if (reach_of(reach, *node) < strength &&
+			    graph_class(graph, *node)->strength == strength)
+				TRY(reach_spread(reach,
+						 graph->edges.items[graph->first_edge.items[*node]],
+						 strength));
+	return NULL;
+}
+
+struct error *reach_follow_referents(struct reach *reach)
+{
+	u32_vector references = { 0 };
+	struct error *error = follow(reach, &references);
+	VECTOR_FREE(&references);
+	return error;
+}

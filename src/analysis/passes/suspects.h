@@ -1,0 +1,19 @@
+// The few objects, or groups of like objects, in which the memory piles up. No two overlap.
+#pragma once
+
+#include "analysis/passes/totals.h"
+
+#define SUSPECT_CONTENTS 3
+
+struct suspect {
+	uint32_t node; // of a group, its largest member
+	uint32_t count;
+	struct amount retained;
+	struct class_total contents[SUSPECT_CONTENTS]; // what it retains most of; counts may be 0
+};
+
+typedef VECTOR(struct suspect) suspect_vector;
+
+// The largest first. The caller frees `ret`.
+MUST_CHECK struct error *suspects_find(const struct graph *graph, const struct tree *tree,
+				       size_t limit, suspect_vector *ret);

@@ -1,0 +1,87 @@
+#include "analysis/passes/totals.h"
+
+#include "analysis/passes/reach.h"
+
+static int compare_totals(const void *a, const void *b)
+{
+	const struct class_total *left = a, *right = b;
+	int order = compare_u64(&right->shallow.size, &left->shallow.size);
+	return order ? order : (left->class > right->class) - (left->class < right->class);
+}
+
+void class_totals_sort(class_totals *totals)
+{
+	VECTOR_SORT(totals, compare_totals);
+}
+
+struct error *totals_by_class(const struct graph *graph, const struct tree *tree, class_totals *ret)
+{
+	size_t count = graph->catalog.classes.count;
+	struct class_total *totals = calloc(count, sizeof(*totals));
+	uint32_t *counted_until = calloc(count, sizeof(*counted_until));
+	*ret = (class_totals){ totals, 0, count };
+	if (!totals || !counted_until) {
+		free(counted_until);
+		return error_out_of_memory();
+	}
+	for (uint32_t node = 1; node < graph->first_stack_node; node++) {
+		struct amount *shallow = &totals[graph->classes.items[node]].shallow;
+		shallow->count++;
+		shallow->size += graph_size(graph, node);
+	}
+	for (uint32_t place = 1; place < tree->count; place++) {
+		uint32_t class = graph->classes.items[tree->nodes[place]];
+		if (place < counted_until[class])
+			continue;
+		counted_until[class] = tree->ends[place];
+		totals[class].retained += tree_retained(tree, place);
+	}
+	free(counted_until);
+	for (uint32_t class = 0; class < count; class ++) {
+		totals[class].class = class;
+		if (totals[class].shallow.count)
+			totals[ret->count++] = totals[class];
+	}
+	class_totals_sort(ret);
+	return NULL;
+}
+
+struct error *totals_by_strength(const struct graph *graph, const struct tree *tree,
+				 struct amount ret[static STRENGTH_COUNT])
+{
+	struct reach reach;
+	struct error *error = reach_init(&reach, graph);
+	for (uint32_t node = 1; !error && node < graph_node_count(graph); node++)
+		reach_set(&reach, node, tree->places[node] ? STRONG : UNREACHABLE);
+	if (!error)
+		error = reach_follow_referents(&reach);
+	for (uint32_t node = 1; !error && node < graph->first_stack_node; node++) {
+		ret[reach_of(&reach, node)].count++;
+		ret[reach_of(&reach, node)].size += graph_size(graph, node);
+	}
+	reach_deinit(&reach);
+	return error;
+}
+
+struct error *totals_by_root(const struct graph *graph, const struct tree *tree,
+			     struct amount ret[static ROOT_KIND_COUNT])
+{
+	u64_vector keys = { 0 };
+	if (!VECTOR_RESERVE(&keys, graph->catalog.roots.count + 1))
+		return error_out_of_memory();
+	VECTOR_FOR_EACH (root, &graph->catalog.roots)
+		keys.items[keys.count++] = (uint64_t)tree->places[root->node] << 32 | root->kind;
+	VECTOR_SORT(&keys, compare_u64);
+	uint32_t previous = 0, counted_until[ROOT_KIND_COUNT] = { 0 };
+	VECTOR_FOR_EACH (key, &keys) {
+		uint32_t place = (uint32_t)(*key >> 32), kind = (uint32_t)*key;
+		ret[kind].count++;
+		if (place != previous && place >= counted_until[kind]) {
+			counted_until[kind] = tree->ends[place];
+			ret[kind].size += tree_retained(tree, place);
+		}
+		previous = place;
+	}
+	VECTOR_FREE(&keys);
+	return NULL;
+}

@@ -1,8 +1,0 @@
-// How many bytes each object takes in the heap.
-#pragma once
-
-#include "analysis/graph.h"
-
-// Replaces the arrays' lengths in `sizes` by every object's size: as our notes give it, or else by
-// the object layout that best fits the distances between the ids.
-void shallow_sizes_set(struct graph *graph);

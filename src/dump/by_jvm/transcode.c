@@ -1,0 +1,94 @@
+#include "dump/by_jvm/transcode.h"
+
+#include <unistd.h>
+
+#include "dump/redact/redact_file.h"
+#include "gzip/member.h"
+
+struct copy {
+	struct task *task;
+	struct input file;
+	uint64_t size;
+	VECTOR(struct hprof_cursor) starts; // for each block, the item in which it starts
+	struct file_redaction redaction;
+};
+
+static void count_item(struct dump_summary *summary, const struct hprof_item *item)
+{
+	summary->classes += item->tag == HPROF_CLASS;
+	summary->threads += item->tag == HPROF_ROOT_THREAD;
+	summary->objects += hprof_is_object(item);
+	summary->cut_arrays += item->length >= hprof_max_array_length(item->type);
+}
+
+static void survey(struct copy *copy, struct hprof_reader *reader)
+{
+	struct hprof_item item;
+	for (struct hprof_cursor start = reader->at; hprof_next(reader, &item);
+	     start = reader->at) {
+		while (copy->starts.count * GZIP_BLOCK_SIZE < item.end && !reader->error) {
+			hprof_fail(reader, VECTOR_PUSH(&copy->starts, start));
+			hprof_fail(reader, watch_poll(&copy->task->watch));
+		}
+		if (item.in_segment)
+			count_item(copy->task->summary, &item);
+	}
+	if (!copy->task->summary->classes)
+		hprof_fail(reader, error_create(EXIT_FAILED, NULL, "it is truncated"));
+}
+
+static struct error *produce(void *context, unsigned worker, uint64_t job, struct plain *to)
+{
+	(void)worker;
+	struct copy *copy = context;
+	struct address_range part = { job * GZIP_BLOCK_SIZE,
+				      min_u64((job + 1) * GZIP_BLOCK_SIZE, copy->size) };
+	size_t size = part.end - part.start;
+	uint8_t *bytes = buffer_extend(&to->bytes, size);
+	if (!bytes)
+		return error_out_of_memory();
+	size_t count;
+	TRY(input_read(copy->file, part.start, bytes, size, &count));
+	if (count != size)
+		return error_create(EXIT_FAILED, "try again",
+				    "the JVM's own dump cannot be read to its end");
+	if (!copy->task->options->redact)
+		return NULL;
+	struct hprof_reader reader;
+	hprof_reader_init(&reader, copy->file);
+	reader.at = copy->starts.items[job];
+	file_redaction_apply(&copy->redaction, &reader, part, bytes);
+	return hprof_reader_finish(&reader);
+}
+
+static struct error *check_and_write(struct copy *copy)
+{
+	struct task *task = copy->task;
+	struct hprof_reader reader;
+	hprof_reader_init(&reader, copy->file);
+	if (task->options->redact)
+		file_redaction_prepare(&copy->redaction, &reader, &task->watch);
+	survey(copy, &reader);
+	struct error *error = hprof_reader_finish(&reader);
+	if (!error)
+		return task_write(task, &(struct gzip_source){ produce, copy, copy->starts.count },
+				  &task->watch);
+	error = error_with_context(error, "the JVM's own dump is not whole");
+	if (error != error_out_of_memory()) {
+		error->status = EXIT_OUTPUT;
+		error = error_with_remedy(
+			error, "make room for the uncompressed dump; see the JVM's own output");
+	}
+	return error_first(watch_poll(&task->watch), error);
+}
+
+struct error *transcode(struct task *task, int file)
+{
+	off_t size = lseek(file, 0, SEEK_END);
+	struct copy copy = { task, input_of_file(file), size < 0 ? 0 : (uint64_t)size };
+	struct error *error = check_and_write(&copy);
+	file_redaction_deinit(&copy.redaction);
+	VECTOR_FREE(&copy.starts);
+	close(file);
+	return error;
+}

@@ -1,0 +1,132 @@
+#include "dump/choose/budget.h"
+
+#include <malloc.h>
+
+#include "base/log.h"
+#include "base/pages.h"
+#include "base/phrase.h"
+#include "os/proc/headroom.h"
+
+// Measured: docs/memory.md has the method.
+#define FIXED_COST (3 * MIB) // with the page cache that we leave dirty
+#define LONE_WORKER_COST (4 * MIB)
+#define WORKER_COST (7 * MIB) // several have results waiting for their turn
+#define CLASS_COST 1536
+#define HEAP_BYTES_PER_BITMAP_BYTE 64
+#define LEAST_TO_LOOK (8 * MIB) // most of it for libjvm's symbols
+
+#define RESERVE (3 * MIB / 2)
+#define LEAST_CACHE (MIB / 2)
+#define MARKING_CACHE (16 * MIB)
+#define READING_CACHE (8 * MIB)
+#define PLENTY 4		   // times our need
+#define BLIND_ALLOWANCE (16 * MIB) // beyond the least, under a limit that we cannot see
+
+static const char REMEDY[] = "run heapdump outside this cgroup, as from the host or another "
+			     "container, or raise its limit";
+
+static struct error *require(uint64_t needed, uint64_t spare)
+{
+	if (needed <= spare)
+		return NULL;
+	return error_create(EXIT_FAILED, REMEDY,
+			    "heapdump needs %s of memory, and only %s are spare",
+			    phrase_size(needed).text, phrase_size(spare).text);
+}
+
+struct error *budget_check_least(void)
+{
+	return require(LEAST_TO_LOOK, headroom_own_memory());
+}
+
+static bool is_spare(size_t size)
+{
+	// Reading the limits may grow a buffer too.
+	static _Thread_local bool is_asking;
+	if (is_asking)
+		return true;
+	is_asking = true;
+	uint64_t spare = headroom_own_memory();
+	is_asking = false;
+	return spare >= size + RESERVE;
+}
+
+static bool own_limit_is_hidden(void)
+{
+	struct process self = process_self();
+	bool hidden = !headroom_memory(&self).certain;
+	process_close(&self);
+	return hidden;
+}
+
+static uint64_t workers_cost(const struct budget *budget)
+{
+	return budget->workers > 1 ? budget->workers * WORKER_COST : LONE_WORKER_COST;
+}
+
+// The marker's second bitmap and its cache are gone before the writing begins.
+static uint64_t cost(const struct budget *budget)
+{
+	uint64_t bitmap = budget->extent.heap_used / HEAP_BYTES_PER_BITMAP_BYTE;
+	return FIXED_COST + budget->extent.classes * CLASS_COST + budget->reading_cache + bitmap +
+	       max_u64(bitmap + budget->marking_cache, workers_cost(budget));
+}
+
+// Cuts whatever takes the most. False when nothing is left to cut.
+static bool economise(struct budget *budget)
+{
+	if (budget->reading_cache > LEAST_CACHE &&
+	    2 * budget->reading_cache >= budget->marking_cache)
+		budget->reading_cache /= 2;
+	else if (budget->workers > 1 && workers_cost(budget) >= budget->marking_cache)
+		budget->workers--;
+	else if (budget->marking_cache > LEAST_CACHE)
+		budget->marking_cache /= 2;
+	else
+		return false;
+	return true;
+}
+
+struct error *budget_fit(const struct vm *vm, unsigned workers, struct budget *ret)
+{
+	*ret = (struct budget){ .extent = vm ? vm_measure(vm) : (struct vm_extent){ 0 },
+				.workers = workers,
+				.marking_cache = MARKING_CACHE,
+				.reading_cache = READING_CACHE };
+	malloc_trim(0);
+	ret->spare = headroom_own_memory();
+	struct budget least = *ret;
+	while (economise(&least))
+		continue;
+	TRY(require(cost(&least) + RESERVE, ret->spare));
+	// Where we can, we leave half to the JVM.
+	uint64_t allowed = ret->spare / 2;
+	if (own_limit_is_hidden())
+		allowed = min_u64(allowed, cost(&least) + BLIND_ALLOWANCE);
+	ret->is_tight = PLENTY * cost(ret) > ret->spare;
+	while (cost(ret) > allowed && economise(ret))
+		continue;
+	ret->needed = cost(ret);
+	log_note("%s of memory are spare; taking %s for %u workers, %s of used heap and %s classes",
+		 phrase_size(ret->spare).text, phrase_size(ret->needed).text, ret->workers,
+		 phrase_size(ret->extent.heap_used).text, phrase_count(ret->extent.classes).text);
+	if (ret->is_tight) {
+		mallopt(M_MMAP_THRESHOLD,
+			64 * KIB); // or one stage keeps from the next what it freed
+		pages_set_guard(is_spare);
+	}
+	return NULL;
+}
+
+uint64_t budget_left(const struct budget *budget)
+{
+	return subtract_or_zero(budget->spare, budget->needed + RESERVE + budget->spare / 16);
+}
+
+struct error *budget_check_reserve(void)
+{
+	if (is_spare(0))
+		return NULL;
+	return error_create(EXIT_FAILED, REMEDY,
+			    "memory ran short, and heapdump gave up before the kernel would kill");
+}

@@ -1,0 +1,45 @@
+#include "dump/redact/redact_policy.h"
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+// A holder that ends in a slash stands for a package and those below it.
+static const struct rule {
+	const char *holder, *fields[8];
+} kept_fields[] = {
+	{ "java/lang/String", { "coder" } },
+	{ "java/lang/AbstractStringBuilder", { "coder", "count" } },
+	{ "java/lang/Thread", { "tid", "priority", "daemon", "threadStatus" } },
+	{ "java/lang/Thread$FieldHolder", { "priority", "daemon", "threadStatus" } },
+	{ "java/lang/ThreadGroup", { "nthreads", "ngroups", "nweaks" } },
+	{ "java/lang/ThreadLocal$ThreadLocalMap", { "size" } },
+	{ "java/nio/Buffer", { "capacity" } },
+	{ "java/util/", { "size", "count", "elementCount", "baseCount", "head", "tail" } },
+	{ "java/util/concurrent/ArrayBlockingQueue", { "takeIndex", "putIndex" } },
+	{ "java/util/concurrent/ConcurrentHashMap$CounterCell", { "value" } },
+};
+
+bool redact_keeps_field(const char *holder, const char *field)
+{
+	for (const struct rule *rule = kept_fields; rule < kept_fields + COUNT_OF(kept_fields);
+	     rule++) {
+		if (text_ends_with(rule->holder, "/") ? !text_starts_with(holder, rule->holder)
+						      : strcmp(holder, rule->holder) != 0)
+			continue;
+		for (const char *const *name = rule->fields; *name; name++)
+			if (strcmp(*name, field) == 0)
+				return true;
+	}
+	return false;
+}
+
+bool redact_keeps_text(const char *holder, const char *field)
+{
+	return strcmp(field, "name") == 0 && (strcmp(holder, "java/lang/Thread") == 0 ||
+					      strcmp(holder, "java/lang/ThreadGroup") == 0);
+}
+
+bool redact_is_string_value(const char *holder, const char *field)
+{
+	return strcmp(holder, "java/lang/String") == 0 && strcmp(field, "value") == 0;
+}

@@ -1,0 +1,103 @@
+#include "dump/write/gather.h"
+
+#include "hotspot/classes/objects.h"
+
+#define GATHERER_CACHE_SIZE (256 * KIB)
+
+_Static_assert(MAX_CLASSES <= TAG_INDEX, "a tag holds any class");
+
+struct error *gatherer_init(struct gatherer *gatherer, const struct image *image,
+			    const struct marks *marks)
+{
+	*gatherer = (struct gatherer){ image, marks };
+	return cache_init(&gatherer->cache, image->memory, GATHERER_CACHE_SIZE);
+}
+
+void gatherer_deinit(struct gatherer *gatherer)
+{
+	cache_deinit(&gatherer->cache);
+	VECTOR_FREE(&gatherer->addresses);
+}
+
+static bool is_blank(const struct image *image, const struct java_class *class, uint64_t array)
+{
+	return image->redacted && class->kind == KIND_ARRAY &&
+	       class->element_type != TYPE_REFERENCE && !index_map_has(&image->kept_arrays, array);
+}
+
+static void copy_kept_fields(const struct heap *heap, const struct java_class *class,
+			     const uint8_t *object, uint8_t *entry)
+{
+	memset(entry, 0, entry_offset(heap, class->size));
+	VECTOR_FOR_EACH (field, &class->fields) {
+		uint8_t *to = entry + entry_offset(heap, field->offset);
+		if (field->type == TYPE_REFERENCE)
+			memcpy(to, object + field->offset, heap->reference_size);
+		else if (!field->redacted)
+			memcpy(to, object + field->offset, field_type_size(field->type));
+	}
+}
+
+static inline struct error *gather_object(struct gatherer *gatherer, const struct heap *heap,
+					  uint64_t address, struct buffer *to)
+{
+	const struct image *image = gatherer->image;
+	struct object object;
+	TRY(object_read(heap, &image->classes, &gatherer->cache, address, &object));
+	const struct java_class *class = object.class;
+	if (!class || (object.size >= LARGE_ARRAY_SIZE && class->kind == KIND_ARRAY))
+		return object_reject(address);
+	uint32_t tag = class_index(&image->classes, class), size = (uint32_t)object.size;
+	if (object_mirrored_class(&image->classes, &object, address)) {
+		tag |= TAG_ALONE;
+		size = heap->length_offset;
+	} else if (is_blank(image, class, address)) {
+		tag |= TAG_BLANK;
+		size = class->size;
+	}
+	const uint8_t *bytes = object_view(&gatherer->cache, address, &object, size);
+	if (!bytes)
+		return cache_take_error(&gatherer->cache);
+	size = entry_offset(heap, size);
+	uint8_t *entry = buffer_extend(to, size + CACHE_SLACK);
+	if (!entry || to->size > INT32_MAX)
+		return error_out_of_memory();
+	to->size -= CACHE_SLACK;
+	const uint8_t *rest = bytes + heap->length_offset;
+	if (image->redacted && class->kind != KIND_ARRAY && !(tag & TAG_ALONE))
+		copy_kept_fields(heap, class, bytes, entry);
+	else if (size <= TAG_SIZE + CACHE_SLACK) // a fixed size needs no branches
+		memcpy(entry + TAG_SIZE, rest, CACHE_SLACK);
+	else
+		memcpy(entry + TAG_SIZE, rest, size - TAG_SIZE);
+	memcpy(entry, &tag, TAG_SIZE);
+	// The length that we checked, even if a JVM that was let go early has changed it since.
+	if (!object.bytes && class->kind == KIND_ARRAY)
+		memcpy(entry + TAG_SIZE, &object.length, sizeof(object.length));
+	return NULL;
+}
+
+struct error *gather_objects(struct gatherer *gatherer, const struct job *job, struct buffer *to)
+{
+	const struct heap heap = *gatherer->image->heap; // which no store of bytes can change
+	TRY(marks_list(gatherer->marks, job->start, job->end, &gatherer->addresses));
+	VECTOR_FOR_EACH (address, &gatherer->addresses)
+		TRY(gather_object(gatherer, &heap, *address, to));
+	return NULL;
+}
+
+struct error *gather_array_piece(const struct gatherer *gatherer, const struct job *job,
+				 struct buffer *to)
+{
+	const struct large_array *array = job->array;
+	const struct java_class *class = array->class;
+	if (is_blank(gatherer->image, class, array->address))
+		return NULL;
+	size_t size = (job->end - job->start) << class->element_shift;
+	uint8_t *elements = buffer_extend(to, size);
+	if (!elements)
+		return error_out_of_memory();
+	return memory_read(gatherer->image->memory,
+			   array->address + class->size + (job->start << class->element_shift),
+			   elements, size);
+}

@@ -1,0 +1,118 @@
+#include "dump/write/staging.h"
+
+#include <fcntl.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/input.h"
+#include "base/numbers.h"
+#include "base/workers.h"
+#include "os/proc/headroom.h"
+#include "output/spool.h"
+
+#define SPARE_DISK (64 * MIB) // the JVM may have to write there too
+
+struct staged_job {
+	uint64_t offset;
+	uint32_t size;
+	unsigned file;
+};
+
+// Files in memory would count against the very limit that forbade a fork.
+static bool has_room(int file, uint64_t size)
+{
+	struct statfs system;
+	return fstatfs(file, &system) == 0 && !is_in_memory(file) &&
+	       system.f_bavail * (uint64_t)system.f_bsize > 2 * size + SPARE_DISK;
+}
+
+static int create_file(int directory)
+{
+	if (directory >= 0)
+		return openat(directory, ".", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+	int file = -1;
+	error_discard(spool_create(&file));
+	return file;
+}
+
+bool staging_init(struct staging *staging, struct staging_source source, int directory,
+		  uint64_t size, unsigned workers)
+{
+	*staging = (struct staging){ source, calloc(workers, sizeof(*staging->files)), 0,
+				     calloc(source.job_count, sizeof(*staging->jobs)) };
+	if (!staging->files || !staging->jobs)
+		return false;
+	bool has_memory = headroom_own_memory() > 2 * size;
+	while (staging->file_count < workers) {
+		int file = create_file(directory);
+		if (file < 0)
+			return false;
+		struct output *output = &staging->files[staging->file_count++];
+		struct error *error = output_open_spool(file, output);
+		output->may_stay_dirty = has_memory;
+		close(file);
+		error_discard(error);
+		if (error || !has_room(output->file, size))
+			return false;
+	}
+	return true;
+}
+
+void staging_deinit(struct staging *staging)
+{
+	while (staging->file_count > 0)
+		output_close(&staging->files[--staging->file_count]);
+	free(staging->files);
+	free(staging->jobs);
+	*staging = (struct staging){ 0 };
+}
+
+static struct error *stage_job(struct staging *staging, unsigned worker, uint64_t job,
+			       struct buffer *bytes, const struct watch *watch)
+{
+	struct output *file = &staging->files[worker];
+	TRY(watch_poll(watch));
+	bytes->size = 0;
+	TRY(staging->source.gather(staging->source.context, worker, job, bytes));
+	staging->jobs[job] = (struct staged_job){ file->size, (uint32_t)bytes->size, worker };
+	return output_write(file, bytes->bytes, bytes->size, watch);
+}
+
+static struct error *stage_jobs(void *context, unsigned worker, const struct watch *watch)
+{
+	struct staging *staging = context;
+	struct buffer bytes = { 0 };
+	struct error *error = NULL;
+	for (uint64_t job; !error && (job = staging->next_job++) < staging->source.job_count;)
+		error = stage_job(staging, worker, job, &bytes, watch);
+	buffer_deinit(&bytes);
+	return error;
+}
+
+struct error *staging_fill(struct staging *staging, const struct watch *watch)
+{
+	return workers_run(staging->file_count, stage_jobs, staging, watch);
+}
+
+uint64_t staging_stall_time(const struct staging *staging)
+{
+	uint64_t longest = 0;
+	for (unsigned i = 0; i < staging->file_count; i++)
+		longest = max_u64(longest, output_stall_time(&staging->files[i]));
+	return longest;
+}
+
+struct error *staging_read(const struct staging *staging, uint64_t job, struct buffer *to)
+{
+	const struct staged_job *staged = &staging->jobs[job];
+	uint8_t *bytes = buffer_extend(to, staged->size);
+	if (!bytes)
+		return error_out_of_memory();
+	size_t count = 0;
+	error_discard(input_read(input_of_file(staging->files[staged->file].file), staged->offset,
+				 bytes, staged->size, &count));
+	if (count == staged->size)
+		return NULL;
+	return error_create(EXIT_OUTPUT, "write to another disk",
+			    "a temporary file cannot be read back");
+}

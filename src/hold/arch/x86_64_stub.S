@@ -1,0 +1,81 @@
+// See inject.h. The stub is copied into the JVM, so it refers to nothing outside itself.
+// At entry the stack holds struct stub_frame of x86_64.c.
+#include <sys/syscall.h>
+
+#include "hold/arch/stub_flags.h"
+
+	.text
+	.globl inject_rehearse, fork_stub, fork_stub_return, fork_stub_end
+
+// Builds a frame that returns to our caller.
+inject_rehearse:
+	pop %r11
+	sub $RED_ZONE_SIZE, %rsp
+	push %r11
+	push %rax
+	pushfq
+	sub $48, %rsp
+	push $-1
+
+fork_stub:
+	mov %rsp, %rsi
+	lea 8(%rsp), %rdx
+	mov $SYS_rt_sigprocmask, %eax
+	mov $STUB_SIG_SETMASK, %edi
+	mov $8, %r10d
+	syscall
+
+	mov $SYS_clone, %eax
+	mov $STUB_HELPER_FLAGS, %edi
+	xor %esi, %esi
+	xor %edx, %edx
+	xor %r10d, %r10d
+	xor %r8d, %r8d
+	syscall
+	test %eax, %eax
+	jz .Lhelper
+
+	lea 8(%rsp), %rsi
+	mov $SYS_rt_sigprocmask, %eax
+	mov $STUB_SIG_SETMASK, %edi
+	mov $8, %r10b
+	syscall
+fork_stub_return:
+	add $16, %rsp
+	pop %rdi
+	pop %rsi
+	pop %rdx
+	pop %r10
+	pop %r8
+	popfq
+	pop %rax
+	ret $RED_ZONE_SIZE
+
+.Lhelper:
+	mov $SYS_clone, %eax
+	mov $STUB_CHILD_FLAGS, %edi
+	syscall
+	mov %eax, %edi
+	test %eax, %eax
+	js .Lexit
+	jz .Lchild
+	mov $SYS_wait4, %eax
+	mov $STUB_WAIT_ALL, %edx
+	syscall
+	jmp .Lexit
+
+.Lchild:
+	mov $SYS_close_range, %eax
+	dec %esi
+	mov $STUB_CLOSE_UNSHARE, %edx
+	syscall
+
+// The loop lets a tracer turn any number of exits into other calls.
+.Lexit:
+	mov $SYS_exit, %eax
+	xor %edi, %edi
+	syscall
+	jmp .Lexit
+fork_stub_end:
+
+	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,145 @@
+#include "hold/ptrace/seccomp.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "hold/ptrace/bpf.h"
+
+#define MAX_FILTERS 4096
+
+enum verdict {
+	ALLOWED,
+	FORBIDDEN,
+	UNKNOWN
+};
+
+static bool is_harmless(const struct seccomp_data *call, uint32_t result)
+{
+	uint32_t action = result & SECCOMP_RET_ACTION_FULL;
+	// Older profiles refuse close_range with an error, and the stub does without it. An error
+	// of 0 would pass for success.
+	if (action == SECCOMP_RET_ERRNO)
+		return call->nr == SYS_close_range && result & SECCOMP_RET_DATA;
+	return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
+}
+
+// The kernel shows filters only to a tracer with CAP_SYS_ADMIN and no filter of its own.
+static enum verdict evaluate_filters(pid_t thread, enum stub_use use)
+{
+	struct sock_filter program[BPF_MAXINSNS];
+	const struct seccomp_data *calls;
+	size_t call_count = inject_list_calls(use, &calls);
+	for (unsigned long index = 0; index < MAX_FILTERS; index++) {
+		long length = ptrace(PTRACE_SECCOMP_GET_FILTER, thread, index, program);
+		if (length < 0)
+			return errno == ENOENT && index > 0 ? ALLOWED : UNKNOWN;
+		for (size_t i = 0; i < call_count; i++)
+			if (!is_harmless(&calls[i],
+					 bpf_evaluate(program, (size_t)length, &calls[i])))
+				return FORBIDDEN;
+	}
+	return UNKNOWN;
+}
+
+// The oldest ancestor that has as many filters, and so the same ones: filters are inherited and
+// only ever added. 0 when that one was put into its pid namespace from outside.
+static pid_t origin_of_filters(pid_t pid, uint64_t count)
+{
+	pid_t origin = -1;
+	for (int i = 0; i < MAX_ANCESTORS && pid > 0; i++) {
+		struct process process;
+		struct error *error = process_open(pid, &process);
+		uint64_t own_count;
+		bool same = !error &&
+			    process_status(&process, "Seccomp_filters:", &own_count) == 0 &&
+			    own_count == count;
+		error_discard(error);
+		process_close(&process);
+		if (!same)
+			return origin;
+		origin = pid;
+		pid = process_parent(pid);
+	}
+	return pid ? -1 : 0;
+}
+
+static bool has_our_filters(const struct process *process, pid_t thread)
+{
+	uint64_t count;
+	if (process_thread_status(process, thread, "Seccomp_filters:", &count) != 0)
+		return false;
+	pid_t origin = count ? origin_of_filters(getpid(), count) : -1;
+	if (origin < 0 || origin != origin_of_filters(process->pid, count))
+		return false;
+	// A runtime gives `docker exec` the profile of the container that it enters.
+	return origin > 0 || process_shares_namespace(process, "mnt");
+}
+
+static void rehearse_fork(void)
+{
+	syscall(SYS_close_range, UINT32_MAX, UINT32_MAX, 0);
+	close(-1);
+	pid_t child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
+	if (child <= 0 || waitpid(child, NULL, __WALL) != child)
+		_exit(child != 0);
+	inject_rehearse();
+}
+
+static enum verdict rehearse(enum stub_use use)
+{
+	pid_t child = fork();
+	if (child == 0) {
+		prctl(PR_SET_DUMPABLE, 0);
+		if (use == STUB_TO_FORK)
+			rehearse_fork();
+		else
+			sigaction(SIGQUIT, NULL, &(struct sigaction){ 0 });
+		// Ends this thread only: the process lasts as long as the stub's helper.
+		syscall(SYS_exit, 0);
+	}
+	return child_wait(child) == 0 ? ALLOWED : FORBIDDEN;
+}
+
+static bool may_have_filters(const struct process *process, pid_t thread)
+{
+	uint64_t mode;
+	return process_thread_status(process, thread, "Seccomp:", &mode) != 0 || mode;
+}
+
+struct error *seccomp_check_stub(const struct process *process, pid_t thread, enum stub_use use)
+{
+	if (!may_have_filters(process, thread))
+		return NULL;
+	enum verdict verdict = evaluate_filters(thread, use);
+	if (verdict == UNKNOWN && has_our_filters(process, thread))
+		verdict = rehearse(use);
+	if (verdict == ALLOWED)
+		return NULL;
+	if (verdict == UNKNOWN)
+		return error_create(EXIT_FAILED, NULL,
+				    "the JVM has a seccomp filter that we cannot read");
+	return error_create(EXIT_FAILED, NULL, "the JVM's seccomp filter forbids %s",
+			    use == STUB_TO_FORK ? "a fork" : "asking it");
+}
+
+static bool may_read_filters(void)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	return prctl(PR_GET_SECCOMP) == 0 && syscall(SYS_capget, &header, sets) == 0 &&
+	       sets[0].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
+}
+
+struct error *seccomp_foresee(const struct process *process, pid_t thread, enum stub_use use,
+			      bool *unsure)
+{
+	*unsure = may_have_filters(process, thread) && may_read_filters();
+	return *unsure ? NULL : seccomp_check_stub(process, thread, use);
+}

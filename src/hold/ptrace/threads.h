@@ -1,0 +1,14 @@
+// Holds every thread of a process, since a collector's threads run through safepoints.
+#pragma once
+
+#include "hold/ptrace/tracee.h"
+
+typedef VECTOR(struct tracee) tracee_vector;
+
+// Adds the threads that are not yet in `threads`, but for `held`, and waits until all have stopped.
+// It gives up after 1.5 s. Call freeze_release even after a failure.
+MUST_CHECK struct error *freeze_threads(const struct process *process, pid_t held,
+					tracee_vector *threads, const struct watch *watch);
+
+// Lets `held` go too.
+void freeze_release(tracee_vector *threads, struct tracee *held);

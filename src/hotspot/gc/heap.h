@@ -1,0 +1,56 @@
+// Where the Java heap is, and how it spells references and object headers.
+#pragma once
+
+#include "hotspot/vm/reader.h"
+
+#define MAX_HEAP_SIZE (16384 * GIB)
+
+struct heap {
+	uint64_t start, size;
+	unsigned alignment_shift;
+	unsigned reference_size; // 4 with compressed oops
+	uint64_t oop_base;
+	unsigned oop_shift;
+	unsigned klass_offset, klass_size;
+	unsigned klass_bit_offset; // with compact headers, the class is in the top of the mark word
+	uint64_t klass_base;
+	unsigned klass_shift;
+	unsigned length_offset; // in an array; also the size of the header that all objects have
+	uint64_t archive_start, archive_end; // of the class data archive's metadata
+};
+
+void heap_describe(struct reader *reader, struct heap *ret);
+
+static inline bool heap_holds(const struct heap *heap, uint64_t address)
+{
+	return address - heap->start < heap->size &&
+	       !(address & (((uint64_t)1 << heap->alignment_shift) - 1));
+}
+
+static inline uint64_t heap_decode_narrow(const struct heap *heap, uint32_t narrow)
+{
+	return narrow ? heap->oop_base + ((uint64_t)narrow << heap->oop_shift) : 0;
+}
+
+// `slot` is a field or an element.
+static inline uint64_t heap_load_reference(const struct heap *heap, const uint8_t *slot)
+{
+	return heap->reference_size == 4 ? heap_decode_narrow(heap, load_u32(slot))
+					 : load_u64(slot);
+}
+
+static inline uint64_t heap_load_klass(const struct heap *heap, const uint8_t *object)
+{
+	const uint8_t *slot = object + heap->klass_offset;
+	if (heap->klass_size == 8)
+		return load_u64(slot);
+	return heap->klass_base +
+	       ((uint64_t)(load_u32(slot) >> heap->klass_bit_offset) << heap->klass_shift);
+}
+
+static inline uint64_t heap_read_reference(struct reader *reader, const struct heap *heap,
+					   uint64_t address)
+{
+	const uint8_t *slot = read_bytes(reader, address, heap->reference_size);
+	return slot ? heap_load_reference(heap, slot) : 0;
+}

@@ -1,0 +1,123 @@
+#include "hotspot/roots/handles.h"
+
+#define MAX_SLOTS_IN_A_ROW (16 * MIB)
+
+void slots_visit(struct reader *reader, uint64_t first, uint64_t count, struct slot_visitor visitor)
+{
+	reader_expect(reader, count <= MAX_SLOTS_IN_A_ROW, "block of handles");
+	for (uint64_t i = 0; i < count && !reader->error; i++) {
+		uint64_t slot = first + i * WORD, object = read_pointer(reader, slot);
+		// A set low bit marks a link in a free list.
+		if (object && !(object & 1))
+			visitor.visit(visitor.context, object, slot);
+	}
+}
+
+struct jni_filter {
+	const struct heap *heap;
+	uint64_t deleted;
+	struct slot_visitor visitor;
+};
+
+// Older VMs link free slots without a tag, and mark deleted ones with an object of their own.
+static void filter_jni_slot(void *context, uint64_t object, uint64_t slot)
+{
+	const struct jni_filter *filter = context;
+	if (heap_holds(filter->heap, object) && object != filter->deleted)
+		filter->visitor.visit(filter->visitor.context, object, slot);
+}
+
+void jni_blocks_visit(struct reader *reader, const struct heap *heap, uint64_t block,
+		      struct slot_visitor visitor)
+{
+	struct jni_filter filter = { heap, read_static(reader, VM_JNI_DELETED), visitor };
+	// `_next` is followed by `_last` and `_pop_frame_link`.
+	uint64_t pop_frame_link = vm_value(reader, VM_JNI_BLOCK_NEXT) + 2 * WORD;
+	uint64_t capacity = vm_value(reader, VM_JNI_BLOCK_CAPACITY), chain = block;
+	for (struct list_guard guard = { 0 };
+	     reader_step(reader, &guard, block, MAX_HANDLE_BLOCKS, "chain of JNI handles");) {
+		uint64_t top = read_field(reader, block, VM_JNI_BLOCK_TOP);
+		if (!reader_expect(reader, top <= capacity, "chain of JNI handles"))
+			return;
+		slots_visit(reader, block + vm_value(reader, VM_JNI_BLOCK_SLOTS), top,
+			    (struct slot_visitor){ filter_jni_slot, &filter });
+		// What follows a block that is not full is stale.
+		block = top == capacity ? read_field(reader, block, VM_JNI_BLOCK_NEXT) : 0;
+		if (!block)
+			block = chain = read_pointer(reader, chain + pop_frame_link);
+	}
+}
+
+// An arena is a list of chunks, used up to `top` in the current one.
+struct arena {
+	uint64_t first, current, top, limit;
+};
+
+enum {
+	CHUNK_NEXT = 0,
+	CHUNK_LENGTH = 8,
+};
+
+static uint64_t chunk_data(const struct reader *reader, uint64_t chunk)
+{
+	return chunk + (vm_version(reader) >= 25 ? 3 : 2) * WORD;
+}
+
+// What precedes the four pointers differs between versions.
+static bool find_arena(struct reader *reader, uint64_t area, struct arena *ret)
+{
+	enum {
+		LAST_START = 3
+	};
+	for (uint64_t word = 0; word <= LAST_START; word++) {
+		const uint8_t *bytes = read_bytes(reader, area + word * WORD, sizeof(*ret));
+		if (!bytes)
+			return false;
+		memcpy(ret, bytes, sizeof(*ret));
+		uint64_t data = chunk_data(reader, ret->current);
+		if (ret->current && data <= ret->top && ret->top <= ret->limit &&
+		    ret->limit - data <= MAX_SLOTS_IN_A_ROW * WORD && ret->first > 64 * KIB &&
+		    read_pointer(reader, ret->current + CHUNK_LENGTH) == ret->limit - data)
+			return true;
+	}
+	return false;
+}
+
+void handle_area_visit(struct reader *reader, uint64_t thread, struct slot_visitor visitor)
+{
+	uint64_t area = read_field(reader, thread, VM_THREAD_HANDLE_AREA);
+	struct arena arena;
+	if (!reader_expect(reader, find_arena(reader, area, &arena), "handle area"))
+		return;
+	uint64_t chunk = arena.first;
+	for (struct list_guard guard = { 0 }; chunk != arena.current;) {
+		if (!reader_expect(
+			    reader,
+			    reader_step(reader, &guard, chunk, MAX_HANDLE_BLOCKS, "handle area"),
+			    "handle area"))
+			return;
+		slots_visit(reader, chunk_data(reader, chunk),
+			    read_pointer(reader, chunk + CHUNK_LENGTH) / WORD, visitor);
+		chunk = read_pointer(reader, chunk + CHUNK_NEXT);
+	}
+	uint64_t data = chunk_data(reader, chunk);
+	slots_visit(reader, data, (arena.top - data) / WORD, visitor);
+}
+
+void loader_handles_visit(struct reader *reader, uint64_t loader_data, struct slot_visitor visitor)
+{
+	enum {
+		FIRST_CHUNK = 48,
+		CAPACITY = 32,
+		COUNT = 256,
+		NEXT = 264
+	};
+	uint64_t chunk = read_pointer(reader, loader_data + FIRST_CHUNK);
+	for (struct list_guard guard = { 0 };
+	     reader_step(reader, &guard, chunk, MAX_HANDLE_BLOCKS, "list of loader handles");
+	     chunk = read_pointer(reader, chunk + NEXT)) {
+		uint64_t count = read_unsigned(reader, chunk + COUNT, 4);
+		if (reader_expect(reader, count <= CAPACITY, "list of loader handles"))
+			slots_visit(reader, chunk, count, visitor);
+	}
+}

@@ -1,0 +1,31 @@
+// The VM's answers to entries.def, from its exported tables (gHotSpotVMStructs and the like),
+// its flags and its symbols.
+#pragma once
+
+#include "os/elf/library.h"
+
+enum vm_entry {
+#define ENTRY(name, ...) VM_##name,
+#include "hotspot/vm/entries.def"
+#undef ENTRY
+	VM_ENTRY_COUNT
+};
+
+struct vm_answer {
+	uint64_t value;
+	uint8_t width; // of a field, as its declared type says; at most 8
+	bool present;
+	bool is_handle; // the field points to a slot that has the object
+};
+
+struct vm_entries {
+	unsigned version; // 17 for JDK 17
+	bool foreign;	  // the library is not HotSpot's
+	struct vm_answer of[VM_ENTRY_COUNT];
+};
+
+MUST_CHECK struct error *entries_resolve(const struct library *libjvm, const struct memory *memory,
+					 struct vm_entries *ret);
+
+// Fails with one error that lists the required entries that the VM lacks.
+MUST_CHECK struct error *entries_require_all(const struct vm_entries *entries);

@@ -1,0 +1,27 @@
+// What a process can still afford. What cannot be read counts against it.
+#pragma once
+
+#include "os/proc/process.h"
+
+// In bytes, by its cgroups and the machine.
+struct memory_headroom {
+	bool cgroup_seen;
+	uint64_t cgroup;  // at most this much is spare there
+	uint64_t machine; // 0 if that cannot be read
+	uint64_t certain; // spare in both, whatever lies out of our sight
+};
+
+struct memory_headroom headroom_memory(const struct process *process);
+
+// Threads or processes that it may still start, by its cgroup and RLIMIT_NPROC. False if those
+// cannot be read.
+MUST_CHECK bool headroom_tasks(const struct process *process, uint64_t *ret);
+
+// Bytes that it may still map, by RLIMIT_AS.
+uint64_t headroom_address_space(const struct process *process);
+
+// Bytes of memory that we can take ourselves, by the limits that we can see.
+uint64_t headroom_own_memory(void);
+
+// Whether this file or directory is on a file system that takes memory for what is written.
+bool is_in_memory(int file);

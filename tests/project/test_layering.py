@@ -1,0 +1,34 @@
+"""The rules that keep the folders of src/ apart."""
+import re
+
+from support.paths import PROJECT
+
+SOURCE = PROJECT / "src"
+TOP_TO_BOTTOM = ["cli", "supervise", "leaks", "report", "analysis", "dump", "hold", "hotspot",
+                 "hprof", "gzip", "output", "os", "agent", "model", "base"]
+COMMENT_OR_LITERAL = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'""", re.DOTALL)
+PRINTS_OR_EXITS = re.compile(
+    r"(?<![\w.>])(?:v?[fd]?printf|f?puts|putchar|perror|v?(?:err|warn)x?|exit|quick_exit|abort)\("
+    r"|\b(?:stdout|stderr|STDERR_FILENO)\b")
+
+
+def sources():
+    found = [(path.relative_to(SOURCE), path.read_text()) for path in SOURCE.rglob("*.[ch]")]
+    assert found
+    return found
+
+
+def test_a_folder_includes_only_from_those_below_it():
+    upward = []
+    for path, text in sources():
+        allowed = TOP_TO_BOTTOM[TOP_TO_BOTTOM.index(path.parts[0]):]
+        upward += [f"{path} includes from {folder}"
+                   for folder in re.findall(r'^#include "([^"/]+)/', text, re.MULTILINE)
+                   if folder not in allowed]
+    assert upward == []
+
+
+def test_only_the_cli_prints_or_exits():
+    assert [f"{path}: {use}" for path, text in sources() if path.parts[0] != "cli"
+            for use in PRINTS_OR_EXITS.findall(COMMENT_OR_LITERAL.sub("", text))] == []
