@@ -1,17 +1,17 @@
-// How long work learns that it must stop: it polls its watch many times a second.
+// How long work learns that it must stop: it polls a token many times a second.
 #pragma once
 
 #include <stddef.h>
 
 #include "base/error.h"
 
-struct watch {
+struct cancel {
 	struct error *(*poll)(void *context);
 	void *context;
 };
 
-// A NULL watch never stops the work.
-MUST_CHECK static inline struct error *watch_poll(const struct watch *watch)
+// A NULL token never stops the work.
+MUST_CHECK static inline struct error *cancel_poll(const struct cancel *cancel)
 {
-	return watch ? watch->poll(watch->context) : NULL;
+	return cancel ? cancel->poll(cancel->context) : NULL;
 }

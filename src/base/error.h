@@ -4,9 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 
-#define MUST_CHECK __attribute__((warn_unused_result))
-#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
-#define NEVER_NULL __attribute__((returns_nonnull))
+#include "base/attributes.h"
 
 // Returns from the calling function when `call` fails.
 #define TRY(call) \

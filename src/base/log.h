@@ -1,7 +1,7 @@
 // Notes on what was decided and why, for a bug report. They go nowhere until a sink is set.
 #pragma once
 
-#include "base/error.h"
+#include "base/attributes.h"
 
 // Any thread may call the sink, also while a JVM is held, so it must not block. NULL turns it off.
 void log_set_sink(void (*sink)(const char *note));

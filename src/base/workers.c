@@ -45,8 +45,8 @@ static struct error *poll_team(void *context)
 static void *run_worker(void *context)
 {
 	struct team *team = context;
-	struct watch watch = { poll_team, team };
-	struct error *error = team->work(team->context, team->next_worker++, &watch);
+	struct cancel cancel = { poll_team, team };
+	struct error *error = team->work(team->context, team->next_worker++, &cancel);
 	pthread_mutex_lock(&team->lock);
 	record_result(team, error);
 	team->ended++;
@@ -72,13 +72,13 @@ static unsigned start_threads(struct team *team, pthread_t *threads, unsigned co
 	return started;
 }
 
-static void keep_watch(struct team *team, unsigned started, const struct watch *watch)
+static void supervise_team(struct team *team, unsigned started, const struct cancel *cancel)
 {
 	pthread_mutex_lock(&team->lock);
 	while (team->ended < started && !team->error) {
 		workers_wait_briefly(&team->worker_ended, &team->lock);
 		pthread_mutex_unlock(&team->lock);
-		struct error *error = watch_poll(watch);
+		struct error *error = cancel_poll(cancel);
 		pthread_mutex_lock(&team->lock);
 		record_result(team, error);
 	}
@@ -86,7 +86,7 @@ static void keep_watch(struct team *team, unsigned started, const struct watch *
 }
 
 struct error *workers_run(unsigned count, worker_function *work, void *context,
-			  const struct watch *watch)
+			  const struct cancel *cancel)
 {
 	struct team team = { .work = work,
 			     .context = context,
@@ -94,9 +94,9 @@ struct error *workers_run(unsigned count, worker_function *work, void *context,
 			     .worker_ended = PTHREAD_COND_INITIALIZER };
 	pthread_t *threads = count ? calloc(count, sizeof(*threads)) : NULL;
 	unsigned started = threads ? start_threads(&team, threads, count) : 0;
-	keep_watch(&team, started, watch);
+	supervise_team(&team, started, cancel);
 	for (unsigned i = 0; i < started; i++)
 		pthread_join(threads[i], NULL);
 	free(threads);
-	return started ? team.error : work(context, 0, watch);
+	return started ? team.error : work(context, 0, cancel);
 }

@@ -6,12 +6,12 @@
 #include "base/cancel.h"
 
 // `worker` counts from 0. Any number of workers, down to one, must be able to do all the work.
-typedef struct error *worker_function(void *context, unsigned worker, const struct watch *watch);
+typedef struct error *worker_function(void *context, unsigned worker, const struct cancel *cancel);
 
 // Starts up to `count` threads, or does the work itself when that is 0 or none can be started. Only
-// the calling thread polls `watch`; the first error, from it or from a worker, stops all workers.
+// the calling thread polls `cancel`; the first error, from it or from a worker, stops all workers.
 MUST_CHECK struct error *workers_run(unsigned count, worker_function *work, void *context,
-				     const struct watch *watch);
+				     const struct cancel *cancel);
 
-// Waits for `condition`, but only so long that the caller can keep polling its watch.
+// Waits for `condition`, but only so long that the caller can keep polling `cancel`.
 void workers_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);

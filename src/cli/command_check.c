@@ -13,7 +13,7 @@ typedef VECTOR(struct dump_summary) summary_vector;
 
 static const char *usual_reason(const struct dump_summary *summary)
 {
-	if (summary->strategy.method != METHOD_FORK)
+	if (summary->decision.method != METHOD_FORK)
 		return "it was asked for";
 	return "we may trace it, and it has the memory for a fork";
 }
@@ -21,7 +21,7 @@ static const char *usual_reason(const struct dump_summary *summary)
 static void print_verdict(const struct dump_summary *summary)
 {
 	const struct vm_identity *jvm = &summary->jvm;
-	const struct strategy *strategy = &summary->strategy;
+	const struct decision *decision = &summary->decision;
 	output_line("%d%s%s%s%s%s%s", jvm->pid, *jvm->main_class ? "  " : "", jvm->main_class,
 		    *jvm->release ? "  JDK " : "", jvm->release, *jvm->collector ? ", " : "",
 		    jvm->collector);
@@ -31,10 +31,11 @@ static void print_verdict(const struct dump_summary *summary)
 		output_line("  remedy   %s", summary->remedy);
 		return;
 	}
-	output_line("  method   %s", METHOD_NAMES[strategy->method]);
-	output_line("  why      %s", *strategy->reason ? strategy->reason : usual_reason(summary));
-	if (*strategy->halted)
-		output_line("  halted   outside a safepoint, since %s", strategy->halted);
+	output_line("  method   %s", METHOD_NAMES[decision->method]);
+	output_line("  why      %s", *decision->reason ? decision->reason : usual_reason(summary));
+	if (decision->condition.halted)
+		output_line("  halted   outside a safepoint, since %s",
+			    decision->condition.why_halted);
 }
 
 static struct error *judge(const struct options *options, pid_t pid, summary_vector *to)

@@ -52,7 +52,7 @@ static struct error *find_leaks(const struct options *options, struct reporting 
 	struct leaks_options wanted = { options->dump,
 					options->leaks.settings,
 					options->leaks.duration,
-					&reporting->watch,
+					&reporting->cancel,
 					on_sampling,
 					&period };
 	wanted.dump.analysis = reporting_room();
@@ -66,7 +66,7 @@ static struct error *find_leaks(const struct options *options, struct reporting 
 	progress_say(&period.line, "analysing");
 	error = leaks_analyse(leaks, (struct graph_options){ options->dump.workers,
 							     reporting_claim_memory(),
-							     &reporting->watch });
+							     &reporting->cancel });
 	progress_erase(&period.line);
 	return error;
 }

@@ -135,8 +135,7 @@ const struct command RUN_COMMAND = {
 		FLAG_METHOD, FLAG_TIMEOUT, FLAG_MAX_SIZE, FLAG_JSON, FLAG_REPORT, FLAG_FORMAT, FLAG_TOP,
 		FLAG_ON, FLAG_MAX_DUMPS, FLAG_QUIET, FLAG_NONE },
 	.help_of = {
-		[FLAG_OUTPUT] = "a file or a directory; %p is the pid and %t the time\n"
-				"(default: heapdump-%p-%t.hprof.gz)",
+		[FLAG_OUTPUT] = "a file or a directory; %p is the pid and %t the time",
 		[FLAG_TIMEOUT] = "give up a dump after TIME, such as 30s or 5min",
 		[FLAG_FORMAT] = "of the reports: text, json or markdown",
 	},

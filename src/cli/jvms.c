@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/values.h"
 #include "dump/choose/budget.h"
+#include "hotspot/vm/vm_live.h"
 
 #define MOST_LISTED 20
 

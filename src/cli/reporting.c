@@ -29,7 +29,7 @@ struct error *reporting_open(const struct options *options, const char *path, st
 	*ret = (struct reporting){
 		options, clock_now(), { poll_limits, ret }, path && strcmp(path, "-") != 0
 	};
-	return ret->to_file ? output_open(path, options->dump.replace, &ret->watch, &ret->output)
+	return ret->to_file ? output_open(path, options->dump.replace, &ret->cancel, &ret->output)
 			    : NULL;
 }
 
@@ -42,7 +42,7 @@ void reporting_close(struct reporting *reporting)
 struct error *reporting_emit(struct reporting *reporting, const struct buffer *text)
 {
 	if (reporting->to_file) {
-		TRY(output_write(&reporting->output, text->bytes, text->size, &reporting->watch));
+		TRY(output_write(&reporting->output, text->bytes, text->size, &reporting->cancel));
 		return output_commit(&reporting->output);
 	}
 	FILE *stream = options_occupy_stdout(reporting->options) ? stderr : stdout;
@@ -77,7 +77,7 @@ struct error *reporting_write(struct reporting *reporting, int dump, const char 
 	const struct options *options = reporting->options;
 	enum format format = options->report.format;
 	struct report_options wanted = { options->dump.workers, reporting_claim_memory(),
-					 &reporting->watch, format, options->report.top };
+					 &reporting->cancel, format, options->report.top };
 	struct report report;
 	struct buffer text = { 0 };
 	struct progress_line line = progress_start(options);
@@ -100,7 +100,7 @@ struct error *reporting_write_path(struct reporting *reporting, const char *path
 {
 	const char *source = strcmp(path, "-") == 0 ? "standard input" : path;
 	int dump = -1;
-	struct error *error = spool_open_input(path, &reporting->watch, &dump);
+	struct error *error = spool_open_input(path, &reporting->cancel, &dump);
 	if (error)
 		return error_with_context(error, "cannot report on %s", source);
 	error = reporting_write(reporting, dump, source);

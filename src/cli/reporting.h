@@ -7,7 +7,7 @@
 struct reporting {
 	const struct options *options;
 	uint64_t started;
-	struct watch watch; // for signals and --timeout
+	struct cancel cancel; // for signals and --timeout
 	bool to_file;
 	struct output output;
 };

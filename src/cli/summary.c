@@ -15,14 +15,15 @@
 
 static void print_method(const struct dump_summary *summary)
 {
-	const struct strategy *strategy = &summary->strategy;
-	if (*strategy->reason)
-		message_line("  method   %s (%s)", METHOD_NAMES[strategy->method],
-			     strategy->reason);
+	const struct decision *decision = &summary->decision;
+	if (*decision->reason)
+		message_line("  method   %s (%s)", METHOD_NAMES[decision->method],
+			     decision->reason);
 	else
-		message_line("  method   %s", METHOD_NAMES[strategy->method]);
-	if (*strategy->halted)
-		message_line("  halted   outside a safepoint, since %s", strategy->halted);
+		message_line("  method   %s", METHOD_NAMES[decision->method]);
+	if (decision->condition.halted)
+		message_line("  halted   outside a safepoint, since %s",
+			     decision->condition.why_halted);
 	// We did not see a pause that the JVM made for its own dump.
 	if (summary->pause)
 		message_line("  paused   %s", phrase_duration(summary->pause).text);
@@ -89,14 +90,16 @@ static void add_dump(struct json *json, const struct dump_summary *summary)
 	json_decimal(json, "pause_ms", (double)summary->pause / MILLISECOND);
 	json_decimal(json, "total_ms", (double)summary->duration / MILLISECOND);
 	json_boolean(json, "redacted", summary->redacted);
-	json_text(json, "halted", summary->strategy.halted);
+	json_text(json, "halted",
+		  summary->decision.condition.halted ? summary->decision.condition.why_halted
+						     : NULL);
 	json_integer(json, "approximate_threads", summary->approximate_threads);
 	json_integer(json, "cut_arrays", summary->cut_arrays);
 }
 
 static void add_jvm(struct json *json, const struct dump_summary *summary)
 {
-	enum method_choice method = summary->strategy.method;
+	enum method_choice method = summary->decision.method;
 	json_open(json, NULL, '{');
 	json_integer(json, "pid", (uint64_t)summary->jvm.pid);
 	json_text(json, "main_class", summary->jvm.main_class);
@@ -108,7 +111,7 @@ static void add_jvm(struct json *json, const struct dump_summary *summary)
 		json_close(json, '}');
 	}
 	json_text(json, "method", method == METHOD_AUTO ? NULL : METHOD_NAMES[method]);
-	json_text(json, "reason", summary->strategy.reason);
+	json_text(json, "reason", summary->decision.reason);
 	if (json_open_if(json, "dump", summary->done)) {
 		add_dump(json, summary);
 		json_close(json, '}');

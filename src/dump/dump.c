@@ -9,21 +9,19 @@
 #include "dump/choose/admission.h"
 #include "dump/choose/census.h"
 #include "dump/choose/methods.h"
-#include "dump/from_core.h"
 #include "dump/from_outside.h"
-#include "hold/ptrace/seccomp.h"
+#include "hotspot/vm/vm_core.h"
+#include "hotspot/vm/vm_live.h"
 #include "os/proc/access.h"
 #include "os/proc/turn.h"
 
-const char *const METHOD_NAMES[] = { "auto", "fork", "freeze", "jvm", "core" };
-
 static const char ADMITTED[] = "admitted by the JVM through attach, since Yama forbids tracing";
 
-static void add_reason(struct strategy *strategy, const char *reason)
+static void add_reason(struct decision *decision, const char *reason)
 {
 	struct buffer text = { 0 };
-	buffer_printf(&text, "%s%s%s", reason, *strategy->reason ? "; " : "", strategy->reason);
-	TEXT_COPY(strategy->reason, buffer_text(&text));
+	buffer_printf(&text, "%s%s%s", reason, *decision->reason ? "; " : "", decision->reason);
+	TEXT_COPY(decision->reason, buffer_text(&text));
 	buffer_deinit(&text);
 }
 
@@ -36,120 +34,174 @@ static uint64_t likely_output_size(const struct task *task)
 	return min_u64(task->output.memory_room, task->options->level ? used / 2 : 2 * used);
 }
 
-static struct error *choose(struct task *task, const struct vm *vm, bool may_ask_admission,
-			    struct route *ret)
+static struct error *size_up(struct task *task, const struct vm *vm)
 {
+	const struct dump_options *options = task->options;
 	struct dump_summary *summary = task->summary;
 	summary->jvm = vm->identity;
 	if (!summary->event.happened)
 		summary->event = vm_read_hook(vm);
-	const struct dump_options *options = task->options;
 	// The census before an analysis reads the heap, whatever the method.
-	bool is_read = !vm->unreadable && (options->analysis.object_cost ||
-					   (options->method != METHOD_JVM && !options->all));
-	TRY(budget_fit(is_read ? vm : NULL, options->workers, &task->budget));
-	struct error *error = route_choose(vm, options, &summary->event,
-					   task->budget.needed + likely_output_size(task),
-					   may_ask_admission, ret);
-	summary->strategy = error ? (struct strategy){ 0 } : ret->strategy;
-	if (!error)
-		log_note("chose the method %s%s%s", METHOD_NAMES[ret->strategy.method],
-			 *ret->strategy.reason ? ": " : "", ret->strategy.reason);
+	bool is_read = !vm->unreadable && !options->written_by_jvm &&
+		       (options->analysis.object_cost || !dump_asks_for_jvm(options));
+	return budget_fit(is_read ? vm : NULL, options->workers, &task->budget);
+}
+
+// Call situation_deinit in any case.
+static struct error *choose(struct task *task, const struct vm *vm, bool foretells,
+			    struct situation *situation, const struct method **ret)
+{
+	*situation = (struct situation){
+		.vm = vm,
+		.options = task->options,
+		.needs = { .named = task->options->method != METHOD_AUTO,
+			   .foretells = foretells,
+			   .own_memory = task->budget.needed + likely_output_size(task),
+			   .event = task->summary->event },
+	};
+	struct error *error = methods_choose(situation, &task->summary->decision, ret);
+	if (error && task->summary->event.happened && admission_could_help(vm))
+		return admission_advise(vm->process, error);
 	return error;
 }
 
-static struct error *write_by_method(struct task *task, const struct vm *vm)
+// `*ret_may_go_on` says whether another method could still write the whole dump.
+static struct error *attempt(struct task *task, const struct vm *vm, const struct method *method,
+			     bool *ret_may_go_on)
 {
-	struct output *output = &task->output;
-	// The pages that the JVM may copy come first.
-	if (task->summary->strategy.method == METHOD_FORK && output->memory_room)
-		output->memory_room = max_u64(
-			likely_output_size(task) + 1,
-			subtract_or_zero(output->memory_room, process_resident_size(vm->process)));
-	TRY(census_check(task, vm));
-	if (task->summary->strategy.method == METHOD_JVM)
+	*ret_may_go_on = false;
+	TRY(task_take_turn(task, vm->process));
+	if (!method->hold)
 		return dump_from_jvm(task, vm);
-	struct error *error = dump_from_outside(task, vm);
-	if (!error || !error->misread || task->stage == STAGE_WRITING)
-		return error;
-	// Some layout is not as we know it, and nothing has been written yet.
-	TRY(route_to_jvm(vm, task->options, &task->summary->event, error,
-			 &task->summary->strategy));
-	return dump_from_jvm(task, vm);
+	uint64_t room = task->output.memory_room;
+	if (room && method->copies_pages) // those come first
+		task->output.memory_room =
+			max_u64(likely_output_size(task) + 1,
+				subtract_or_zero(room, process_resident_size(vm->process)));
+	bool method_failed;
+	struct error *error = dump_from_outside(task, vm, method->hold, &method_failed);
+	task->output.memory_room = room;
+	if (error && task->options->method == METHOD_AUTO)
+		*ret_may_go_on = method_failed ? task_rewind_output(task)
+					       : error->misread && task->stage != STAGE_WRITING;
+	return error;
+}
+
+static struct error *write_by_first_that_works(struct task *task, struct situation *situation,
+					       const struct method *method)
+{
+	TRY(census_check(task, situation->vm));
+	for (;;) {
+		bool may_go_on;
+		struct error *error = attempt(task, situation->vm, method, &may_go_on);
+		if (!may_go_on)
+			return error;
+		TRY(methods_fall_back(situation, error, &task->summary->decision, &method));
+	}
+}
+
+// A JVM that cannot be dumped is refused before we wait for a FIFO's reader.
+static struct error *choose_and_write(struct task *task, const struct vm *vm)
+{
+	struct situation situation;
+	const struct method *method;
+	struct error *error = choose(task, vm, false, &situation, &method);
+	if (!error)
+		error = task_open_output(task);
+	if (!error && task->output.memory_room && method->copies_pages) {
+		situation_deinit(&situation);
+		error = choose(task, vm, false, &situation, &method); // with what the output takes
+	}
+	if (!error)
+		error = write_by_first_that_works(task, &situation, method);
+	situation_deinit(&situation);
+	return error;
 }
 
 static struct error *write_after_admission(struct task *task, const struct vm *closed)
 {
 	const struct process *process = closed->process;
+	TRY(task_open_output(task));
 	task->keeps_turn = true; // the JVM admits one process at a time
 	// If this fails we are kept out as before, and the JVM may still dump itself.
 	error_discard(admission_request(task, closed));
 	TRY(task_poll(task));
 	struct vm vm;
-	struct route route;
 	TRY(vm_open(process, &vm));
-	struct error *error = choose(task, &vm, false, &route);
+	struct error *error = size_up(task, &vm);
 	if (!error)
-		error = write_by_method(task, &vm);
+		error = choose_and_write(task, &vm);
 	if (!vm.unreadable)
-		add_reason(&task->summary->strategy, ADMITTED);
+		add_reason(&task->summary->decision, ADMITTED);
 	vm_close(&vm);
 	admission_return(process);
 	return error;
 }
 
+static struct error *take_own_dump(struct task *task, const struct vm *vm)
+{
+	struct decision *decision = &task->summary->decision;
+	decision->method = METHOD_JVM;
+	TEXT_COPY(decision->reason, vm->unreadable ? vm->unreadable->cause : "");
+	TRY(task_open_output(task));
+	return dump_from_jvm_file(task, vm->process, task->options->written_by_jvm);
+}
+
 static struct error *dump_vm(struct task *task, const struct vm *vm)
 {
-	const struct dump_options *options = task->options;
-	struct route route = { .strategy.method = METHOD_JVM };
-	struct error *error = NULL;
-	if (options->written_by_jvm) {
-		task->summary->jvm = vm->identity;
-		TEXT_COPY(route.strategy.reason, vm->unreadable ? vm->unreadable->cause : "");
-		task->summary->strategy = route.strategy;
-		error = budget_fit(NULL, options->workers, &task->budget);
-	} else {
-		error = choose(task, vm, true, &route);
-	}
-	if (error)
-		return task->summary->event.happened && route_only_yama_objects(vm)
-			       ? admission_advise(vm->process, error)
-			       : error;
-
-	TRY(task_open_output(task));
-	if (task->output.memory_room && route.strategy.method == METHOD_FORK)
-		error = choose(task, vm, true, &route); // with what the output will take
-	if (error)
-		return task_close_output(task, error);
-	if (options->written_by_jvm)
-		error = dump_from_jvm_file(task, vm->process, options->written_by_jvm);
-	else if (route.needs_admission)
-		error = write_after_admission(task, vm);
-	else
-		error = write_by_method(task, vm);
-	return task_close_output(task, error);
+	TRY(size_up(task, vm));
+	if (task->options->written_by_jvm)
+		return take_own_dump(task, vm);
+	return admission_is_needed(task, vm) ? write_after_admission(task, vm)
+					     : choose_and_write(task, vm);
 }
 
 static struct error *foresee_vm(struct task *task, const struct vm *vm)
 {
-	struct route route;
-	struct strategy *strategy = &task->summary->strategy;
-	TRY(choose(task, vm, true, &route));
-	TRY(census_check(task, vm));
-	if (route.needs_admission)
-		add_reason(strategy, ADMITTED);
-	if (!*strategy->halted && !strategy->in_hook && listener_is_in_doubt(vm))
-		add_reason(strategy,
-			   strategy->method == METHOD_JVM
-				   ? "or none, if the program has taken SIGQUIT for itself"
-				   : "halted, if the program has taken SIGQUIT for itself");
-	if (strategy->method != METHOD_FORK)
+	struct decision *decision = &task->summary->decision;
+	TRY(size_up(task, vm));
+	if (admission_is_needed(task, vm)) {
+		enum method_choice asked = task->options->method;
+		decision->method = asked == METHOD_AUTO ? METHOD_FORK : asked;
+		add_reason(decision, ADMITTED);
 		return NULL;
-	bool unsure;
-	struct error *obstacle = seccomp_foresee(vm->process, vm->vm_thread, STUB_TO_FORK, &unsure);
-	if (unsure)
-		add_reason(strategy, "or freeze, if its seccomp filter forbids a fork");
-	return strategy_avoid_fork(strategy, task->options->method, obstacle);
+	}
+	struct situation situation;
+	const struct method *method;
+	struct error *error = choose(task, vm, true, &situation, &method);
+	situation_deinit(&situation);
+	TRY(error);
+	if ((decision->condition.may_ask || !method->hold) && listener_is_in_doubt(vm))
+		add_reason(decision,
+			   method->hold ? "halted, if the program has taken SIGQUIT for itself"
+					: "or none, if the program has taken SIGQUIT for itself");
+	if (situation.caveat)
+		add_reason(decision, situation.caveat);
+	return census_check(task, vm);
+}
+
+static struct error *dump_vm_in_core(struct task *task, const struct vm *vm)
+{
+	bool method_failed;
+	task->summary->decision.method = METHOD_CORE;
+	TRY(size_up(task, vm));
+	TRY(task_open_output(task));
+	return dump_from_outside(task, vm, &CORE_HOLD, &method_failed);
+}
+
+static struct error *dump_from_core(struct task *task)
+{
+	struct core core;
+	struct vm vm;
+	struct error *error = core_open(task->options->core, task->options->sysroot, &core);
+	if (!error)
+		error = vm_open_core(&core, &vm);
+	if (!error) {
+		error = dump_vm_in_core(task, &vm);
+		vm_close(&vm);
+	}
+	core_close(&core);
+	return error;
 }
 
 static struct error *with_vm(struct task *task,
@@ -186,6 +238,7 @@ struct error *dump_run(const struct dump_options *options, struct dump_summary *
 	// If memory runs out after all, the kernel should take us and not the JVM.
 	process_offer_to_oom_killer(getpid());
 	struct error *error = options->core ? dump_from_core(&task) : with_vm(&task, dump_vm);
+	error = task_close_output(&task, error);
 	ret->compressed = options->level > 0;
 	ret->redacted = options->redact;
 	ret->duration = clock_now() - task.started;
@@ -200,22 +253,7 @@ struct error *dump_foresee(const struct dump_options *options, struct dump_summa
 	task_init(&task, options, ret);
 	struct error *error = with_vm(&task, foresee_vm);
 	if (error)
-		ret->strategy = (struct strategy){ 0 };
+		ret->decision = (struct decision){ 0 };
 	dump_summary_set_error(ret, error);
 	return error;
-}
-
-void dump_summary_set_error(struct dump_summary *summary, const struct error *error)
-{
-	summary->status = error ? error->status : EXIT_DONE;
-	TEXT_COPY(summary->cause, error ? error->cause : "");
-	TEXT_COPY(summary->remedy, error && error->remedy ? error->remedy : "");
-}
-
-struct error *dump_check_timeout(const struct dump_options *options, uint64_t started)
-{
-	if (!options->timeout || clock_now() - started <= options->timeout)
-		return NULL;
-	return error_create(EXIT_TIMEOUT, "allow more time with --timeout", "timed out after %g s",
-			    (double)options->timeout / SECOND);
 }

@@ -1,87 +1,8 @@
 // One dump, from start to end.
 #pragma once
 
-#include <limits.h>
-
-#include "dump/tracked.h"
-#include "hold/halt/condition.h"
-
-#define MAX_WORKERS 256
-
-enum dump_stage {
-	STAGE_STARTING,
-	STAGE_WAITING, // for another heapdump
-	STAGE_JVM_DUMPING,
-	STAGE_MARKING,
-	STAGE_STAGING,
-	STAGE_WRITING
-};
-
-struct dump_progress {
-	enum dump_stage stage;
-	uint64_t objects; // found so far
-	uint64_t jobs_done, job_count;
-	uint64_t file_size;
-};
-
-// In bytes. A heap that could not be analysed afterwards is not dumped.
-struct analysis_room {
-	uint64_t memory, object_cost, reference_cost, class_cost;
-};
-
-struct dump_options {
-	pid_t pid;
-	const char *core, *sysroot; // instead of the pid; may be NULL
-	const char *path;	    // NULL to write only the spool
-	// May be NULL. A dump that cannot be read back from `path` goes to this file too, which is
-	// created if it is 0. The caller closes it.
-	int *spool;
-	bool path_is_pattern; // with %p and %t
-	time_t name_time;     // for %t
-	bool replace, redact;
-	bool all; // unreachable objects too
-	int level;
-	unsigned workers;
-	enum method_choice method;
-	uint64_t timeout;	       // for the whole dump; 0 for none
-	uint64_t max_size;	       // of the file; 0 for none
-	struct analysis_room analysis; // zero if none follows
-	struct oom_event event;
-	struct tracked *tracked;    // may be NULL
-	const char *written_by_jvm; // a dump that it has made already, by its own path; or NULL
-	// Called many times a second on the calling thread; it must not block. An error ends the
-	// dump. It may be NULL.
-	struct error *(*on_progress)(void *context, const struct dump_progress *progress);
-	void *context;
-};
-
-// What became of one JVM. It holds no pointers, so that it can pass between processes.
-struct dump_summary {
-	struct vm_identity jvm;
-	struct oom_event event;
-	struct strategy strategy; // its method is METHOD_AUTO until one is chosen
-
-	bool done;
-	char file[PATH_MAX];
-	bool compressed, redacted;
-	bool streamed; // it is in no file of that name
-	uint64_t objects, classes, threads;
-	uint64_t approximate_threads, cut_arrays;
-	uint64_t plain_size, file_size;
-	uint64_t pause, duration;
-
-	enum exit_status status;
-	char cause[PATH_MAX], remedy[512];
-};
+#include "dump/request.h"
 
 // These fill `ret` as far as they get. dump_foresee only chooses the method, and touches nothing.
 MUST_CHECK struct error *dump_run(const struct dump_options *options, struct dump_summary *ret);
 MUST_CHECK struct error *dump_foresee(const struct dump_options *options, struct dump_summary *ret);
-
-// Records `error`, which may be NULL.
-void dump_summary_set_error(struct dump_summary *summary, const struct error *error);
-
-MUST_CHECK struct error *dump_check_timeout(const struct dump_options *options, uint64_t started);
-
-// By enum method_choice.
-extern const char *const METHOD_NAMES[];

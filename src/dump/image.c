@@ -1,13 +1,15 @@
 #include "dump/image.h"
 
+#include "hotspot/classes/class_reader.h"
+
 struct error *image_open(const struct vm *vm, const struct memory *memory,
 			 const struct moment *moment, const struct budget *budget,
-			 const struct watch *watch, struct image *ret)
+			 const struct cancel *cancel, struct image *ret)
 {
 	*ret = (struct image){
 		.vm = vm, .heap = &vm->heap, .memory = memory, .moment = moment, .budget = budget
 	};
-	reader_init_sized(&ret->reader, memory, &vm->entries, watch, budget->reading_cache);
+	reader_init_sized(&ret->reader, memory, &vm->entries, cancel, budget->reading_cache);
 	classes_read(&ret->reader, ret->heap, &ret->classes);
 	return image_check(ret);
 }

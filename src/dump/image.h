@@ -24,7 +24,7 @@ struct image {
 // Call image_close even after a failure.
 MUST_CHECK struct error *image_open(const struct vm *vm, const struct memory *memory,
 				    const struct moment *moment, const struct budget *budget,
-				    const struct watch *watch, struct image *ret);
+				    const struct cancel *cancel, struct image *ret);
 void image_close(struct image *image);
 
 // Hands over the reader's error.

@@ -20,7 +20,7 @@ void task_init(struct task *task, const struct dump_options *options, struct dum
 	*summary = (struct dump_summary){ .jvm.pid = options->pid, .event = options->event };
 	*task = (struct task){ .options = options,
 			       .summary = summary,
-			       .watch = { task_poll, task },
+			       .cancel = { task_poll, task },
 			       .started = clock_now(),
 			       .turn = -1 };
 }
@@ -111,7 +111,7 @@ static struct error *open_named(struct task *task)
 				       &expanded));
 	const char *path = expanded ? expanded : options->path;
 	TEXT_COPY(task->summary->file, path);
-	struct error *error = output_open(path, options->replace, &task->watch, &task->output);
+	struct error *error = output_open(path, options->replace, &task->cancel, &task->output);
 	free(expanded);
 	return error;
 }
@@ -127,7 +127,10 @@ struct error *task_open_output(struct task *task)
 {
 	const struct dump_options *options = task->options;
 	struct output *output = &task->output;
+	if (task->output_is_open)
+		return NULL;
 	TRY(options->path ? open_named(task) : open_spool(options->spool, output));
+	task->output_is_open = true;
 	output->max_size = options->max_size;
 	if (!output->is_spool && output_is_in_memory(output)) {
 		output->memory_room = budget_left(&task->budget) + 1;
@@ -137,9 +140,7 @@ struct error *task_open_output(struct task *task)
 	task->summary->streamed = output->directory < 0;
 	if (!options->path || !options->spool || !task->summary->streamed)
 		return NULL;
-	struct error *error = open_spool(options->spool, &task->copy);
-	if (error)
-		return task_close_output(task, error);
+	TRY(open_spool(options->spool, &task->copy));
 	output->copy = &task->copy;
 	return NULL;
 }
@@ -155,6 +156,8 @@ bool task_rewind_output(struct task *task)
 
 struct error *task_close_output(struct task *task, struct error *error)
 {
+	if (!task->output_is_open)
+		return error;
 	if (!error)
 		error = output_commit(&task->output);
 	if (task->output.copy)
@@ -170,13 +173,13 @@ uint64_t task_answer_patience(const struct task *task)
 }
 
 struct error *task_write(struct task *task, const struct gzip_source *source,
-			 const struct watch *watch)
+			 const struct cancel *cancel)
 {
 	task->stage = STAGE_WRITING;
 	task->job_count = source->job_count;
 	log_note("writing %s at level %d", task->output.path, task->options->level);
 	struct gzip_options options = { task->options->level, task->budget.workers };
-	TRY(gzip_write(source, options, &task->output, &task->written, watch));
+	TRY(gzip_write(source, options, &task->output, &task->written, cancel));
 	task->summary->plain_size = task->written.plain_size;
 	task->summary->file_size = task->output.size;
 	return NULL;

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "dump/choose/budget.h"
-#include "dump/dump.h"
 #include "dump/mark/tally.h"
+#include "dump/request.h"
 #include "gzip/writer.h"
 
 struct task {
 	const struct dump_options *options;
 	struct dump_summary *summary;
-	struct watch watch; // polls task_poll
+	struct cancel cancel; // polls task_poll
 	uint64_t started;
 	struct budget budget;
 	uint64_t next_reserve_check;
@@ -18,6 +18,7 @@ struct task {
 	enum dump_stage stage;
 	const struct tally *found; // may be NULL
 	uint64_t job_count;
+	bool output_is_open;
 	struct output output, copy;
 	struct gzip_progress written;
 };
@@ -35,15 +36,16 @@ MUST_CHECK struct error *task_take_turn(struct task *task, const struct process 
 // The JVM runs again, so another heapdump may begin, unless there is too little memory for two.
 void task_offer_turn(struct task *task);
 
+// Unless it is open already.
 MUST_CHECK struct error *task_open_output(struct task *task);
 
 // Takes back all that was written, if it can.
 bool task_rewind_output(struct task *task);
 
-// Commits it unless there is an `error`, which it takes.
+// If it was opened, commits it unless there is an `error`, which it takes.
 MUST_CHECK struct error *task_close_output(struct task *task, struct error *error);
 
 // How long to wait for an answer from the JVM, leaving time to do without one.
 uint64_t task_answer_patience(const struct task *task);
 MUST_CHECK struct error *task_write(struct task *task, const struct gzip_source *source,
-				    const struct watch *watch);
+				    const struct cancel *cancel);

@@ -42,7 +42,7 @@ struct guess {
 struct gzip_reader {
 	struct input file;
 	unsigned workers, guess_limit;
-	const struct watch *watch;
+	const struct cancel *cancel;
 	VECTOR(struct block) blocks;
 	size_t checkpoint_count;
 	uint64_t file_offset, plain_size; // up to which the blocks are known
@@ -128,7 +128,7 @@ static struct error *stream_block(struct gzip_reader *reader, z_stream *stream, 
 	for (*ret = BLOCK_IS_FULL; *ret == BLOCK_IS_FULL && stream->avail_out;) {
 		size_t count;
 		reader->packed.size = 0;
-		TRY(watch_poll(reader->watch));
+		TRY(cancel_poll(reader->cancel));
 		TRY(append_packed(reader, *offset, READ_STEP, &count));
 		stream->next_in = reader->packed.bytes;
 		stream->avail_in = (uInt)count;
@@ -203,9 +203,9 @@ static size_t inflate_into(struct slot *slot, const uint8_t *from, size_t size)
 	return to ? inflate_member(from, size, to, GZIP_BLOCK_SIZE, &slot->bytes.size) : 0;
 }
 
-static struct error *try_guesses(void *context, unsigned worker, const struct watch *watch)
+static struct error *try_guesses(void *context, unsigned worker, const struct cancel *cancel)
 {
-	(void)worker, (void)watch;
+	(void)worker, (void)cancel;
 	struct gzip_reader *reader = context;
 	for (unsigned i; (i = reader->next_guess++) < reader->guess_count;) {
 		struct guess *guess = &reader->guesses[i];
@@ -219,7 +219,7 @@ static struct error *advance(struct gzip_reader *reader)
 {
 	if (reader->stream)
 		return advance_by_stream(reader);
-	TRY(watch_poll(reader->watch));
+	TRY(cancel_poll(reader->cancel));
 	TRY(make_guesses(reader));
 	reader->ended = reader->packed.size == 0;
 	reader->next_guess = 0;
@@ -309,13 +309,13 @@ static struct error *read_plain(void *context, uint64_t offset, void *to, size_t
 }
 
 struct gzip_reader *gzip_reader_create(struct input file, unsigned workers, uint64_t memory,
-				       const struct watch *watch)
+				       const struct cancel *cancel)
 {
 	struct gzip_reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return NULL;
 	reader->file = file;
-	reader->watch = watch;
+	reader->cancel = cancel;
 	uint64_t affordable = max_u64(1, memory / GUESS_COST);
 	reader->guess_limit =
 		(unsigned)min_u64(min_u64(GUESSES_PER_WORKER * workers, MAX_GUESSES), affordable);

@@ -28,10 +28,10 @@ static struct slot *slot_of(const struct writer *writer, uint64_t job)
 }
 
 // Sets `*ret` to the job count when none is left.
-static struct error *claim_job(struct writer *writer, const struct watch *watch, uint64_t *ret)
+static struct error *claim_job(struct writer *writer, const struct cancel *cancel, uint64_t *ret)
 {
 	for (bool claimed = false; !claimed;) {
-		TRY(watch_poll(watch));
+		TRY(cancel_poll(cancel));
 		pthread_mutex_lock(&writer->lock);
 		*ret = writer->next_job;
 		claimed = *ret == writer->source->job_count ||
@@ -45,7 +45,7 @@ static struct error *claim_job(struct writer *writer, const struct watch *watch,
 	return NULL;
 }
 
-static struct error *complete_job(struct writer *writer, uint64_t job, const struct watch *watch)
+static struct error *complete_job(struct writer *writer, uint64_t job, const struct cancel *cancel)
 {
 	pthread_mutex_lock(&writer->lock);
 	slot_of(writer, job)->complete = true;
@@ -54,7 +54,7 @@ static struct error *complete_job(struct writer *writer, uint64_t job, const str
 	     (oldest = slot_of(writer, writer->progress->jobs_written))->complete;) {
 		writer->writing = true;
 		pthread_mutex_unlock(&writer->lock);
-		TRY(output_write(writer->output, oldest->bytes.bytes, oldest->bytes.size, watch));
+		TRY(output_write(writer->output, oldest->bytes.bytes, oldest->bytes.size, cancel));
 		pthread_mutex_lock(&writer->lock);
 		writer->writing = oldest->complete = false;
 		writer->progress->jobs_written++;
@@ -65,11 +65,11 @@ static struct error *complete_job(struct writer *writer, uint64_t job, const str
 }
 
 static struct error *do_jobs(struct writer *writer, unsigned worker, const struct packer *packer,
-			     struct plain *plain, const struct watch *watch)
+			     struct plain *plain, const struct cancel *cancel)
 {
 	for (;;) {
 		uint64_t job;
-		TRY(claim_job(writer, watch, &job));
+		TRY(claim_job(writer, cancel, &job));
 		if (job == writer->source->job_count)
 			return NULL;
 		struct buffer *result = &slot_of(writer, job)->bytes;
@@ -85,11 +85,11 @@ static struct error *do_jobs(struct writer *writer, unsigned worker, const struc
 			*result = plain->bytes;
 			plain->bytes = spare;
 		}
-		TRY(complete_job(writer, job, watch));
+		TRY(complete_job(writer, job, cancel));
 	}
 }
 
-static struct error *work(void *context, unsigned worker, const struct watch *watch)
+static struct error *work(void *context, unsigned worker, const struct cancel *cancel)
 {
 	struct writer *writer = context;
 	struct packer packer = { 0 };
@@ -97,7 +97,7 @@ static struct error *work(void *context, unsigned worker, const struct watch *wa
 	struct error *error =
 		writer->options.level ? packer_init(&packer, writer->options.level) : NULL;
 	if (!error)
-		error = do_jobs(writer, worker, &packer, &plain, watch);
+		error = do_jobs(writer, worker, &packer, &plain, cancel);
 	plain_deinit(&plain);
 	packer_deinit(&packer);
 	return error;
@@ -105,7 +105,7 @@ static struct error *work(void *context, unsigned worker, const struct watch *wa
 
 struct error *gzip_write(const struct gzip_source *source, struct gzip_options options,
 			 struct output *output, struct gzip_progress *progress,
-			 const struct watch *watch)
+			 const struct cancel *cancel)
 {
 	struct writer writer = { .source = source,
 				 .options = options,
@@ -118,7 +118,7 @@ struct error *gzip_write(const struct gzip_source *source, struct gzip_options o
 	writer.slots = calloc(writer.slot_count, sizeof(*writer.slots));
 	if (!writer.slots)
 		return error_out_of_memory();
-	struct error *error = workers_run(options.workers, work, &writer, watch);
+	struct error *error = workers_run(options.workers, work, &writer, cancel);
 	for (unsigned i = 0; i < writer.slot_count; i++)
 		buffer_deinit(&writer.slots[i].bytes);
 	free(writer.slots);

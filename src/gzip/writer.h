@@ -27,4 +27,4 @@ struct gzip_options {
 // The first job is not empty.
 MUST_CHECK struct error *gzip_write(const struct gzip_source *source, struct gzip_options options,
 				    struct output *output, struct gzip_progress *progress,
-				    const struct watch *watch);
+				    const struct cancel *cancel);

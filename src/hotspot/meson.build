@@ -1,9 +1,10 @@
 core_sources += files(
-  'classes/class_edges.c', 'classes/classes.c', 'classes/fields.c', 'classes/methods.c',
-  'classes/objects.c', 'classes/pool.c', 'code/bytecodes.c', 'code/code.c', 'code/flow.c',
-  'code/scopes.c', 'gc/heap.c', 'gc/spaces.c', 'roots/handles.c', 'roots/roots.c',
+  'classes/class_edges.c', 'classes/class_reader.c', 'classes/classes.c', 'classes/fields.c',
+  'classes/methods.c', 'classes/objects.c', 'classes/pool.c', 'code/bytecodes.c', 'code/code.c',
+  'code/flow.c', 'code/scopes.c', 'gc/heap.c', 'gc/spaces.c', 'roots/handles.c', 'roots/roots.c',
   'roots/storages.c', 'roots/walk_globals.c', 'roots/walk_monitors.c', 'stacks/threads.c',
   'stacks/walk.c', 'stacks/walk_compiled.c', 'stacks/walk_interpreted.c', 'stacks/walk_loom.c',
-  'stacks/walk_running.c', 'stacks/walk_stack.c', 'vm/describe.c', 'vm/entries.c', 'vm/extent.c',
-  'vm/hook.c', 'vm/perf_data.c', 'vm/reader.c', 'vm/safepoint.c', 'vm/vm.c', 'vm/vm_core.c',
+  'stacks/walk_running.c', 'stacks/walk_stack.c', 'vm/describe.c', 'vm/extent.c', 'vm/hook.c',
+  'vm/layout.c', 'vm/perf_data.c', 'vm/reader.c', 'vm/resolve.c', 'vm/safepoint.c', 'vm/vm.c',
+  'vm/vm_core.c', 'vm/vm_live.c',
 )

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "dump/choose/methods.h"
+#include "dump/dump.h"
 #include "hotspot/roots/handles.h"
 #include "leaks/ranking.h"
 #include "leaks/sampler.h"
@@ -14,7 +15,7 @@
 
 #define GRACE (5 * SECOND)
 
-static struct error *refuse_citations(void *context)
+static struct error *refuse_traces(void *context)
 {
 	(void)context;
 	return error_create(
@@ -28,8 +29,8 @@ static struct error *foresee(const struct dump_options *dump, struct dump_summar
 	TRY(dump_foresee(dump, summary));
 	if (!dump->path)
 		return NULL;
-	if (summary->strategy.method == METHOD_JVM)
-		return refuse_citations(NULL);
+	if (summary->decision.method == METHOD_JVM)
+		return refuse_traces(NULL);
 	char *path;
 	TRY(output_name_expand(dump->path, dump->pid, dump->name_time, &path));
 	struct error *error = output_check(path, dump->replace);
@@ -42,8 +43,8 @@ static struct error *sample_and_dump(const struct leaks_options *options, struct
 {
 	struct sampling_settings settings = options->settings;
 	settings.longest = options->duration + GRACE;
-	TRY(sampler_start(options->dump.pid, route_trust(&options->dump), &settings, options->watch,
-			  sampler));
+	TRY(sampler_start(options->dump.pid, methods_trust(&options->dump), &settings,
+			  options->cancel, sampler));
 	leaks->started = clock_read(CLOCK_REALTIME);
 	for (uint64_t end = clock_now() + options->duration;
 	     !options->on_sampling(options->context) && clock_now() < end;)
@@ -57,7 +58,7 @@ static struct error *sample_and_dump(const struct leaks_options *options, struct
 	dump.level = dump.path ? dump.level : 1;
 	dump.tracked = &leaks->sampling.tracked;
 	if (dump.path)
-		dump.tracked->pin = refuse_citations;
+		dump.tracked->pin = refuse_traces;
 	return dump_run(&dump, &leaks->summary);
 }
 
@@ -102,7 +103,7 @@ struct error *leaks_analyse(struct leaks *leaks, struct graph_options options)
 	if (!VECTOR_RESERVE(&wanted, tracked->objects.count + 1))
 		return error_out_of_memory();
 	options.wanted = &wanted;
-	options.wanted_are_handles = leaks->summary.strategy.method == METHOD_JVM;
+	options.wanted_are_handles = leaks->summary.decision.method == METHOD_JVM;
 	VECTOR_FOR_EACH (object, &tracked->objects)
 		wanted.items[wanted.count++] = options.wanted_are_handles
 						       ? jni_handle_slot(object->handle)

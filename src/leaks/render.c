@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/phrase.h"
+#include "leaks/ranking.h"
 #include "leaks/recording.h"
 #include "report/chain_words.h"
 
@@ -156,7 +157,7 @@ static void render_json(const struct leaks *leaks, size_t top, struct buffer *to
 	json_integer(&json, "duration_ms", sampling->duration / MILLISECOND);
 	json_integer(&json, "interval", sampling->interval);
 	json_text(&json, "thread_selection", selections[sampling->selection]);
-	json_text(&json, "method", METHOD_NAMES[summary->strategy.method]);
+	json_text(&json, "method", METHOD_NAMES[summary->decision.method]);
 	json_decimal(&json, "pause_ms", (double)summary->pause / MILLISECOND);
 	json_open(&json, "samples", '{');
 	json_integer(&json, "taken", sampling->taken);

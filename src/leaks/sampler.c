@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "hotspot/gc/spaces.h"
+#include "hotspot/vm/vm_live.h"
 #include "os/attach/agent_file.h"
 #include "os/attach/attach.h"
 #include "os/attach/scratch.h"
@@ -42,7 +43,7 @@ static struct error *explain_status(enum sampling_status status)
 }
 
 static struct error *start_listener(const struct process *process, enum trust trust,
-				    const struct watch *watch)
+				    const struct cancel *cancel)
 {
 	struct vm vm;
 	TRY(vm_open(process, &vm));
@@ -57,7 +58,7 @@ static struct error *start_listener(const struct process *process, enum trust tr
 	else
 		error = listener_check(&vm, &event, trust);
 	if (!error)
-		error = listener_start(&vm, trust, clock_now() + ANSWER_PATIENCE, watch);
+		error = listener_start(&vm, trust, clock_now() + ANSWER_PATIENCE, cancel);
 	vm_close(&vm);
 	return error;
 }
@@ -108,7 +109,7 @@ static struct error *load_agent(struct sampler *sampler, const struct scratch *s
 	struct buffer reply = { 0 };
 	struct error *error =
 		attach_call(process, "load", (const char *const[]){ agent.path, "true", options },
-			    clock_now() + ANSWER_PATIENCE, sampler->watch, &reply);
+			    clock_now() + ANSWER_PATIENCE, sampler->cancel, &reply);
 	// The agent connects before the load returns.
 	sampler->connection = error ? -1 : accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 	if (sampler->connection < 0)
@@ -144,7 +145,7 @@ static bool has_input(const struct sampler *sampler, int milliseconds)
 static struct error *receive(struct sampler *sampler, struct sampling_record *ret, size_t *ret_size)
 {
 	for (uint64_t deadline = clock_now() + ANSWER_PATIENCE;;) {
-		TRY(watch_poll(sampler->watch));
+		TRY(cancel_poll(sampler->cancel));
 		if (clock_now() > deadline)
 			return error_create(EXIT_TIMEOUT, "try again when it responds",
 					    "the agent did not answer in time");
@@ -162,13 +163,13 @@ static struct error *receive(struct sampler *sampler, struct sampling_record *re
 }
 
 struct error *sampler_start(pid_t pid, enum trust trust, const struct sampling_settings *settings,
-			    const struct watch *watch, struct sampler *ret)
+			    const struct cancel *cancel, struct sampler *ret)
 {
-	*ret = (struct sampler){ .connection = -1, .watch = watch };
+	*ret = (struct sampler){ .connection = -1, .cancel = cancel };
 	TRY(process_open(pid, &ret->process));
 	struct sampling_record record = { 0 };
 	size_t size;
-	struct error *error = start_listener(&ret->process, trust, watch);
+	struct error *error = start_listener(&ret->process, trust, cancel);
 	if (!error)
 		error = connect_agent(ret);
 	if (!error) {

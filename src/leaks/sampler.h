@@ -8,13 +8,13 @@ struct sampler {
 	struct process process;
 	int connection;
 	struct sampling *sampling;
-	const struct watch *watch;
+	const struct cancel *cancel;
 };
 
 // Loads the agent, which samples from then on. Call sampler_close in any case.
 MUST_CHECK struct error *sampler_start(pid_t pid, enum trust trust,
 				       const struct sampling_settings *settings,
-				       const struct watch *watch, struct sampler *ret);
+				       const struct cancel *cancel, struct sampler *ret);
 
 // Waits a moment. Fails if the JVM has gone.
 MUST_CHECK struct error *sampler_wait_briefly(struct sampler *sampler);

@@ -103,13 +103,13 @@ static struct error *open_standard_output(struct output *output)
 }
 
 static struct error *open_device_or_fifo(struct output *output, bool is_fifo,
-					 const struct watch *watch)
+					 const struct cancel *cancel)
 {
 	for (;;) {
 		int file = open(output->path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 		if (file >= 0 || !is_fifo || errno != ENXIO)
 			return adopt_stream(output, file);
-		TRY(watch_poll(watch));
+		TRY(cancel_poll(cancel));
 		clock_sleep(POLL_MILLISECONDS * MILLISECOND);
 	}
 }
@@ -159,7 +159,7 @@ bool output_is_standard(const char *path)
 			 standard.st_dev == target.st_dev && standard.st_ino == target.st_ino));
 }
 
-static struct error *open_path(struct output *output, const struct watch *watch)
+static struct error *open_path(struct output *output, const struct cancel *cancel)
 {
 	struct stat status;
 	if (stat(output->path, &status) != 0) {
@@ -176,7 +176,7 @@ static struct error *open_path(struct output *output, const struct watch *watch)
 	if (S_ISBLK(status.st_mode))
 		return explain(output, ENOTSUP);
 	if (!S_ISREG(status.st_mode))
-		return open_device_or_fifo(output, S_ISFIFO(status.st_mode), watch);
+		return open_device_or_fifo(output, S_ISFIFO(status.st_mode), cancel);
 	if (!output->replace)
 		return explain(output, EEXIST);
 	// Like a shell's `>`, replace the file that a symlink names, not the link.
@@ -186,7 +186,7 @@ static struct error *open_path(struct output *output, const struct watch *watch)
 	return error;
 }
 
-struct error *output_open(const char *path, bool replace, const struct watch *watch,
+struct error *output_open(const char *path, bool replace, const struct cancel *cancel,
 			  struct output *ret)
 {
 	bool standard = strcmp(path, "-") == 0;
@@ -197,7 +197,7 @@ struct error *output_open(const char *path, bool replace, const struct watch *wa
 				.largest_write = SIZE_MAX };
 	if (!ret->path)
 		return error_out_of_memory();
-	struct error *error = standard ? open_standard_output(ret) : open_path(ret, watch);
+	struct error *error = standard ? open_standard_output(ret) : open_path(ret, cancel);
 	if (error)
 		output_close(ret);
 	else
@@ -240,14 +240,14 @@ static struct error *flush(struct output *output)
 }
 
 static struct error *write_all(struct output *output, const uint8_t *bytes, size_t size,
-			       const struct watch *watch)
+			       const struct cancel *cancel)
 {
 	if (output->memory_room && output->size + size > output->memory_room)
 		return output_lacks_memory(output);
 	while (size > 0) {
 		struct pollfd ready = { .fd = output->file, .events = POLLOUT };
 		if (poll(&ready, 1, POLL_MILLISECONDS) <= 0) {
-			TRY(watch_poll(watch));
+			TRY(cancel_poll(cancel));
 			continue;
 		}
 		ssize_t count = write(output->file, bytes, min_u64(size, output->largest_write));
@@ -264,16 +264,16 @@ static struct error *write_all(struct output *output, const uint8_t *bytes, size
 }
 
 struct error *output_write(struct output *output, const void *bytes, size_t size,
-			   const struct watch *watch)
+			   const struct cancel *cancel)
 {
 	if (output->max_size && output->size + size > output->max_size)
 		return error_create(EXIT_OUTPUT, "raise --max-size, or compress more with -z",
 				    "the dump is larger than --max-size (%llu bytes)",
 				    (unsigned long long)output->max_size);
 	output->waiting_since = clock_now();
-	struct error *error = write_all(output, bytes, size, watch);
+	struct error *error = write_all(output, bytes, size, cancel);
 	if (!error && output->copy)
-		error = write_all(output->copy, bytes, size, watch);
+		error = write_all(output->copy, bytes, size, cancel);
 	output->waiting_since = 0;
 	return error;
 }

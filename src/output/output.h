@@ -28,7 +28,7 @@ struct output {
 };
 
 // "-" is standard output. A FIFO is opened once it has a reader.
-MUST_CHECK struct error *output_open(const char *path, bool replace, const struct watch *watch,
+MUST_CHECK struct error *output_open(const char *path, bool replace, const struct cancel *cancel,
 				     struct output *ret);
 
 // Whether it is "-", or a link such as /dev/stdout. `path` may be NULL.
@@ -45,7 +45,7 @@ MUST_CHECK NEVER_NULL struct error *output_lacks_memory(const struct output *out
 
 // One thread at a time.
 MUST_CHECK struct error *output_write(struct output *output, const void *bytes, size_t size,
-				      const struct watch *watch);
+				      const struct cancel *cancel);
 
 // How long the write under way has made no progress. Any thread may ask.
 uint64_t output_stall_time(const struct output *output);

@@ -53,10 +53,10 @@ static struct error *unreadable(int errnum)
 						  : "name a heap dump, or a JVM with -p");
 }
 
-static struct error *copy_all(int from, struct output *to, const struct watch *watch)
+static struct error *copy_all(int from, struct output *to, const struct cancel *cancel)
 {
 	for (uint8_t bytes[COPY_STEP];;) {
-		TRY(watch_poll(watch));
+		TRY(cancel_poll(cancel));
 		struct pollfd ready = { .fd = from, .events = POLLIN };
 		if (poll(&ready, 1, POLL_MILLISECONDS) <= 0)
 			continue;
@@ -68,26 +68,26 @@ static struct error *copy_all(int from, struct output *to, const struct watch *w
 		// A stream of something else may never end. Its first bytes are enough to name it.
 		bool is_foreign = count > 0 && !to->size && bytes[0] != 'J' && bytes[0] != 0x1f;
 		if (count > 0)
-			TRY(output_write(to, bytes, (size_t)count, watch));
+			TRY(output_write(to, bytes, (size_t)count, cancel));
 		if (is_foreign)
 			return NULL;
 	}
 }
 
-static struct error *spool_stream(int stream, const struct watch *watch, int *ret)
+static struct error *spool_stream(int stream, const struct cancel *cancel, int *ret)
 {
 	struct output output;
 	TRY(spool_create(ret));
 	struct error *error = output_open_spool(*ret, &output);
 	if (!error)
-		error = copy_all(stream, &output, watch);
+		error = copy_all(stream, &output, cancel);
 	output_close(&output);
 	if (error)
 		close(*ret);
 	return error;
 }
 
-struct error *spool_open_input(const char *path, const struct watch *watch, int *ret)
+struct error *spool_open_input(const char *path, const struct cancel *cancel, int *ret)
 {
 	// Without blocking, so that the wait for a FIFO's writer can be interrupted.
 	int file = strcmp(path, "-") == 0
@@ -102,7 +102,7 @@ struct error *spool_open_input(const char *path, const struct watch *watch, int 
 	struct error *error =
 		isatty(file) ? error_create(EXIT_USAGE, "name a heap dump, or a JVM with -p",
 					    "it is a terminal")
-			     : spool_stream(file, watch, ret);
+			     : spool_stream(file, cancel, ret);
 	close(file);
 	return error;
 }

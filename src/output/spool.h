@@ -8,4 +8,4 @@ MUST_CHECK struct error *spool_create(int *ret);
 
 // Opens `path`, or standard input for "-". What is no regular file, such as a pipe, is copied to a
 // spool first, so that the result can be read at any offset. Causes call it "it".
-MUST_CHECK struct error *spool_open_input(const char *path, const struct watch *watch, int *ret);
+MUST_CHECK struct error *spool_open_input(const char *path, const struct cancel *cancel, int *ret);

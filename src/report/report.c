@@ -146,7 +146,7 @@ struct error *report_build(int file, const char *source, const struct report_opt
 			   struct report *ret)
 {
 	struct graph graph;
-	struct graph_options loading = { options->workers, options->memory_limit, options->watch };
+	struct graph_options loading = { options->workers, options->memory_limit, options->cancel };
 	struct error *error = graph_load(file, &loading, &graph);
 	*ret = (struct report){ .source = source,
 				.time = graph.reader.time,

@@ -8,9 +8,9 @@
 struct report_options {
 	unsigned workers;
 	uint64_t memory_limit;
-	const struct watch *watch; // may be NULL
-	enum format format;	   // which decides how much is listed
-	size_t top;		   // of each section; 0 for the format's default
+	const struct cancel *cancel; // may be NULL
+	enum format format;	     // which decides how much is listed
+	size_t top;		     // of each section; 0 for the format's default
 };
 
 struct class_view {

@@ -99,7 +99,7 @@ static struct error *take(const struct dump_options *pattern, const struct proce
 void late_dump_take(const struct dump_options *options, int connection,
 		    struct dump_summary *summary)
 {
-	char obstacle[sizeof(summary->strategy.reason)];
+	char obstacle[sizeof(summary->decision.reason)];
 	TEXT_COPY(obstacle, summary->cause);
 	struct process process;
 	struct error *error = process_open(options->pid, &process);
@@ -110,7 +110,7 @@ void late_dump_take(const struct dump_options *options, int connection,
 		error = error_with_context(error, "%s; nor could the JVM dump itself", obstacle);
 		dump_summary_set_error(summary, error);
 	} else {
-		TEXT_COPY(summary->strategy.reason, obstacle);
+		TEXT_COPY(summary->decision.reason, obstacle);
 	}
 	error_free(error);
 }

@@ -3,7 +3,7 @@
 
 #include "supervise/channel.h"
 #include "supervise/late_dump.h"
-#include "supervise/supervise.h"
+#include "supervise/run.h"
 
 // In memory that we share with the processes that serve it.
 struct member {

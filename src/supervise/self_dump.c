@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "hold/halt/listener.h"
+#include "hotspot/vm/vm_live.h"
 #include "os/attach/attach.h"
 #include "os/attach/scratch.h"
 #include "os/proc/paths.h"
@@ -24,8 +25,7 @@ static bool must_dump_itself(const struct dump_options *options, const struct pr
 		return false;
 	struct vm vm;
 	struct error *error = vm_open_early(process, &vm);
-	bool must = !error && vm.attach_enabled &&
-		    (vm.unreadable || options->method == METHOD_JVM || options->all);
+	bool must = !error && vm.attach_enabled && (vm.unreadable || dump_asks_for_jvm(options));
 	if (!error)
 		vm_close(&vm);
 	error_discard(error);

@@ -10,6 +10,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "dump/dump.h"
+#include "hotspot/vm/vm_live.h"
 #include "supervise/launch.h"
 #include "supervise/openj9.h"
 #include "supervise/roster.h"
@@ -301,10 +303,10 @@ static struct error *set_variables(const struct supervisor *supervisor,
 				   const struct agent_file *agent)
 {
 	const struct run_options *options = supervisor->options;
-	struct watch_options watch = { agent, supervisor->channel.address.sun_path, options->kinds,
-				       openj9_is_in_reach(options->command) };
+	struct variable_options wanted = { agent, supervisor->channel.address.sun_path,
+					   options->kinds, openj9_is_in_reach(options->command) };
 	struct error *gap;
-	TRY(variables_set(&watch, &gap));
+	TRY(variables_set(&wanted, &gap));
 	if (gap)
 		options->on_gap(gap);
 	error_free(gap);

@@ -4,28 +4,7 @@
 // close the connection. Each call is served by a process of its own, so dumps run side by side.
 #pragma once
 
-#include "dump/dump.h"
-
-struct run_options {
-	struct dump_options dump; // its path is a pattern
-	char **command;
-	unsigned kinds; // a bit for each oom_kind
-	uint64_t max_dumps;
-	void (*on_gap)(const struct error *gap); // before the command starts: what is not watched
-};
-
-struct run_result {
-	int wait_status;
-	int start_errno; // why the command could not be started, or 0
-	VECTOR(struct dump_summary) failures;
-	uint64_t unlisted_failures;
-
-	// The JVMs that only the hook has watched, though more was asked for, and the first of
-	// them.
-	uint64_t hook_only_count;
-	struct vm_identity hook_only_jvm;
-	char hook_only_flag[32];
-};
+#include "supervise/run.h"
 
 // The caller frees `ret->failures`, even after a failure.
 MUST_CHECK struct error *supervise(const struct run_options *options, struct run_result *ret);

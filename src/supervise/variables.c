@@ -69,7 +69,7 @@ static struct error *place(struct buffer *ours, bool *ret_reaches_all)
 }
 
 // With -XX:+ExitOnOutOfMemoryError the JVM ends before it would tell the agent.
-static struct error *place_hook(const struct watch_options *options, bool *ret_reaches_all)
+static struct error *place_hook(const struct variable_options *options, bool *ret_reaches_all)
 {
 	struct buffer hook = { 0 };
 	buffer_printf(&hook, "'-XX:OnOutOfMemoryError=%s %s %%p'", options->agent->path,
@@ -86,7 +86,7 @@ static struct error *place_hook(const struct watch_options *options, bool *ret_r
 // With -agentpath, a JVM that writes a CDS archive would not start. With -Xrun, the agent itself
 // decides whether to be one. That option takes no path: it looks for libNAME.so in the property's
 // directories, to which HotSpot adds ours. OpenJ9 looks elsewhere.
-static struct error *place_agent(const struct watch_options *options, bool *ret_reaches_all)
+static struct error *place_agent(const struct variable_options *options, bool *ret_reaches_all)
 {
 	const struct agent_file *file = options->agent;
 	const char *name = file->path + strlen(file->directory) + strlen("/lib");
@@ -110,7 +110,7 @@ static struct error *explain_gap(const char *gap)
 			    FIRST_VARIABLE, LAST_VARIABLE, gap);
 }
 
-struct error *variables_set(const struct watch_options *options, struct error **ret_gap)
+struct error *variables_set(const struct variable_options *options, struct error **ret_gap)
 {
 	bool wants_hook = options->kinds & (1U << OOM_HEAP | 1U << OOM_METASPACE);
 	bool has_hook = false, has_agent = false;

@@ -3,7 +3,7 @@
 
 #include "os/attach/agent_file.h"
 
-struct watch_options {
+struct variable_options {
 	const struct agent_file *agent;
 	const char *socket;
 	unsigned kinds;
@@ -11,4 +11,5 @@ struct watch_options {
 };
 
 // `*ret_gap` says what is not watched for want of room, or is NULL.
-MUST_CHECK struct error *variables_set(const struct watch_options *options, struct error **ret_gap);
+MUST_CHECK struct error *variables_set(const struct variable_options *options,
+				       struct error **ret_gap);

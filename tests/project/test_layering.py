@@ -1,5 +1,7 @@
 """The rules that keep the folders of src/ apart."""
 import re
+from collections import defaultdict
+from graphlib import TopologicalSorter
 
 from support.paths import PROJECT
 
@@ -32,3 +34,12 @@ def test_a_folder_includes_only_from_those_below_it():
 def test_only_the_cli_prints_or_exits():
     assert [f"{path}: {use}" for path, text in sources() if path.parts[0] != "cli"
             for use in PRINTS_OR_EXITS.findall(COMMENT_OR_LITERAL.sub("", text))] == []
+
+
+def test_no_modules_include_each_other_in_a_circle():
+    """A module is a header with its source file."""
+    needs = defaultdict(set)
+    for path, text in sources():
+        module = str(path.with_suffix(""))
+        needs[module] |= set(re.findall(r'^#include "(.+)\.h"', text, re.MULTILINE)) - {module}
+    assert len(list(TopologicalSorter(needs).static_order())) == len(needs)

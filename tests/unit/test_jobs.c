@@ -51,31 +51,32 @@ static void scatter(struct sample *sample, uint64_t seed)
 	}
 }
 
-static void assert_kept(const struct plan *plan, const struct job *job, struct address_range read)
+static void assert_kept(const struct job_list *job_list, const struct job *job,
+			struct address_range read)
 {
-	VECTOR_FOR_EACH (unused, &plan->unused)
+	VECTOR_FOR_EACH (unused, &job_list->unused)
 		assert_true(unused->end <= read.start || unused->start >= read.end);
-	for (; job >= plan->jobs.items; job--)
+	for (; job >= job_list->jobs.items; job--)
 		assert_true(job->needed_from <= read.start);
 }
 
-static void assert_covers(const struct plan *plan, const struct sample *sample)
+static void assert_covers(const struct job_list *job_list, const struct sample *sample)
 {
 	uint64_t small_count = 0, elements = 0;
-	VECTOR_FOR_EACH (job, &plan->jobs) {
+	VECTOR_FOR_EACH (job, &job_list->jobs) {
 		VECTOR_FOR_EACH (object, &sample->small) {
 			if (job->kind != JOB_OBJECTS || object->start < job->start ||
 			    object->start >= job->end)
 				continue;
 			assert_ptr_equal(object, sample->small.items + small_count++);
-			assert_kept(plan, job, *object);
+			assert_kept(job_list, job, *object);
 		}
 		VECTOR_FOR_EACH (array, &sample->marks.large_arrays)
 			assert_false(job->kind == JOB_OBJECTS && array->address >= job->start &&
 				     array->address < job->end);
 		if (job->kind == JOB_ARRAY) {
 			uint64_t first = job->array->address + 16;
-			assert_kept(plan, job,
+			assert_kept(job_list, job,
 				    (struct address_range){ first + 8 * job->start,
 							    first + 8 * job->end });
 			elements += job->end - job->start;
@@ -91,12 +92,12 @@ TEST(every_object_is_in_one_job_and_is_not_given_back_before_it)
 {
 	for (uint64_t seed = 0; seed < 300; seed++) {
 		struct sample sample;
-		struct plan plan;
+		struct job_list job_list;
 		sample_init(&sample, 40 * MIB + seed * 4 * KIB);
 		scatter(&sample, seed);
-		assert_succeeds(plan_build(&sample.marks, 100, &plan));
-		assert_covers(&plan, &sample);
-		plan_deinit(&plan);
+		assert_succeeds(job_list_build(&sample.marks, 100, &job_list));
+		assert_covers(&job_list, &sample);
+		job_list_deinit(&job_list);
 		sample_deinit(&sample);
 	}
 }
@@ -106,14 +107,14 @@ TEST(an_array_is_cut_only_past_the_formats_limit)
 	const uint32_t longest = 536870909; // (2^32 - 1 - 18) / 8
 	for (uint32_t extra = 0; extra < 2; extra++) {
 		struct sample sample;
-		struct plan plan;
+		struct job_list job_list;
 		sample_init(&sample, 5 * GIB);
 		struct large_array array = { sample.heap.start, &long_array, longest + extra };
 		assert_succeeds(VECTOR_PUSH(&sample.marks.large_arrays, array));
-		assert_succeeds(plan_build(&sample.marks, 100, &plan));
-		assert_int_equal(plan.cut_arrays, extra);
-		assert_int_equal(plan.jobs.items[plan.jobs.count - 2].end, longest);
-		plan_deinit(&plan);
+		assert_succeeds(job_list_build(&sample.marks, 100, &job_list));
+		assert_int_equal(job_list.cut_arrays, extra);
+		assert_int_equal(job_list.jobs.items[job_list.jobs.count - 2].end, longest);
+		job_list_deinit(&job_list);
 		sample_deinit(&sample);
 	}
 }

@@ -18,7 +18,7 @@
 struct graph_options {
 	unsigned workers;
 	uint64_t memory_limit; // for the graph and its analysis
-	const struct watch *watch;
+	const struct cancel *cancel;
 	// To be looked up; may be NULL. Either ids, or the handles of JNI globals, which are then
 	// no roots.
 	const u64_vector *wanted;
@@ -41,7 +41,7 @@ struct graph {
 
 	bool truncated;
 	uint64_t file_size;
-	const struct watch *watch;
+	const struct cancel *cancel;
 	struct gzip_reader *gzip; // NULL for a plain file
 	struct hprof_reader reader;
 	VECTOR(struct hprof_cursor) cursors; // from which to read objects again
@@ -97,7 +97,7 @@ static inline uint32_t graph_edges_end(const struct graph *graph, uint32_t node)
 // For long loops.
 MUST_CHECK static inline struct error *graph_poll(const struct graph *graph, uint64_t step)
 {
-	return step % STEPS_PER_POLL ? NULL : watch_poll(graph->watch);
+	return step % STEPS_PER_POLL ? NULL : cancel_poll(graph->cancel);
 }
 
 // What the instance has in the field of that name, the superclass's if there are two; or 0.

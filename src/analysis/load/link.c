@@ -65,13 +65,13 @@ static bool claim_chunk(struct linking *linking, uint64_t count, struct address_
 	return ret->start < count;
 }
 
-static struct error *insert_nodes(void *context, unsigned worker, const struct watch *watch)
+static struct error *insert_nodes(void *context, unsigned worker, const struct cancel *cancel)
 {
 	(void)worker;
 	struct linking *linking = context;
 	const struct table table = linking->table;
 	for (struct address_range chunk; claim_chunk(linking, linking->node_count, &chunk);) {
-		TRY(watch_poll(watch));
+		TRY(cancel_poll(cancel));
 		for (uint64_t node = max_u64(chunk.start, 1); node < chunk.end; node++) {
 			if (node + LOOK_AHEAD < chunk.end)
 				__builtin_prefetch((const void *)&table.slots[home_of(
@@ -88,7 +88,7 @@ static struct error *insert_nodes(void *context, unsigned worker, const struct w
 }
 
 // Each chunk's nodes go to the first half of its own memory.
-static struct error *find_references(void *context, unsigned worker, const struct watch *watch)
+static struct error *find_references(void *context, unsigned worker, const struct cancel *cancel)
 {
 	(void)worker;
 	struct linking *linking = context;
@@ -96,7 +96,7 @@ static struct error *find_references(void *context, unsigned worker, const struc
 	uint64_t *ids = linking->references->items;
 	for (struct address_range chunk;
 	     claim_chunk(linking, linking->references->count, &chunk);) {
-		TRY(watch_poll(watch));
+		TRY(cancel_poll(cancel));
 		uint32_t *to = (uint32_t *)(ids + chunk.start);
 		for (uint64_t i = chunk.start; i < chunk.end; i++) {
 			if (i + LOOK_AHEAD < chunk.end)
@@ -173,10 +173,10 @@ struct error *link_graph(struct graph *graph, u64_vector *references,
 	if (!linking.table.slots)
 		return error_out_of_memory();
 	unsigned workers = count > CHUNK || references->count > CHUNK ? options->workers : 0;
-	struct error *error = workers_run(workers, insert_nodes, &linking, graph->watch);
+	struct error *error = workers_run(workers, insert_nodes, &linking, graph->cancel);
 	linking.next_chunk = 0;
 	if (!error)
-		error = workers_run(workers, find_references, &linking, graph->watch);
+		error = workers_run(workers, find_references, &linking, graph->cancel);
 	if (!error) {
 		adopt_edges(graph, references);
 		error = find_others(graph, &linking.table, options);

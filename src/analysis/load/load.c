@@ -41,7 +41,7 @@ static bool can_afford(struct loading *loading, uint64_t more_edges)
 					"for each object",
 					"it needs more than the %s of memory that can be spared",
 					phrase_size(limit).text));
-	hprof_fail(&graph->reader, watch_poll(graph->watch));
+	hprof_fail(&graph->reader, cancel_poll(graph->cancel));
 	return !graph->reader.error;
 }
 
@@ -236,7 +236,7 @@ static struct error *open_reader(struct graph *graph, int file, const struct gra
 	TRY(input_read(input, 0, magic, sizeof(magic), &count));
 	if (gzip_has_magic(magic, count)) {
 		graph->gzip = gzip_reader_create(input, options->workers, options->memory_limit / 8,
-						 graph->watch);
+						 graph->cancel);
 		if (!graph->gzip)
 			return error_out_of_memory();
 		input = gzip_reader_input(graph->gzip);
@@ -272,7 +272,7 @@ static struct error *load(struct loading *loading, int file)
 
 struct error *graph_load(int file, const struct graph_options *options, struct graph *ret)
 {
-	*ret = (struct graph){ .watch = options->watch };
+	*ret = (struct graph){ .cancel = options->cancel };
 	struct loading loading = { ret, options };
 	struct error *error = load(&loading, file);
 	VECTOR_FREE(&loading.references);

@@ -160,7 +160,7 @@ static struct error *solve(struct work *work)
 	}
 	TRY(find_semidominators(work));
 	find_dominators(work);
-	TRY(watch_poll(work->graph->watch));
+	TRY(cancel_poll(work->graph->cancel));
 	place_vertices(work);
 	return NULL;
 }

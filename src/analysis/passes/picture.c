@@ -99,7 +99,7 @@ static struct error *open_part(struct drawing *drawing, struct part *part)
 		drawing->pending.items[i].cell.depth = part->cell.depth + 1;
 	qsort(drawing->pending.items + first, drawing->pending.count - first, sizeof(*part),
 	      compare_parts);
-	return error_first(error, watch_poll(drawing->graph->watch));
+	return error_first(error, cancel_poll(drawing->graph->cancel));
 }
 
 struct error *picture_build(const struct graph *graph, const struct tree *tree, cell_vector *ret)

@@ -35,8 +35,8 @@ static struct error *request_dump(struct task *task, const struct vm *vm,
 				  const struct scratch *scratch)
 {
 	const struct process *process = vm->process;
-	struct error *error = listener_start(vm, route_trust(task->options),
-					     clock_now() + LISTENER_PATIENCE, &task->watch);
+	struct error *error = listener_start(vm, methods_trust(task->options),
+					     clock_now() + LISTENER_PATIENCE, &task->cancel);
 	if (error)
 		return error_with_context(error, "cannot attach to JVM %d", process->pid);
 	char path[sizeof(scratch->path) + sizeof(FILE_NAME)];
@@ -47,7 +47,7 @@ static struct error *request_dump(struct task *task, const struct vm *vm,
 	task->stage = STAGE_JVM_DUMPING;
 	log_note("the JVM is to write %s", path);
 	uint64_t asked = clock_now();
-	error = attach_call(process, "dumpheap", arguments, UINT64_MAX, &task->watch, &reply);
+	error = attach_call(process, "dumpheap", arguments, UINT64_MAX, &task->cancel, &reply);
 	task->summary->pause += clock_now() - asked;
 	if (!error)
 		error = check_reply(process, scratch, buffer_text(&reply));
@@ -76,7 +76,6 @@ static struct error *take_file(struct task *task, const struct process *process,
 struct error *dump_from_jvm(struct task *task, const struct vm *vm)
 {
 	const struct tracked *tracked = task->options->tracked;
-	TRY(task_take_turn(task, vm->process));
 	if (tracked)
 		TRY(tracked->pin(tracked->context));
 	char *beside =

@@ -28,7 +28,7 @@ static void survey(struct copy *copy, struct hprof_reader *reader)
 	     start = reader->at) {
 		while (copy->starts.count * GZIP_BLOCK_SIZE < item.end && !reader->error) {
 			hprof_fail(reader, VECTOR_PUSH(&copy->starts, start));
-			hprof_fail(reader, watch_poll(&copy->task->watch));
+			hprof_fail(reader, cancel_poll(&copy->task->cancel));
 		}
 		if (item.in_segment)
 			count_item(copy->task->summary, &item);
@@ -67,19 +67,19 @@ static struct error *check_and_write(struct copy *copy)
 	struct hprof_reader reader;
 	hprof_reader_init(&reader, copy->file);
 	if (task->options->redact)
-		file_redaction_prepare(&copy->redaction, &reader, &task->watch);
+		file_redaction_prepare(&copy->redaction, &reader, &task->cancel);
 	survey(copy, &reader);
 	struct error *error = hprof_reader_finish(&reader);
 	if (!error)
 		return task_write(task, &(struct gzip_source){ produce, copy, copy->starts.count },
-				  &task->watch);
+				  &task->cancel);
 	error = error_with_context(error, "the JVM's own dump is not whole");
 	if (error != error_out_of_memory()) {
 		error->status = EXIT_OUTPUT;
 		error = error_with_remedy(
 			error, "make room for the uncompressed dump; see the JVM's own output");
 	}
-	return error_first(watch_poll(&task->watch), error);
+	return error_first(cancel_poll(&task->cancel), error);
 }
 
 struct error *transcode(struct task *task, int file)

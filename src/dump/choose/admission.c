@@ -4,13 +4,32 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "dump/choose/methods.h"
 #include "hold/halt/listener.h"
 #include "os/attach/agent_file.h"
 #include "os/attach/attach.h"
+#include "os/proc/access.h"
 
 #define LOAD_PATIENCE (30 * SECOND)
 
-static struct error *admit(const struct process *process, pid_t tracer, const struct watch *watch)
+bool admission_could_help(const struct vm *vm)
+{
+	// We could read its maps, so all other checks have passed.
+	return vm->unreadable && !vm->memory.read && vm->unreadable->status == EXIT_DENIED &&
+	       yama_ptrace_scope() == 1 && vm->process->uid == geteuid() &&
+	       process_shares_namespace(vm->process, "pid");
+}
+
+bool admission_is_needed(const struct task *task, const struct vm *vm)
+{
+	if (dump_asks_for_jvm(task->options) || !admission_could_help(vm))
+		return false;
+	struct error *silence = methods_check_attach(vm, task->options, &task->summary->event);
+	error_discard(silence);
+	return !silence;
+}
+
+static struct error *admit(const struct process *process, pid_t tracer, const struct cancel *cancel)
 {
 	struct agent_file agent;
 	TRY(agent_file_install(process, &agent));
@@ -18,16 +37,16 @@ static struct error *admit(const struct process *process, pid_t tracer, const st
 	snprintf(pid, sizeof(pid), "%d", tracer);
 	const char *const arguments[ATTACH_ARGUMENTS] = { agent.path, "true", pid };
 	struct buffer reply = { 0 };
-	struct error *error =
-		attach_call(process, "load", arguments, clock_now() + LOAD_PATIENCE, watch, &reply);
+	struct error *error = attach_call(process, "load", arguments, clock_now() + LOAD_PATIENCE,
+					  cancel, &reply);
 	buffer_deinit(&reply);
 	return error;
 }
 
 struct error *admission_request(struct task *task, const struct vm *vm)
 {
-	TRY(listener_start(vm, TRUST_LAUNCHER, clock_now() + LOAD_PATIENCE, &task->watch));
-	return admit(vm->process, getpid(), &task->watch);
+	TRY(listener_start(vm, TRUST_LAUNCHER, clock_now() + LOAD_PATIENCE, &task->cancel));
+	return admit(vm->process, getpid(), &task->cancel);
 }
 
 void admission_return(const struct process *process)

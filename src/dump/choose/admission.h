@@ -3,6 +3,12 @@
 
 #include "dump/task.h"
 
+// Whether Yama alone keeps us from reading it.
+bool admission_could_help(const struct vm *vm);
+
+// Whether, beyond that, we want to read it and it can take the request.
+bool admission_is_needed(const struct task *task, const struct vm *vm);
+
 // Has the JVM admit this process, through its attach mechanism.
 MUST_CHECK struct error *admission_request(struct task *task, const struct vm *vm);
 

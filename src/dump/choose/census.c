@@ -1,6 +1,7 @@
 #include "dump/choose/census.h"
 
 #include "base/log.h"
+#include "dump/mark/marking.h"
 #include "dump/redact/redact_image.h"
 #include "dump/write/records.h"
 
@@ -47,7 +48,8 @@ static struct error *check_size(const struct task *task, struct image *image,
 	if (!error && task->options->level)
 		error = sample_ratio(&records, image, task->options->level, &ratio);
 	// In doubt, the dump finds out.
-	if (!error && 0.8 * ratio * (double)records.plan.size > (double)task->output.memory_room)
+	if (!error &&
+	    0.8 * ratio * (double)records.job_list.size > (double)task->output.memory_room)
 		error = output_lacks_memory(&task->output);
 	records_deinit(&records);
 	return error;
@@ -67,13 +69,13 @@ struct error *census_check(struct task *task, const struct vm *vm)
 	struct moment moment = { .outside_safepoint = true };
 	task->found = &marks.found;
 	struct error *error =
-		image_open(vm, &vm->memory, &moment, &task->budget, &task->watch, &image);
+		image_open(vm, &vm->memory, &moment, &task->budget, &task->cancel, &image);
 	image.is_running = true;
 	image.redacted = task->options->redact;
 	if (image.redacted)
 		redact_classes(&image.classes);
 	if (!error)
-		error = mark_reachable(&image, &task->watch, &marks);
+		error = mark_reachable(&image, &task->cancel, &marks);
 	if (!error)
 		error = task_poll(task);
 	if (!error && room)

@@ -1,12 +1,17 @@
 #include "dump/choose/methods.h"
 
-#include <unistd.h>
-
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "os/proc/access.h"
 
 #define TRACER_PATIENCE (300 * MILLISECOND)
+
+static const struct method methods[] = {
+	{ .choice = METHOD_FORK, .hold = &FORK_HOLD, .copies_pages = true },
+	{ .choice = METHOD_FREEZE, .hold = &FREEZE_HOLD },
+	{ .choice = METHOD_JVM },
+};
 
 // A tracer may hold the JVM only for a moment, as a profiler does.
 static struct error *await_untraced(const struct vm *vm)
@@ -21,88 +26,126 @@ static struct error *await_untraced(const struct vm *vm)
 	}
 }
 
-enum trust route_trust(const struct dump_options *options)
+enum trust methods_trust(const struct dump_options *options)
 {
 	return options->method == METHOD_JVM ? TRUST_USER : TRUST_LAUNCHER;
 }
 
-static struct error *check_attach(const struct vm *vm, const struct dump_options *options,
-				  const struct oom_event *event)
+struct error *methods_check_attach(const struct vm *vm, const struct dump_options *options,
+				   const struct oom_event *event)
 {
 	if (vm_read_hook(vm).happened)
 		return error_create(
 			EXIT_NO_JVM,
 			"start it with `heapdump run`, or with -XX:+HeapDumpOnOutOfMemoryError",
 			"it cannot dump itself in its OutOfMemoryError hook");
-	return listener_check(vm, event, route_trust(options));
+	return listener_check(vm, event, methods_trust(options));
 }
 
-bool route_only_yama_objects(const struct vm *vm)
+// As the last resort, its refusal is a remedy added to the `obstacle` of the others.
+static struct error *check_jvm(const struct situation *situation, const struct error *obstacle)
 {
-	// We could read its maps, so all other checks have passed.
-	return vm->unreadable && !vm->memory.read && vm->unreadable->status == EXIT_DENIED &&
-	       yama_ptrace_scope() == 1 && vm->process->uid == geteuid() &&
-	       process_shares_namespace(vm->process, "pid");
-}
-
-struct error *route_to_jvm(const struct vm *vm, const struct dump_options *options,
-			   const struct oom_event *event, struct error *obstacle,
-			   struct strategy *ret)
-{
-	if (options->method != METHOD_AUTO)
-		return obstacle;
-	struct error *silence = check_attach(vm, options, event);
-	if (silence) {
-		// For want of permission, the obstacle's own remedy is the better one.
-		if (obstacle->status != EXIT_DENIED)
-			obstacle = error_with_remedy(obstacle, "%s, so %s", silence->cause,
-						     silence->remedy);
-		else if (listener_is_in_doubt(vm))
-			obstacle = error_with_remedy(obstacle, "%s; or, since %s, %s",
-						     obstacle->remedy, silence->cause,
-						     silence->remedy);
-		error_discard(silence);
-		return obstacle;
-	}
-	if (options->redact)
-		return error_with_remedy(
-			obstacle,
-			"pass --method jvm, which puts the unredacted dump on disk for a moment");
-	*ret = (struct strategy){ .method = METHOD_JVM };
-	TEXT_COPY(ret->reason, obstacle->cause);
-	error_discard(obstacle);
-	return NULL;
-}
-
-struct error *route_choose(const struct vm *vm, const struct dump_options *options,
-			   const struct oom_event *event, uint64_t own_memory,
-			   bool may_ask_admission, struct route *ret)
-{
-	*ret = (struct route){ 0 };
-	if (options->method == METHOD_JVM || options->all) {
-		struct error *silence = check_attach(vm, options, event);
-		ret->strategy.method = METHOD_JVM;
-		TEXT_COPY(ret->strategy.reason,
-			  options->method == METHOD_JVM
-				  ? ""
-				  : "only the JVM can list unreachable objects");
+	const struct vm *vm = situation->vm;
+	struct error *silence =
+		methods_check_attach(vm, situation->options, &situation->needs.event);
+	if (!obstacle)
 		return silence ? error_with_context(silence, "cannot use --method jvm on JVM %d",
 						    vm->process->pid)
 			       : NULL;
+	if (!silence && !situation->options->redact)
+		return NULL;
+	struct error *error = error_copy(obstacle);
+	if (!silence)
+		return error_with_remedy(
+			error,
+			"pass --method jvm, which puts the unredacted dump on disk for a moment");
+	// For want of permission, the obstacle's own remedy is the better one.
+	if (error->status != EXIT_DENIED)
+		error = error_with_remedy(error, "%s, so %s", silence->cause, silence->remedy);
+	else if (listener_is_in_doubt(vm))
+		error = error_with_remedy(error, "%s; or, since %s, %s", error->remedy,
+					  silence->cause, silence->remedy);
+	error_discard(silence);
+	return error;
+}
+
+static struct error *check(struct situation *situation, const struct method *method,
+			   const struct condition *condition, const struct error *obstacle)
+{
+	situation->caveat = NULL;
+	if (!method->hold)
+		return check_jvm(situation, obstacle);
+	if (situation->unreadable)
+		return error_copy(situation->unreadable);
+	return method->hold->check ? method->hold->check(situation->vm, condition,
+							 &situation->needs, &situation->caveat)
+				   : NULL;
+}
+
+static bool is_allowed(const struct dump_options *options, const struct method *method)
+{
+	if (options->method != METHOD_AUTO)
+		return options->method == method->choice;
+	return !options->all || !method->hold;
+}
+
+// Takes `obstacle`, which says why no earlier method will do.
+static struct error *choose_from(struct situation *situation, const struct method *method,
+				 struct error *obstacle, struct decision *decision,
+				 const struct method **ret)
+{
+	const struct dump_options *options = situation->options;
+	for (; method < methods + COUNT_OF(methods); method++) {
+		if (!is_allowed(options, method))
+			continue;
+		struct error *error = check(situation, method, &decision->condition, obstacle);
+		if (error) {
+			log_note("not the method %s: %s", METHOD_NAMES[method->choice],
+				 error->cause);
+			error_free(obstacle);
+			obstacle = error;
+			continue;
+		}
+		bool for_all = options->all && options->method == METHOD_AUTO;
+		decision->method = method->choice;
+		TEXT_COPY(decision->reason, obstacle  ? obstacle->cause
+					    : for_all ? "only the JVM can list unreachable objects"
+						      : "");
+		if (!method->hold)
+			decision->condition = (struct condition){ 0 };
+		log_note("chose the method %s", METHOD_NAMES[method->choice]);
+		error_free(obstacle);
+		*ret = method;
+		return NULL;
 	}
-	struct error *obstacle = vm->unreadable ? error_copy(vm->unreadable) : await_untraced(vm);
-	if (!obstacle) {
-		struct strategy_needs needs = { options->method, own_memory, *event };
-		return strategy_choose(vm, &needs, &ret->strategy);
+	return obstacle;
+}
+
+struct error *methods_choose(struct situation *situation, struct decision *decision,
+			     const struct method **ret)
+{
+	const struct vm *vm = situation->vm;
+	*decision = (struct decision){ 0 };
+	if (!dump_asks_for_jvm(situation->options)) {
+		situation->unreadable =
+			vm->unreadable ? error_copy(vm->unreadable) : await_untraced(vm);
+		if (!situation->unreadable)
+			decision->condition = condition_of(vm, &situation->needs.event);
 	}
-	if (may_ask_admission && route_only_yama_objects(vm)) {
-		struct error *silence = check_attach(vm, options, event);
-		ret->needs_admission = !silence;
-		error_discard(silence);
-	}
-	if (!ret->needs_admission)
-		return route_to_jvm(vm, options, event, obstacle, &ret->strategy);
-	error_discard(obstacle);
-	ret->strategy.method = options->method == METHOD_AUTO ? METHOD_FORK : options->method;
-	return NULL;
+	return choose_from(situation, methods, NULL, decision, ret);
+}
+
+struct error *methods_fall_back(struct situation *situation, struct error *error,
+				struct decision *decision, const struct method **method)
+{
+	// Some layout is not as we know it, so no other way of holding the JVM would help.
+	if (error->misread)
+		situation->unreadable = error_first(situation->unreadable, error_copy(error));
+	return choose_from(situation, *method + 1, error, decision, method);
+}
+
+void situation_deinit(struct situation *situation)
+{
+	error_free(situation->unreadable);
+	situation->unreadable = NULL;
 }

@@ -1,27 +1,40 @@
-// Chooses the method for one JVM, without touching it.
+// The methods in order of preference. `check` and the dump both walk them, and neither touches the
+// JVM to choose.
 #pragma once
 
-#include "dump/dump.h"
+#include "dump/request.h"
 #include "hold/halt/listener.h"
+#include "hold/hold.h"
 
-struct route {
-	struct strategy strategy;
-	bool needs_admission; // Yama keeps us out, until the JVM lets us in
+struct situation {
+	const struct vm *vm;
+	const struct dump_options *options;
+	struct hold_needs needs;
+	struct error *unreadable; // why we cannot read the JVM from outside, or NULL
+	const char *caveat;	  // on the chosen method, or NULL
 };
 
-// `own_memory` is what the dump will take. `may_ask_admission` is false once that has been tried.
-MUST_CHECK struct error *route_choose(const struct vm *vm, const struct dump_options *options,
-				      const struct oom_event *event, uint64_t own_memory,
-				      bool may_ask_admission, struct route *ret);
+struct method {
+	enum method_choice choice;
+	const struct hold_method *hold; // NULL if the JVM dumps itself
+	bool copies_pages;		// of the JVM's, which takes memory
+};
 
-// Turns to the method jvm, if that is allowed and possible. Takes `obstacle`, which says why we
-// cannot read the JVM, and gives it back otherwise.
-MUST_CHECK struct error *route_to_jvm(const struct vm *vm, const struct dump_options *options,
-				      const struct oom_event *event, struct error *obstacle,
-				      struct strategy *ret);
+// Chooses the first method that is allowed and safe. `situation` needs its first three fields;
+// call situation_deinit afterwards in any case.
+MUST_CHECK struct error *methods_choose(struct situation *situation, struct decision *decision,
+					const struct method **ret);
+
+// Chooses among those after `*method`, which has failed with `error`. Takes that, and gives it back
+// if none is left.
+MUST_CHECK struct error *methods_fall_back(struct situation *situation, struct error *error,
+					   struct decision *decision, const struct method **method);
+void situation_deinit(struct situation *situation);
+
+// Fails if the JVM cannot take an attach request.
+MUST_CHECK struct error *methods_check_attach(const struct vm *vm,
+					      const struct dump_options *options,
+					      const struct oom_event *event);
 
 // For a JVM that we cannot halt.
-enum trust route_trust(const struct dump_options *options);
-
-// Whether Yama alone keeps us from reading it.
-bool route_only_yama_objects(const struct vm *vm);
+enum trust methods_trust(const struct dump_options *options);

@@ -5,7 +5,7 @@
 
 #include "dump/mark/marks.h"
 
-struct tracer {
+struct marker {
 	const struct image *image;
 	struct marks *marks;
 	struct bitmap pending, queued;
@@ -21,13 +21,13 @@ struct tracer {
 	u64_vector hidden; // what injected fields refer to
 };
 
-// Call tracer_deinit even after a failure.
-MUST_CHECK struct error *tracer_init(struct tracer *tracer, const struct image *image,
+// Call marker_deinit even after a failure.
+MUST_CHECK struct error *marker_init(struct marker *marker, const struct image *image,
 				     struct marks *marks);
-void tracer_deinit(struct tracer *tracer);
+void marker_deinit(struct marker *marker);
 
 // Marks an object, to be scanned by the next run.
-MUST_CHECK struct error *tracer_add(struct tracer *tracer, uint64_t address);
+MUST_CHECK struct error *marker_add(struct marker *marker, uint64_t address);
 
 // Until all that the added objects lead to is marked.
-MUST_CHECK struct error *tracer_run(struct tracer *tracer, const struct watch *watch);
+MUST_CHECK struct error *marker_run(struct marker *marker, const struct cancel *cancel);

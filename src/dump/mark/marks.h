@@ -35,10 +35,6 @@ struct marks {
 	struct tally found;
 };
 
-// Marks all that the roots reach, through weak and soft references too. Call marks_deinit even
-// after a failure. `ret` starts zeroed.
-MUST_CHECK struct error *mark_reachable(struct image *image, const struct watch *watch,
-					struct marks *ret);
 void marks_deinit(struct marks *marks);
 
 // Replaces `to` by the marked addresses from `start` to before `end`.

@@ -139,7 +139,7 @@ static void learn_texts(struct survey *survey, const struct hprof_item *item)
 }
 
 void file_redaction_prepare(struct file_redaction *redaction, struct hprof_reader *reader,
-			    const struct watch *watch)
+			    const struct cancel *cancel)
 {
 	void (*const passes[])(struct survey *, const struct hprof_item *) = { learn_names,
 									       learn_texts,
@@ -150,7 +150,7 @@ void file_redaction_prepare(struct file_redaction *redaction, struct hprof_reade
 		struct hprof_item item;
 		for (uint64_t count = 0; hprof_next(reader, &item); count++) {
 			if (count % ITEMS_PER_POLL == 0)
-				hprof_fail(reader, watch_poll(watch));
+				hprof_fail(reader, cancel_poll(cancel));
 			passes[pass](&survey, &item);
 		}
 		reader->at = start;

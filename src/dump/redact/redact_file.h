@@ -27,7 +27,7 @@ struct file_redaction {
 
 // Reads the whole file, from where `reader` is, to learn what stays.
 void file_redaction_prepare(struct file_redaction *redaction, struct hprof_reader *reader,
-			    const struct watch *watch);
+			    const struct cancel *cancel);
 
 // `bytes` is a copy of the file's `part`, and `reader` is at the item in which that starts.
 void file_redaction_apply(const struct file_redaction *redaction, struct hprof_reader *reader,

@@ -10,8 +10,8 @@ struct citing {
 	struct buffer *to;
 };
 
-struct error *citations_locate(struct image *image, const struct marks *marks,
-			       struct tracked *tracked)
+struct error *allocation_traces_locate(struct image *image, const struct marks *marks,
+				       struct tracked *tracked)
 {
 	VECTOR_FOR_EACH (object, &tracked->objects) {
 		uint64_t address = read_pointer(&image->reader, jni_handle_slot(object->handle));
@@ -80,8 +80,8 @@ static struct error *put_traces(struct image *image, struct free_numbers first, 
 	return NULL;
 }
 
-struct error *citations_put(struct image *image, const struct marks *marks,
-			    struct free_numbers first, struct buffer *to)
+struct error *allocation_traces_put(struct image *image, const struct marks *marks,
+				    struct free_numbers first, struct buffer *to)
 {
 	if (!image->tracked)
 		return NULL;

@@ -18,14 +18,14 @@ struct job {
 	uint64_t needed_from; // no later job reads the heap below this address
 };
 
-struct plan {
+struct job_list {
 	VECTOR(struct job) jobs;
 	range_vector unused; // long runs of the heap that no job reads
 	uint64_t size;	     // of the file, roughly
 	uint64_t cut_arrays; // too long for the format
 };
 
-// Call plan_deinit even after a failure.
-MUST_CHECK struct error *plan_build(const struct marks *marks, size_t prelude_size,
-				    struct plan *ret);
-void plan_deinit(struct plan *plan);
+// Call job_list_deinit even after a failure.
+MUST_CHECK struct error *job_list_build(const struct marks *marks, size_t prelude_size,
+					struct job_list *ret);
+void job_list_deinit(struct job_list *job_list);

@@ -162,7 +162,7 @@ static struct error *build(struct builder *builder, uint64_t time)
 	end_trace(builder);
 	struct free_numbers first = { builder->frames.all.count + 1,
 				      builder->prelude->thread_count + HPROF_EMPTY_TRACE + 1 };
-	TRY(citations_put(image, builder->marks, first, &builder->traces));
+	TRY(allocation_traces_put(image, builder->marks, first, &builder->traces));
 	VECTOR_FOR_EACH (address, &builder->marks->hidden_roots)
 		TRY(put_vm_internal(builder, (struct oop){ *address }));
 

@@ -20,7 +20,7 @@ struct error *records_init(struct records *records, struct image *image, const s
 		return error_out_of_memory();
 	if (!image->is_running) // its roots are no longer those that were marked
 		TRY(prelude_build(image, marks, time, &records->prelude));
-	TRY(plan_build(marks, records->prelude.bytes.size, &records->plan));
+	TRY(job_list_build(marks, records->prelude.bytes.size, &records->job_list));
 	while (records->worker_count < workers) {
 		struct records_worker *worker = &records->workers[records->worker_count++];
 		TRY(gatherer_init(&worker->gatherer, image, marks));
@@ -37,7 +37,7 @@ void records_deinit(struct records *records)
 		encoder_deinit(&records->workers[i].encoder);
 	}
 	free(records->workers);
-	plan_deinit(&records->plan);
+	job_list_deinit(&records->job_list);
 	buffer_deinit(&records->prelude.bytes);
 }
 
@@ -45,7 +45,7 @@ static struct error *gather(void *context, unsigned worker, uint64_t number, str
 {
 	struct records *records = context;
 	struct gatherer *gatherer = &records->workers[worker].gatherer;
-	const struct job *job = &records->plan.jobs.items[number];
+	const struct job *job = &records->job_list.jobs.items[number];
 	if (job->kind == JOB_OBJECTS)
 		return gather_objects(gatherer, job, to);
 	return job->kind == JOB_ARRAY ? gather_array_piece(gatherer, job, to) : NULL;
@@ -56,7 +56,7 @@ static struct error *produce(void *context, unsigned worker, uint64_t number, st
 	struct records *records = context;
 	struct encoder *encoder = &records->workers[worker].encoder;
 	struct buffer *gathered = &records->workers[worker].gathered;
-	const struct job *job = &records->plan.jobs.items[number];
+	const struct job *job = &records->job_list.jobs.items[number];
 	gathered->size = 0;
 	TRY(records->staged ? staging_read(records->staged, number, gathered)
 			    : gather(records, worker, number, gathered));
@@ -77,12 +77,12 @@ static struct error *produce(void *context, unsigned worker, uint64_t number, st
 
 struct staging_source records_staging_source(struct records *records)
 {
-	return (struct staging_source){ gather, records, records->plan.jobs.count };
+	return (struct staging_source){ gather, records, records->job_list.jobs.count };
 }
 
 struct gzip_source records_source(struct records *records)
 {
-	return (struct gzip_source){ produce, records, records->plan.jobs.count };
+	return (struct gzip_source){ produce, records, records->job_list.jobs.count };
 }
 
 struct error *records_verify(const struct records *records, const struct marks *marks)

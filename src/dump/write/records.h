@@ -8,7 +8,7 @@
 
 struct records {
 	struct prelude prelude;
-	struct plan plan;
+	struct job_list job_list;
 	struct records_worker *workers;
 	unsigned worker_count;
 	const struct staging *staged; // to read in place of the image; or NULL

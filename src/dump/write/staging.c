@@ -68,30 +68,30 @@ void staging_deinit(struct staging *staging)
 }
 
 static struct error *stage_job(struct staging *staging, unsigned worker, uint64_t job,
-			       struct buffer *bytes, const struct watch *watch)
+			       struct buffer *bytes, const struct cancel *cancel)
 {
 	struct output *file = &staging->files[worker];
-	TRY(watch_poll(watch));
+	TRY(cancel_poll(cancel));
 	bytes->size = 0;
 	TRY(staging->source.gather(staging->source.context, worker, job, bytes));
 	staging->jobs[job] = (struct staged_job){ file->size, (uint32_t)bytes->size, worker };
-	return output_write(file, bytes->bytes, bytes->size, watch);
+	return output_write(file, bytes->bytes, bytes->size, cancel);
 }
 
-static struct error *stage_jobs(void *context, unsigned worker, const struct watch *watch)
+static struct error *stage_jobs(void *context, unsigned worker, const struct cancel *cancel)
 {
 	struct staging *staging = context;
 	struct buffer bytes = { 0 };
 	struct error *error = NULL;
 	for (uint64_t job; !error && (job = staging->next_job++) < staging->source.job_count;)
-		error = stage_job(staging, worker, job, &bytes, watch);
+		error = stage_job(staging, worker, job, &bytes, cancel);
 	buffer_deinit(&bytes);
 	return error;
 }
 
-struct error *staging_fill(struct staging *staging, const struct watch *watch)
+struct error *staging_fill(struct staging *staging, const struct cancel *cancel)
 {
-	return workers_run(staging->file_count, stage_jobs, staging, watch);
+	return workers_run(staging->file_count, stage_jobs, staging, cancel);
 }
 
 uint64_t staging_stall_time(const struct staging *staging)

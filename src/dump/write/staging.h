@@ -28,7 +28,7 @@ bool staging_init(struct staging *staging, struct staging_source source, int dir
 void staging_deinit(struct staging *staging);
 
 // A failure to write has the status EXIT_OUTPUT.
-MUST_CHECK struct error *staging_fill(struct staging *staging, const struct watch *watch);
+MUST_CHECK struct error *staging_fill(struct staging *staging, const struct cancel *cancel);
 
 // How long the slowest write under way has made no progress.
 uint64_t staging_stall_time(const struct staging *staging);

@@ -8,7 +8,7 @@
 // Enough to copy the page tables of terabytes.
 #define STEP_PATIENCE (120 * SECOND)
 
-// Runs to the next system-call stop or clone event. No watch can end this: the steps are short,
+// Runs to the next system-call stop or clone event. Nothing may cancel this: the steps are short,
 // and a half-made fork is best finished.
 static struct error *step(struct tracee *tracee, struct system_call *ret)
 {

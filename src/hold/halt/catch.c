@@ -16,7 +16,7 @@ static struct error *run_until(struct catch *catch, bool still_only, uint64_t de
 	tracee_interrupt(vm_thread); // a call that it sleeps in starts again
 	for (catch->paused_since = clock_now();;) {
 		struct system_call call = { 0 };
-		TRY(tracee_run_to_call(catch->vm->process, vm_thread, deadline, catch->watch,
+		TRY(tracee_run_to_call(catch->vm->process, vm_thread, deadline, catch->cancel,
 				       &call));
 		TRY(phase_read(&catch->probe, call.number == SYS_futex, &catch->phase));
 		if (catch->phase == PHASE_RUNNING || !still_only)

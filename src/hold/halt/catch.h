@@ -9,7 +9,7 @@ struct catch
 {
 	const struct vm *vm;
 	struct tracee *vm_thread; // seized
-	const struct watch *watch;
+	const struct cancel *cancel;
 	pid_vector *readers; // of replies, for attach_reap
 	struct phase_probe probe;
 	enum vm_phase phase;

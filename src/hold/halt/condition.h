@@ -1,28 +1,19 @@
-// Decides how to hold a JVM still, without touching it.
+// How a JVM can be brought to stand still, whatever the method, and how that turned out.
 #pragma once
 
 #include "hotspot/vm/hook.h"
-#include "model/method.h"
 
 #define REASON_SIZE 256
 
-struct strategy {
-	enum method_choice method;
-	char reason[REASON_SIZE]; // why the method is not the first choice
-	char halted[REASON_SIZE]; // why we cannot ask for a safepoint; empty if we can
+struct condition {
 	bool in_hook, stopped;
+	bool may_ask; // for a safepoint
+	bool halted;  // outside a safepoint: as foretold at first, then as it happened
+	char why_halted[REASON_SIZE]; // if it is
 };
 
-struct strategy_needs {
-	enum method_choice method;
-	uint64_t own_memory;	// what the caller will use while it holds the image
-	struct oom_event event; // that the JVM is suffering, if any
-};
+// It does not touch the JVM.
+struct condition condition_of(const struct vm *vm, const struct oom_event *event);
 
-MUST_CHECK struct error *strategy_choose(const struct vm *vm, const struct strategy_needs *needs,
-					 struct strategy *ret);
-
-// Turns to `freeze` if `obstacle` is not NULL, unless `fork` was asked for by name. Takes
-// `obstacle`.
-MUST_CHECK struct error *strategy_avoid_fork(struct strategy *strategy, enum method_choice asked,
-					     struct error *obstacle);
+// We will not ask for a safepoint, or not again.
+void condition_set_halted(struct condition *condition, const char *why);

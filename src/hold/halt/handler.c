@@ -22,15 +22,15 @@ struct error *handler_can_be_seen(const struct vm *vm)
 
 static struct error *read_handler(const struct vm *vm, struct tracee *vm_thread,
 				  const struct stub *stub, uint64_t deadline,
-				  const struct watch *watch, uint64_t *ret)
+				  const struct cancel *cancel, uint64_t *ret)
 {
 	struct system_call call = { 0 };
 	while (!call.entering)
-		TRY(tracee_run_to_call(vm->process, vm_thread, deadline, watch, &call));
+		TRY(tracee_run_to_call(vm->process, vm_thread, deadline, cancel, &call));
 	uint64_t answer;
 	TRY(inject_ask_handler(vm_thread->thread, &stub->writable, stub->address, SIGQUIT,
 			       &answer));
-	TRY(tracee_run_to_call(vm->process, vm_thread, deadline, watch, &call));
+	TRY(tracee_run_to_call(vm->process, vm_thread, deadline, cancel, &call));
 	if (call.number != SYS_rt_sigaction || call.result != 0)
 		return error_create(EXIT_FAILED, NULL, "the kernel did not tell");
 	return memory_read(&vm->memory, answer, ret, sizeof(*ret));
@@ -46,8 +46,8 @@ static struct error *is_in_libjvm(const struct vm *vm, uint64_t address, bool *r
 	return NULL;
 }
 
-struct error *handler_is_hotspots(const struct vm *vm, uint64_t deadline, const struct watch *watch,
-				  bool *ret)
+struct error *handler_is_hotspots(const struct vm *vm, uint64_t deadline,
+				  const struct cancel *cancel, bool *ret)
 {
 	TRY(handler_can_be_seen(vm));
 	sigset_t signals;
@@ -55,11 +55,11 @@ struct error *handler_is_hotspots(const struct vm *vm, uint64_t deadline, const 
 	struct stub stub = { 0 };
 	uint64_t handler = 0;
 	tracing_begin(&signals);
-	struct error *error = tracee_hold(vm->process, vm->vm_thread, deadline, watch, &vm_thread);
+	struct error *error = tracee_hold(vm->process, vm->vm_thread, deadline, cancel, &vm_thread);
 	if (!error)
 		error = stub_install(vm, STUB_TO_ASK, &stub);
 	if (!error)
-		error = read_handler(vm, &vm_thread, &stub, deadline, watch, &handler);
+		error = read_handler(vm, &vm_thread, &stub, deadline, cancel, &handler);
 	tracee_release(&vm_thread);
 	tracing_end(&signals);
 	stub_close(&stub);

@@ -10,4 +10,4 @@ MUST_CHECK struct error *handler_can_be_seen(const struct vm *vm);
 
 // Has the VM thread ask the kernel. No other thread is stopped.
 MUST_CHECK struct error *handler_is_hotspots(const struct vm *vm, uint64_t deadline,
-					     const struct watch *watch, bool *ret);
+					     const struct cancel *cancel, bool *ret);

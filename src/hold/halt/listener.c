@@ -105,19 +105,19 @@ bool listener_is_in_doubt(const struct vm *vm)
 }
 
 struct error *listener_start(const struct vm *vm, enum trust trust, uint64_t deadline,
-			     const struct watch *watch)
+			     const struct cancel *cancel)
 {
 	if (attach_is_listening(vm->process))
 		return NULL;
 	TRY(check_signal(vm, trust));
 	bool is_hotspots = true;
-	struct error *blindness = handler_is_hotspots(vm, deadline, watch, &is_hotspots);
-	TRY(error_first(watch_poll(watch), judge_blindness(vm, trust, blindness)));
+	struct error *blindness = handler_is_hotspots(vm, deadline, cancel, &is_hotspots);
+	TRY(error_first(cancel_poll(cancel), judge_blindness(vm, trust, blindness)));
 	if (!is_hotspots)
 		return error_create(EXIT_NO_JVM, START_IT,
 				    "attach needs SIGQUIT, which the program has taken for itself");
 	log_note("starting the attach listener with SIGQUIT");
 	// HotSpot takes the signal on its VM thread. Sent to the process, it could be dequeued by a
 	// thread of the program's that waits in sigwait or on a signalfd.
-	return trigger_listener(vm->process, vm->vm_thread, deadline, watch);
+	return trigger_listener(vm->process, vm->vm_thread, deadline, cancel);
 }

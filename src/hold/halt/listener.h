@@ -22,4 +22,4 @@ bool listener_is_in_doubt(const struct vm *vm);
 
 // Starts it unless it runs, and waits for that until `deadline`.
 MUST_CHECK struct error *listener_start(const struct vm *vm, enum trust trust, uint64_t deadline,
-					const struct watch *watch);
+					const struct cancel *cancel);

@@ -47,11 +47,11 @@ static struct error *seize_newcomers(const struct process *process, pid_t held,
 }
 
 static struct error *await_stop(const struct process *process, struct tracee *thread,
-				uint64_t deadline, const struct watch *watch)
+				uint64_t deadline, const struct cancel *cancel)
 {
 	if (tracee_wait(thread, 0))
 		return NULL;
-	struct error *error = tracee_await(thread, deadline, watch);
+	struct error *error = tracee_await(thread, deadline, cancel);
 	if (!error || clock_now() <= deadline)
 		return error;
 	error_free(error);
@@ -61,21 +61,21 @@ static struct error *await_stop(const struct process *process, struct tracee *th
 			    thread->thread, process->pid);
 }
 
-struct error *freeze_threads(const struct process *process, pid_t held, tracee_vector *threads,
-			     const struct watch *watch)
+struct error *threads_freeze(const struct process *process, pid_t held, tracee_vector *threads,
+			     const struct cancel *cancel)
 {
 	TRY(seize_newcomers(process, held, threads));
 	uint64_t deadline = clock_now() + STOP_PATIENCE;
 	// Until all have stopped, one of them may start another.
 	for (size_t stopped = 0; stopped < threads->count;) {
 		for (; stopped < threads->count; stopped++)
-			TRY(await_stop(process, &threads->items[stopped], deadline, watch));
+			TRY(await_stop(process, &threads->items[stopped], deadline, cancel));
 		TRY(seize_newcomers(process, held, threads));
 	}
 	return NULL;
 }
 
-void freeze_release(tracee_vector *threads, struct tracee *held)
+void threads_release(tracee_vector *threads, struct tracee *held)
 {
 	// First all that have stopped, so that none waits for one that is stuck. The main thread is
 	// last, since a dead one can be reaped only after the others.

@@ -6,9 +6,9 @@
 typedef VECTOR(struct tracee) tracee_vector;
 
 // Adds the threads that are not yet in `threads`, but for `held`, and waits until all have stopped.
-// It gives up after 1.5 s. Call freeze_release even after a failure.
-MUST_CHECK struct error *freeze_threads(const struct process *process, pid_t held,
-					tracee_vector *threads, const struct watch *watch);
+// It gives up after 1.5 s. Call threads_release even after a failure.
+MUST_CHECK struct error *threads_freeze(const struct process *process, pid_t held,
+					tracee_vector *threads, const struct cancel *cancel);
 
 // Lets `held` go too.
-void freeze_release(tracee_vector *threads, struct tracee *held);
+void threads_release(tracee_vector *threads, struct tracee *held);

@@ -59,7 +59,7 @@ int tracee_seize(pid_t thread, bool follow_clones, struct tracee *ret)
 }
 
 struct error *tracee_hold(const struct process *process, pid_t thread, uint64_t deadline,
-			  const struct watch *watch, struct tracee *ret)
+			  const struct cancel *cancel, struct tracee *ret)
 {
 	// If Ctrl-Z stopped us while we hold a thread, it would stop the JVM too.
 	mask_stop_signals(SIG_BLOCK);
@@ -68,7 +68,7 @@ struct error *tracee_hold(const struct process *process, pid_t thread, uint64_t 
 		TRY(access_require_untraced(process, thread));
 		return access_explain(process, errnum, "trace");
 	}
-	return tracee_await(ret, deadline, watch);
+	return tracee_await(ret, deadline, cancel);
 }
 
 static enum stop_kind classify(int status)
@@ -103,10 +103,10 @@ bool tracee_wait(struct tracee *tracee, uint64_t duration)
 	return true;
 }
 
-struct error *tracee_await(struct tracee *tracee, uint64_t deadline, const struct watch *watch)
+struct error *tracee_await(struct tracee *tracee, uint64_t deadline, const struct cancel *cancel)
 {
 	do {
-		TRY(watch_poll(watch));
+		TRY(cancel_poll(cancel));
 		if (clock_now() > deadline)
 			return error_create(EXIT_TIMEOUT, "try again when it responds",
 					    "the JVM did not come to a halt in time");
@@ -149,14 +149,14 @@ struct tracee tracee_clone(const struct tracee *parent)
 }
 
 struct error *tracee_run_to_call(const struct process *process, struct tracee *tracee,
-				 uint64_t deadline, const struct watch *watch,
+				 uint64_t deadline, const struct cancel *cancel,
 				 struct system_call *ret)
 {
 	do {
 		restart(tracee, tracee->stop == STOP_JOB_CONTROL && !tracee->overrides_stop
 					? PTRACE_LISTEN
 					: PTRACE_SYSCALL);
-		TRY(tracee_await(tracee, deadline, watch));
+		TRY(tracee_await(tracee, deadline, cancel));
 		if (tracee->stop == STOP_GONE)
 			return access_exited(process->pid);
 		if (tracee->stop == STOP_CLONE) { // a collector adding a worker

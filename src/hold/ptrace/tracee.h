@@ -33,7 +33,7 @@ void tracing_end(const sigset_t *before);
 // Seizes the thread with the threads that it starts, and waits until it stops. Ctrl-Z is put off
 // until tracing_allow_stops. Call tracee_release even after a failure.
 MUST_CHECK struct error *tracee_hold(const struct process *process, pid_t thread, uint64_t deadline,
-				     const struct watch *watch, struct tracee *ret);
+				     const struct cancel *cancel, struct tracee *ret);
 
 // Seizes the thread and asks it to stop. Returns 0 or an errno.
 MUST_CHECK int tracee_seize(pid_t thread, bool follow_clones, struct tracee *ret);
@@ -43,14 +43,14 @@ bool tracee_wait(struct tracee *tracee, uint64_t duration);
 
 // Waits for the next stop; past `deadline` the error has the status EXIT_TIMEOUT.
 MUST_CHECK struct error *tracee_await(struct tracee *tracee, uint64_t deadline,
-				      const struct watch *watch);
+				      const struct cancel *cancel);
 
 // Lets it run to its next system call or event, passing on any signal.
 void tracee_resume(struct tracee *tracee);
 
 // Lets it run until it enters or leaves a system call. The threads that it starts go free.
 MUST_CHECK struct error *tracee_run_to_call(const struct process *process, struct tracee *tracee,
-					    uint64_t deadline, const struct watch *watch,
+					    uint64_t deadline, const struct cancel *cancel,
 					    struct system_call *ret);
 
 // Lets it run with no stops at system calls.

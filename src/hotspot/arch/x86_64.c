@@ -54,7 +54,7 @@ static uint64_t read_address_slot(struct reader *reader, const struct frame *fra
 
 struct interpreter_state arch_interpreter_state(struct reader *reader, const struct frame *frame)
 {
-	int shift = vm_version(reader) == 8;
+	int shift = !vm_layout(reader)->frames_hold_mirror;
 	// The last sp is set only during a Java call.
 	uint64_t last_sp = read_address_slot(reader, frame, SLOT_LAST_SP);
 	return (struct interpreter_state){

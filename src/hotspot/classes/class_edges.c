@@ -25,9 +25,8 @@ static void add_pseudo_static(struct edges *edges, struct java_class *class, con
 		return;
 	}
 	char text[80];
-	// JDK 8's own dumps have this one without brackets.
-	bool bare =
-		*name == '<' || (vm_version(edges->reader) == 8 && strcmp(name, "init_lock") == 0);
+	bool bare = *name == '<' ||
+		    (vm_layout(edges->reader)->init_lock_is_bare && strcmp(name, "init_lock") == 0);
 	snprintf(text, sizeof(text), bare ? "%.64s" : "<%.64s>", name);
 	struct static_field field = { .type = TYPE_REFERENCE, .value = object };
 	reader_fail(edges->reader,
@@ -129,7 +128,8 @@ static void read_loader(struct edges *edges, const struct loader *loader)
 		loader_handles_visit(edges->reader, loader->data,
 				     (struct slot_visitor){ add_loader_handle, edges });
 		reader_expect(edges->reader,
-			      edges->saw_own_mirror || vm_version(edges->reader) == 8,
+			      edges->saw_own_mirror ||
+				      !vm_layout(edges->reader)->mirrors_are_handles,
 			      "list of loader handles");
 		// JDK 8 has these outside its handles.
 		add_loader_handle(

@@ -53,7 +53,6 @@ struct class_table {
 };
 
 // Needs a still image. Call classes_deinit even after a failure.
-void classes_read(struct reader *reader, const struct heap *heap, struct class_table *ret);
 void classes_deinit(struct class_table *table);
 
 static inline const struct java_class *class_by_klass(const struct class_table *table,

@@ -80,7 +80,7 @@ static void read_object(struct scope_reader *scopes, uint64_t *at, enum use use,
 	uint64_t key = read_packed(scopes->reader, at) + 1ULL;
 	if (!spend(scopes, nesting))
 		return;
-	if (!is_merge && vm_version(scopes->reader) >= 25)
+	if (!is_merge && vm_layout(scopes->reader)->scalars_have_root_flag)
 		read_next_byte(scopes->reader, at); // whether it is a root of the merges
 	read_value(scopes, at, SKIP, nesting);	    // its class, or a merge's selector
 	if (is_merge) // the whole object; if it is live, the oop map has it

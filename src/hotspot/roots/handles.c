@@ -60,7 +60,7 @@ enum {
 
 static uint64_t chunk_data(const struct reader *reader, uint64_t chunk)
 {
-	return chunk + (vm_version(reader) >= 25 ? 3 : 2) * WORD;
+	return chunk + vm_layout(reader)->arena_header_words * WORD;
 }
 
 // What precedes the four pointers differs between versions.

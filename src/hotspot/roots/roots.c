@@ -40,7 +40,7 @@ static void visit_thread(struct walk *walk, uint64_t thread)
 						 read_field(reader, thread, VM_THREAD_WAITING)) },
 		.stack_start = stack.start,
 		.stack_end = stack.end,
-		.continuation = vm_version(reader) >= 21
+		.continuation = vm_layout(reader)->has_continuations
 					? read_field(reader, thread, VM_THREAD_CONTINUATION)
 					: 0,
 	};

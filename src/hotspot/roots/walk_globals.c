@@ -53,12 +53,12 @@ void walk_globals(struct walk *walk)
 {
 	struct reader *reader = walk->reader;
 	struct slot_visitor jni = { report_jni_global, walk };
-	if (vm_version(reader) == 8)
-		jni_blocks_visit(reader, &walk->vm->heap, read_static(reader, VM_JNI_GLOBALS), jni);
-	else
+	if (vm_layout(reader)->jni_globals_in_storage)
 		storage_visit(reader, read_static(reader, VM_JNI_GLOBALS), jni);
-	if (vm_version(reader) <= 11)
-		visit_variables(walk);
 	else
+		jni_blocks_visit(reader, &walk->vm->heap, read_static(reader, VM_JNI_GLOBALS), jni);
+	if (vm_layout(reader)->vm_globals_in_storage)
 		visit_storages(walk);
+	else
+		visit_variables(walk);
 }

@@ -8,9 +8,9 @@ uint64_t walk_monitor_object(struct walk *walk, uint64_t monitor)
 {
 	struct reader *reader = walk->reader;
 	uint64_t object = monitor ? read_field(reader, monitor, VM_MONITOR_OBJECT) : 0;
-	// A weak handle since JDK-8247281.
-	return object && vm_version(reader) >= 17 ? read_pointer(reader, object & ~(WORD - 1))
-						  : object;
+	return object && vm_layout(reader)->monitors_hold_weakly
+		       ? read_pointer(reader, object & ~(WORD - 1))
+		       : object;
 }
 
 static void visit_monitor(struct walk *walk, uint64_t monitor)

@@ -162,6 +162,6 @@ bool walk_rehearse(struct walk *walk, void (*step)(struct walk *walk, void *cont
 	bool succeeded = !reader->error;
 	// If it was the watch that failed, it will say so again.
 	error_free(reader->error);
-	reader->error = succeeded ? NULL : watch_poll(reader->watch);
+	reader->error = succeeded ? NULL : cancel_poll(reader->cancel);
 	return succeeded;
 }

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "hotspot/arch/frames.h"
+#include "hotspot/vm/resolve.h"
+#include "os/elf/symbols.h"
 
 // The layouts that the VM does not describe have been checked on these.
 static const unsigned versions[] = { 8, 11, 17, 21, 25 };
@@ -32,8 +34,8 @@ static struct error *read_identity(struct reader *reader, struct vm *vm)
 	struct vm_identity *identity = &vm->identity;
 	read_text(reader, read_static(reader, VM_RELEASE), identity->release,
 		  sizeof(identity->release));
-	// HotSpot 25.472-b08 is 8u472-b08.
-	if (vm_version(reader) == 8 && text_starts_with(identity->release, "25.")) {
+	if (vm_layout(reader)->has_hotspot_numbering &&
+	    text_starts_with(identity->release, "25.")) {
 		memmove(identity->release, identity->release + 1, strlen(identity->release));
 		identity->release[0] = '8';
 		identity->release[1] = 'u';

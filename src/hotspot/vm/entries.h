@@ -2,6 +2,7 @@
 // its flags and its symbols.
 #pragma once
 
+#include "hotspot/vm/layout.h"
 #include "os/elf/library.h"
 
 enum vm_entry {
@@ -21,11 +22,6 @@ struct vm_answer {
 struct vm_entries {
 	unsigned version; // 17 for JDK 17
 	bool foreign;	  // the library is not HotSpot's
+	struct vm_layout layout;
 	struct vm_answer of[VM_ENTRY_COUNT];
 };
-
-MUST_CHECK struct error *entries_resolve(const struct library *libjvm, const struct memory *memory,
-					 struct vm_entries *ret);
-
-// Fails with one error that lists the required entries that the VM lacks.
-MUST_CHECK struct error *entries_require_all(const struct vm_entries *entries);

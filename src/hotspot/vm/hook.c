@@ -41,7 +41,7 @@ static bool read_operation(const struct vm *vm, uint64_t operation, struct oom_e
 	};
 	uint64_t fields[FIELDS] = { 0 };
 	memory_peek(&vm->memory, operation, fields, sizeof(fields));
-	if (vm->entries.version == 8) // there it is among those of a VMError
+	if (vm->entries.layout.hook_holds_error)
 		memory_peek(&vm->memory, fields[JDK8_ERROR_FIELD], fields, sizeof(fields));
 	for (size_t field = 0; field < COUNT_OF(fields); field++) {
 		char text[sizeof(event->message)] = "";

@@ -4,16 +4,16 @@
 #define READS_PER_POLL 65536
 
 void reader_init(struct reader *reader, const struct memory *memory,
-		 const struct vm_entries *entries, const struct watch *watch)
+		 const struct vm_entries *entries, const struct cancel *cancel)
 {
-	reader_init_sized(reader, memory, entries, watch, READER_CACHE_SIZE);
+	reader_init_sized(reader, memory, entries, cancel, READER_CACHE_SIZE);
 }
 
 void reader_init_sized(struct reader *reader, const struct memory *memory,
-		       const struct vm_entries *entries, const struct watch *watch,
+		       const struct vm_entries *entries, const struct cancel *cancel,
 		       size_t cache_size)
 {
-	*reader = (struct reader){ .entries = entries, .watch = watch };
+	*reader = (struct reader){ .entries = entries, .cancel = cancel };
 	reader->error = cache_init(&reader->cache, memory, cache_size);
 }
 
@@ -38,7 +38,7 @@ void reader_reject(struct reader *reader, const char *what)
 const uint8_t *read_bytes(struct reader *reader, uint64_t address, size_t size)
 {
 	if (++reader->reads % READS_PER_POLL == 0 && !reader->error)
-		reader->error = watch_poll(reader->watch);
+		reader->error = cancel_poll(reader->cancel);
 	if (reader->error)
 		return NULL;
 	const uint8_t *bytes = cache_view(&reader->cache, address, size);
@@ -98,7 +98,7 @@ uint32_t read_packed(struct reader *reader, uint64_t *position)
 		FIRST_CONTINUING_BYTE = 192,
 		BITS_PER_BYTE = 6
 	};
-	uint32_t sum = 0, excluded = vm_version(reader) >= 21; // JDK-8292758 keeps byte 0 free
+	uint32_t sum = 0, excluded = vm_layout(reader)->packing_skips_zero;
 	for (unsigned i = 0; i < MOST_BYTES; i++) {
 		uint32_t byte = read_next_byte(reader, position);
 		sum += (byte - excluded) << (BITS_PER_BYTE * i);

@@ -12,15 +12,15 @@
 struct reader {
 	struct cache cache;
 	const struct vm_entries *entries;
-	const struct watch *watch;
+	const struct cancel *cancel;
 	struct error *error;
 	uint32_t reads;
 };
 
 void reader_init(struct reader *reader, const struct memory *memory,
-		 const struct vm_entries *entries, const struct watch *watch);
+		 const struct vm_entries *entries, const struct cancel *cancel);
 void reader_init_sized(struct reader *reader, const struct memory *memory,
-		       const struct vm_entries *entries, const struct watch *watch,
+		       const struct vm_entries *entries, const struct cancel *cancel,
 		       size_t cache_size);
 
 // Frees the reader and gives its first error.
@@ -66,9 +66,9 @@ static inline uint64_t vm_value(const struct reader *reader, enum vm_entry entry
 	return reader->entries->of[entry].value;
 }
 
-static inline unsigned vm_version(const struct reader *reader)
+static inline const struct vm_layout *vm_layout(const struct reader *reader)
 {
-	return reader->entries->version;
+	return &reader->entries->layout;
 }
 
 // Valid until the next read; NULL on failure. `size` is not 0.

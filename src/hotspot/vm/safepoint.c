@@ -130,8 +130,6 @@ struct error *phase_is_torn(const struct vm *vm, bool *ret)
 
 bool phase_shows_loader_stats(const struct vm *vm)
 {
-	// JDK 25 writes the reply from inside the safepoint. The others make no system call there,
-	// but JDK 8 makes one before it lets the threads go.
 	return has_symbols(vm) && vm->entries.of[VM_OPERATION_LOADER_STATS].present &&
-	       (vm->entries.version == 8 || vm->entries.version >= 25);
+	       vm->entries.layout.loader_stats_make_call;
 }

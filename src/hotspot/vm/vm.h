@@ -13,6 +13,7 @@ struct vm_identity {
 
 struct vm {
 	const struct process *process; // NULL for a core
+	const struct core *core;       // NULL for a running JVM
 	struct vm_identity identity;
 	bool attach_enabled;
 	struct error *unreadable; // why we cannot read it; then what follows may be missing
@@ -26,14 +27,6 @@ struct vm {
 	bool heap_forkable; // private memory of ordinary pages
 };
 
-// Succeeds for any HotSpot JVM that we may look at, readable or not. `process` outlives the result.
-MUST_CHECK struct error *vm_open(const struct process *process, struct vm *ret);
-
-// The same, but the JVM may still be starting, as when it loads an agent.
-MUST_CHECK struct error *vm_open_early(const struct process *process, struct vm *ret);
-
-// Succeeds only for a readable one. `core` outlives the result.
-MUST_CHECK struct error *vm_open_core(struct core *core, struct vm *ret);
 void vm_close(struct vm *vm);
 
 // Sets the main class from the properties sun.java.command and java.class.path, which may be empty.

@@ -1,4 +1,5 @@
 // A JVM in a core file.
+#include "hotspot/vm/vm_core.h"
 #include "hotspot/vm/describe.h"
 
 // The address of this text is in the core's data, but the text may have to come from the file.
@@ -40,7 +41,8 @@ static struct error *identify(struct core *core, struct vm *vm)
 
 struct error *vm_open_core(struct core *core, struct vm *ret)
 {
-	*ret = (struct vm){ .identity.pid = core->pid,
+	*ret = (struct vm){ .core = core,
+			    .identity.pid = core->pid,
 			    .memory = core_memory(core),
 			    .libjvm.file = -1 };
 	struct error *error = identify(core, ret);

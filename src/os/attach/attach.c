@@ -166,10 +166,10 @@ void attach_reap(pid_t reader)
 }
 
 static struct error *read_reply(const struct process *process, int connection, uint64_t deadline,
-				const struct watch *watch, struct buffer *reply)
+				const struct cancel *cancel, struct buffer *reply)
 {
 	for (;;) {
-		TRY(watch_poll(watch));
+		TRY(cancel_poll(cancel));
 		if (clock_now() > deadline)
 			return error_create(EXIT_TIMEOUT, "try again when it responds",
 					    "JVM %d did not answer in time", process->pid);
@@ -188,13 +188,13 @@ static struct error *read_reply(const struct process *process, int connection, u
 
 struct error *attach_call(const struct process *process, const char *command,
 			  const char *const arguments[ATTACH_ARGUMENTS], uint64_t deadline,
-			  const struct watch *watch, struct buffer *reply)
+			  const struct cancel *cancel, struct buffer *reply)
 {
 	struct request request;
 	reply->size = 0;
 	struct error *error = open_request(process, command, arguments, &request);
 	if (!error)
-		error = read_reply(process, request.connection, deadline, watch, reply);
+		error = read_reply(process, request.connection, deadline, cancel, reply);
 	close_request(&request);
 	attach_reap(request.reader.pid);
 	TRY(error);

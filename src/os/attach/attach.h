@@ -27,5 +27,5 @@ void attach_reap(pid_t reader);
 // Sends a command and waits for the text of its reply.
 MUST_CHECK struct error *attach_call(const struct process *process, const char *command,
 				     const char *const arguments[ATTACH_ARGUMENTS],
-				     uint64_t deadline, const struct watch *watch,
+				     uint64_t deadline, const struct cancel *cancel,
 				     struct buffer *reply);

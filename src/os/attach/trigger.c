@@ -36,13 +36,13 @@ static bool create_trigger(const struct trigger *trigger)
 
 // With a `turn` that is not -1, it also ends once that is ours.
 static struct error *await_listener(const struct process *process, int turn, uint64_t deadline,
-				    const struct watch *watch)
+				    const struct cancel *cancel)
 {
 	for (uint64_t pause = MILLISECOND / 2;
 	     !(turn >= 0 && turn_try(turn)) && !attach_is_listening(process);) {
 		if (process_has_exited(process))
 			return access_exited(process->pid);
-		TRY(watch_poll(watch));
+		TRY(cancel_poll(cancel));
 		if (clock_now() > deadline)
 			return error_create(EXIT_TIMEOUT, "try again when it responds",
 					    "its attach listener did not start in time");
@@ -79,7 +79,7 @@ static struct error *prepare(const struct trigger *trigger, const struct janitor
 }
 
 static struct error *pull_and_await(struct trigger *trigger, uint64_t deadline,
-				    const struct watch *watch)
+				    const struct cancel *cancel)
 {
 	const struct process *process = trigger->process;
 	trigger->directory = process_open_path(process, "/tmp");
@@ -92,7 +92,7 @@ static struct error *pull_and_await(struct trigger *trigger, uint64_t deadline,
 		janitor_arm(&janitor);
 	janitor_release(&janitor);
 	if (pulled)
-		error = await_listener(process, -1, deadline, watch);
+		error = await_listener(process, -1, deadline, cancel);
 	if (!pulled || !error || process_has_exited(process))
 		child_wait(janitor.pid);
 	if (trigger->directory >= 0)
@@ -101,16 +101,16 @@ static struct error *pull_and_await(struct trigger *trigger, uint64_t deadline,
 }
 
 struct error *trigger_listener(const struct process *process, pid_t thread, uint64_t deadline,
-			       const struct watch *watch)
+			       const struct cancel *cancel)
 {
 	// A second SIGQUIT would print a thread dump.
 	struct trigger trigger = { .process = process,
 				   .thread = thread,
 				   .turn = turn_open(process, TURN_TO_START_LISTENER) };
 	struct error *error =
-		trigger.turn < 0 ? NULL : await_listener(process, trigger.turn, deadline, watch);
+		trigger.turn < 0 ? NULL : await_listener(process, trigger.turn, deadline, cancel);
 	if (!error && !attach_is_listening(process))
-		error = pull_and_await(&trigger, deadline, watch);
+		error = pull_and_await(&trigger, deadline, cancel);
 	turn_end(&trigger.turn);
 	return error;
 }

@@ -7,4 +7,4 @@
 // Waits for the socket until `deadline`. The caller has made sure that the signal is harmless; it
 // goes to `thread` unless that is 0. The causes here call the JVM "it".
 MUST_CHECK struct error *trigger_listener(const struct process *process, pid_t thread,
-					  uint64_t deadline, const struct watch *watch);
+					  uint64_t deadline, const struct cancel *cancel);

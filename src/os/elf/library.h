@@ -32,9 +32,3 @@ MUST_CHECK struct error *library_open(const struct process *process, const struc
 MUST_CHECK struct error *library_from_file(int file, const uint8_t page[LIBRARY_HEADER_SIZE],
 					   const struct mapping *mapping, struct library *ret);
 void library_close(struct library *library);
-
-// Sets addresses[i] for each data symbol names[i] that exists. NULL names are passed over.
-void library_find_symbols(const struct library *library, const struct memory *memory,
-			  const char *const *names, size_t count, uint64_t *addresses);
-
-bool elf_file_has_section(int file, const char *name);

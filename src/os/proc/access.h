@@ -1,7 +1,8 @@
 // Why the kernel kept us from a process, and what would change that.
 #pragma once
 
-#include "os/proc/process.h"
+#include "base/error.h"
+#include "os/proc/status.h"
 
 // `action` is a verb, as in "cannot trace process 7".
 MUST_CHECK NEVER_NULL struct error *access_explain(const struct process *process, int errnum,

@@ -15,8 +15,6 @@
 #include "base/text.h"
 #include "os/proc/access.h"
 
-#define TASK_IS_EXITING 0x4 // PF_EXITING in Linux
-
 static const char FIND_THE_PID[] = "pass the pid of a running JVM; `heapdump check` lists them";
 
 // The last of at most `limit` numbers on the line of `key`.
@@ -146,81 +144,6 @@ bool process_file_may_mention(const struct process *process, const char *name, c
 		     (content.size && memmem(content.bytes, content.size, text, strlen(text)));
 	buffer_deinit(&content);
 	return found;
-}
-
-static int read_status(const struct process *process, const char *path, const char *key,
-		       uint64_t *ret)
-{
-	struct buffer status = { 0 };
-	int errnum = text_read_file(process->directory, path, &status);
-	*ret = 0;
-	if (!errnum)
-		text_number(buffer_text(&status), key, ret);
-	buffer_deinit(&status);
-	return errnum;
-}
-
-int process_status(const struct process *process, const char *key, uint64_t *ret)
-{
-	return read_status(process, "status", key, ret);
-}
-
-int process_thread_status(const struct process *process, pid_t thread, const char *key,
-			  uint64_t *ret)
-{
-	char path[32];
-	snprintf(path, sizeof(path), "task/%d/status", thread);
-	return read_status(process, path, key, ret);
-}
-
-uint64_t process_resident_size(const struct process *process)
-{
-	uint64_t kibibytes;
-	return process_status(process, "VmRSS:", &kibibytes) ? UNKNOWN_SIZE : kibibytes * KIB;
-}
-
-// The value of `key` in the process's status, or NULL. It points into `status`.
-static const char *status_value(const struct process *process, const char *key,
-				struct buffer *status)
-{
-	if (text_read_file(process->directory, "status", status))
-		return NULL;
-	return text_value(buffer_text(status), key);
-}
-
-char process_state(const struct process *process)
-{
-	struct buffer status = { 0 };
-	const char *value = status_value(process, "State:", &status);
-	char state = (value ? value : "X")[0];
-	buffer_deinit(&status);
-	return state;
-}
-
-// Its files close, and its entries in /proc empty, some time before it becomes a zombie.
-bool process_has_exited(const struct process *process)
-{
-	enum {
-		FIELDS_BEFORE_FLAGS = 7
-	};
-	struct buffer stat = { 0 };
-	int errnum = text_read_file(process->directory, "stat", &stat);
-	const char *at = errnum ? NULL : strrchr(buffer_text(&stat), ')');
-	for (int i = 0; at && i < FIELDS_BEFORE_FLAGS; i++)
-		at = strchr(at + 1, ' ');
-	bool exited =
-		at ? strtoul(at, NULL, 10) & TASK_IS_EXITING : errnum == ENOENT || errnum == ESRCH;
-	buffer_deinit(&stat);
-	return exited;
-}
-
-bool process_catches_signal(const struct process *process, int signal)
-{
-	struct buffer status = { 0 };
-	const char *value = status_value(process, "SigCgt:", &status);
-	bool caught = value && strtoull(value, NULL, 16) >> (signal - 1) & 1;
-	buffer_deinit(&status);
-	return caught;
 }
 
 struct error *process_signal(const struct process *process, pid_t thread, int signal)

@@ -1,4 +1,4 @@
-// A process, as /proc shows it.
+// Opens a process, lists its parts, and acts on it.
 #pragma once
 
 #include <limits.h>
@@ -6,18 +6,9 @@
 
 #include "base/buffer.h"
 #include "base/vector.h"
+#include "os/proc/status.h"
 
 #define MAX_ANCESTORS 256
-#define UNKNOWN_SIZE ((uint64_t)1 << 56) // nothing has room for it, and sums do not overflow
-
-struct process {
-	pid_t pid;
-	pid_t inner_pid; // in its own pid namespace
-	uid_t uid;	 // effective, in our user namespace
-	gid_t gid;
-	int directory; // of a live thread in /proc; it cannot come to mean a later process
-	char name[32];
-};
 
 typedef VECTOR(int) number_vector;
 typedef number_vector pid_vector;
@@ -57,20 +48,6 @@ void process_working_directory(const struct process *process, char to[static PAT
 
 // True also if the file cannot be read.
 bool process_file_may_mention(const struct process *process, const char *name, const char *text);
-
-// A number from a status file, such as "TracerPid:"; 0 where the file has no such line. These
-// return 0 or an errno.
-MUST_CHECK int process_status(const struct process *process, const char *key, uint64_t *ret);
-MUST_CHECK int process_thread_status(const struct process *process, pid_t thread, const char *key,
-				     uint64_t *ret);
-
-// In bytes, or UNKNOWN_SIZE.
-uint64_t process_resident_size(const struct process *process);
-
-// The letter that ps shows; 'X' when the process is gone.
-char process_state(const struct process *process);
-bool process_has_exited(const struct process *process);
-bool process_catches_signal(const struct process *process, int signal);
 
 // To that thread alone, or with 0 to whichever thread takes it.
 MUST_CHECK struct error *process_signal(const struct process *process, pid_t thread, int signal);

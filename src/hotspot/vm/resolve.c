@@ -1,10 +1,11 @@
-#include "hotspot/vm/entries.h"
+#include "hotspot/vm/resolve.h"
 
 #include <stdio.h>
 
 #include "base/names.h"
 #include "base/text.h"
 #include "hotspot/vm/reader.h"
+#include "os/elf/symbols.h"
 
 #define MAX_SPELLINGS 4
 #define MAX_TABLE_ROWS 65536
@@ -231,6 +232,7 @@ struct error *entries_resolve(const struct library *libjvm, const struct memory 
 	// Up to JDK 8 the VM had numbers of its own: 25 for JDK 8, and 11 to 24 before that.
 	if (ret->of[VM_OLD_FLAGS].present && ret->version > 10)
 		ret->version = ret->version == 25 ? 8 : 7;
+	ret->layout = layout_of(ret->version);
 	define_flags(&dictionary);
 	answer_rules(&dictionary, ret);
 	names_deinit(&dictionary.keys);

@@ -1,0 +1,23 @@
+#include "hotspot/vm/layout.h"
+
+// Each bound is the first of the versions that we read to have the change.
+struct vm_layout layout_of(unsigned version)
+{
+	return (struct vm_layout){
+		.has_hotspot_numbering = version == 8, // until JEP 223
+		.frames_hold_mirror = version >= 11,   // JDK-8154580
+		.mirrors_are_handles = version >= 11,  // JDK-8186777
+		.init_lock_is_bare = version == 8,
+		.hook_holds_error = version == 8,
+		.jni_globals_in_storage = version >= 11, // JDK-8194312
+		.vm_globals_in_storage = version >= 17,	 // JDK-8227054
+		.monitors_hold_weakly = version >= 17,	 // JDK-8247281
+		.has_continuations = version >= 21,	 // JDK-8284161
+		.packing_skips_zero = version >= 21,	 // JDK-8292758
+		.scalars_have_root_flag = version >= 25, // JDK-8287061
+		// JDK 8 makes one before it lets the threads go. Since JDK-8319055, the reply is
+		// written from inside the safepoint.
+		.loader_stats_make_call = version == 8 || version >= 25,
+		.arena_header_words = version >= 25 ? 3 : 2,
+	};
+}
