@@ -59,7 +59,7 @@ static bool greet(struct properties properties, const char *socket, struct agent
 
 static void announce_start(void)
 {
-	system_send(agent.greeting, &(struct agent_message){ MESSAGE_STARTED },
+	system_send(agent.greeting, &(struct agent_message){ .type = MESSAGE_STARTED },
 		    sizeof(struct agent_message));
 	system_await_close(agent.greeting);
 }
@@ -75,7 +75,7 @@ int32_t Agent_OnLoad(interface vm, const char *options, void *reserved)
 		return 0;
 	struct properties properties = { .jvmti = agent.jvmti };
 	properties_restore_library_path(properties, socket);
-	struct agent_message hello = { MESSAGE_HELLO };
+	struct agent_message hello = { .type = MESSAGE_HELLO };
 	if (vm_tables_open())
 		own_dump_prepare(vm, &hello);
 	if (greet(properties, socket, &hello))
@@ -95,7 +95,7 @@ static int32_t start_as_library(interface vm, const char *options, void *reserve
 	    FUNCTION(vm, VM_GET_ENV, get_env_function)(vm, &properties.jni, JNI_VERSION_1_6))
 		return 0;
 	properties_restore_library_path(properties, socket);
-	struct agent_message hello = { MESSAGE_HELLO };
+	struct agent_message hello = { .type = MESSAGE_HELLO };
 	copy_text(hello.archiving_flag, sizeof(hello.archiving_flag),
 		  vm_tables_open() ? archiving_flag() : "flags that cannot be read");
 	if (greet(properties, socket, &hello))

@@ -96,15 +96,15 @@ static struct entry *add(const struct key *key, struct entry *const *links, size
 	if (!entry)
 		return NULL;
 	uint32_t hash = hash_of(key);
-	*entry = (struct entry){ table.buckets[hash % BUCKET_COUNT],
-				 table.newest,
-				 ++table.last_number,
-				 hash,
-				 (uint32_t)size,
-				 key->kind,
-				 (uint16_t)link_count,
-				 (uint16_t)key->word_count,
-				 (uint16_t)text_size };
+	*entry = (struct entry){ .next_in_bucket = table.buckets[hash % BUCKET_COUNT],
+				 .older = table.newest,
+				 .number = ++table.last_number,
+				 .hash = hash,
+				 .size = (uint32_t)size,
+				 .kind = key->kind,
+				 .link_count = (uint16_t)link_count,
+				 .word_count = (uint16_t)key->word_count,
+				 .text_size = (uint16_t)text_size };
 	table.buckets[hash % BUCKET_COUNT] = table.newest = entry;
 	table.size += size;
 	memcpy(entry->links, links, link_count * 8);
@@ -138,7 +138,9 @@ static int32_t line_of(const struct jvmti_frame *frame)
 // HotSpot gives the id of an unloaded method to no other.
 static struct entry *entry_of_frame(interface jni, const struct jvmti_frame *frame)
 {
-	struct key key = { RECORD_FRAME, (const uint64_t *)frame, 2 };
+	struct key key = { .kind = RECORD_FRAME,
+			   .words = (const uint64_t *)frame,
+			   .word_count = 2 };
 	struct entry *entry = find(&key);
 	if (entry)
 		return entry;
@@ -168,7 +170,9 @@ static struct entry *entry_of_frame(interface jni, const struct jvmti_frame *fra
 
 struct entry *entry_of_stack(interface jni, const struct jvmti_frame *frames, int32_t count)
 {
-	struct key key = { RECORD_STACK, (const uint64_t *)frames, 2 * (size_t)count };
+	struct key key = { .kind = RECORD_STACK,
+			   .words = (const uint64_t *)frames,
+			   .word_count = 2 * (size_t)count };
 	struct entry *entry = find(&key), *links[MAX_SAMPLED_FRAMES];
 	if (entry)
 		return entry;
@@ -202,7 +206,10 @@ static struct entry *entry_of_group(void *group)
 	while (length-- > 0) {
 		struct entry *parent = entry;
 		const uint64_t words[] = { entry_number(parent), (uint32_t)line[length].identity };
-		struct key key = { RECORD_GROUP, words, 2, line[length].name };
+		struct key key = { .kind = RECORD_GROUP,
+				   .words = words,
+				   .word_count = 2,
+				   .name = line[length].name };
 		entry = find(&key);
 		if (!entry)
 			entry = add(&key, &parent, 1, &key.name, 1);
@@ -213,7 +220,10 @@ static struct entry *entry_of_group(void *group)
 
 struct entry *entry_of_thread(int64_t id, const struct jvmti_thread *thread)
 {
-	struct key key = { RECORD_THREAD, (const uint64_t *)&id, 1, thread->name };
+	struct key key = { .kind = RECORD_THREAD,
+			   .words = (const uint64_t *)&id,
+			   .word_count = 1,
+			   .name = thread->name };
 	struct entry *entry = find(&key);
 	if (entry)
 		return entry;

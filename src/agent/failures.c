@@ -21,7 +21,7 @@ static struct {
 
 static void call_run(enum oom_kind kind, const char *description)
 {
-	struct agent_message message = { MESSAGE_FAILURE, kind };
+	struct agent_message message = { .type = MESSAGE_FAILURE, .kind = kind };
 	message.stack_address = (uintptr_t)&message;
 	copy_text(message.text, sizeof(message.text), description);
 	int connection = system_connect(agent.socket);

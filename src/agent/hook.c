@@ -15,8 +15,9 @@ __attribute__((used)) void hook_main(const long *stack)
 {
 	int connection = stack[0] == 3 ? system_connect((const char *)stack[2]) : -1;
 	if (connection >= 0) {
-		struct agent_message message = { MESSAGE_HOOK, .pid = (int32_t)parse_pid(
-								       (const char *)stack[3]) };
+		struct agent_message message = {
+			.type = MESSAGE_HOOK, .pid = (int32_t)parse_pid((const char *)stack[3])
+		};
 		system_send(connection, &message, sizeof(message));
 		system_await_close(connection);
 	}

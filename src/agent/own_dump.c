@@ -71,7 +71,7 @@ void own_dump_serve(int connection)
 	if (is_possible() &&
 	    !FUNCTION(own.vm, VM_GET_ENV, get_env_function)(own.vm, &jvmti, JVMTI_VERSION_1_1))
 		dump_in_a_collection(jvmti);
-	system_send(connection, &(struct agent_message){ MESSAGE_DUMPED },
+	system_send(connection, &(struct agent_message){ .type = MESSAGE_DUMPED },
 		    sizeof(struct agent_message));
 }
 

@@ -171,7 +171,7 @@ void samples_send(interface jni, int connection, bool pinned, enum thread_select
 		drop_unused_entries();
 		entries_send(connection);
 	}
-	struct sampling_record record = { RECORD_SAMPLE, 2 };
+	struct sampling_record record = { .kind = RECORD_SAMPLE, .link_count = 2 };
 	for (const struct sample *sample = set.items; sample < set.items + set.count; sample++) {
 		record.values[SAMPLE_HANDLE] = (intptr_t)sample->handle;
 		record.values[SAMPLE_SIZE] = sample->size;
@@ -182,7 +182,7 @@ void samples_send(interface jni, int connection, bool pinned, enum thread_select
 		record.links[1] = entry_number(sample->thread);
 		system_send(connection, &record, record_size(&record));
 	}
-	record = (struct sampling_record){ RECORD_TOTALS,
+	record = (struct sampling_record){ .kind = RECORD_TOTALS,
 					   .values = { (int64_t)set.taken, (int64_t)set.threshold,
 						       (int64_t)set.duration, selection } };
 	system_send(connection, &record, record_size(&record));

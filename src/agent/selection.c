@@ -51,7 +51,9 @@ static void on_sample(interface jvmti, interface jni, void *thread, void *object
 		      int64_t size)
 {
 	struct jvmti_thread info;
-	struct allocation allocation = { object, class, size, .thread = &info };
+	struct allocation allocation = {
+		.object = object, .class = class, .size = size, .thread = &info
+	};
 	// Most samples of a busy thread are not kept, so its name is fetched only when needed.
 	bool by_name = *selection.globs;
 	if (!by_name && !samples_admit(jni, &allocation))

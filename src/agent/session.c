@@ -18,7 +18,7 @@ static struct {
 
 static void send_status(int connection, enum sampling_status status)
 {
-	struct sampling_record record = { RECORD_STATUS, .values = { status } };
+	struct sampling_record record = { .kind = RECORD_STATUS, .values = { status } };
 	system_send(connection, &record, record_size(&record));
 }
 

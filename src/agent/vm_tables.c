@@ -59,12 +59,13 @@ static void find_tables(void)
 {
 	// Where this finds nothing, the null handle searches all global symbols.
 	vm.libjvm = dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD);
-	vm.fields = (struct table){ (const char *)exported("gHotSpotVMStructs"),
-				    exported("gHotSpotVMStructEntryArrayStride"),
-				    exported("gHotSpotVMStructEntryTypeNameOffset") };
-	vm.types = (struct table){ (const char *)exported("gHotSpotVMTypes"),
-				   exported("gHotSpotVMTypeEntryArrayStride"),
-				   exported("gHotSpotVMTypeEntryTypeNameOffset") };
+	vm.fields =
+		(struct table){ .rows = (const char *)exported("gHotSpotVMStructs"),
+				.stride = exported("gHotSpotVMStructEntryArrayStride"),
+				.type_column = exported("gHotSpotVMStructEntryTypeNameOffset") };
+	vm.types = (struct table){ .rows = (const char *)exported("gHotSpotVMTypes"),
+				   .stride = exported("gHotSpotVMTypeEntryArrayStride"),
+				   .type_column = exported("gHotSpotVMTypeEntryTypeNameOffset") };
 	vm.field_column = exported("gHotSpotVMStructEntryFieldNameOffset");
 	vm.offset_column = exported("gHotSpotVMStructEntryOffsetOffset");
 	vm.address_column = exported("gHotSpotVMStructEntryAddressOffset");

@@ -8,7 +8,9 @@
 
 static char no_memory_cause[] = "heapdump ran out of memory";
 static char no_memory_remedy[] = "free some memory, or lower -j";
-static struct error no_memory = { EXIT_FAILED, no_memory_cause, no_memory_remedy };
+static struct error no_memory = { .status = EXIT_FAILED,
+				  .cause = no_memory_cause,
+				  .remedy = no_memory_remedy };
 
 struct error *error_out_of_memory(void)
 {
@@ -40,7 +42,9 @@ struct error *error_create_v(enum exit_status status, const char *remedy, const 
 		free(cause);
 		return &no_memory;
 	}
-	*error = (struct error){ status, cause, remedy ? strdup(remedy) : NULL };
+	*error = (struct error){ .status = status,
+				 .cause = cause,
+				 .remedy = remedy ? strdup(remedy) : NULL };
 	return error;
 }
 

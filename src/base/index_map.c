@@ -10,8 +10,9 @@ static struct error *grow(struct index_map *map)
 	size_t capacity = old_capacity ? old_capacity * 2 : 16;
 	if (!pages_may_take(capacity * sizeof(*map->slots)))
 		return error_out_of_memory();
-	struct index_map grown = { calloc(capacity, sizeof(*map->slots)), map->count,
-				   capacity - 1 };
+	struct index_map grown = { .slots = calloc(capacity, sizeof(*map->slots)),
+				   .count = map->count,
+				   .mask = capacity - 1 };
 	if (!grown.slots)
 		return error_out_of_memory();
 	for (size_t i = 0; i < old_capacity; i++)

@@ -48,13 +48,15 @@ static void conclude(const struct options *options, const struct leaks *leaks)
 static struct error *find_leaks(const struct options *options, struct reporting *reporting,
 				struct leaks *leaks)
 {
-	struct period period = { options, reporting, progress_start(options) };
-	struct leaks_options wanted = { options->dump,
-					options->leaks.settings,
-					options->leaks.duration,
-					&reporting->cancel,
-					on_sampling,
-					&period };
+	struct period period = { .options = options,
+				 .reporting = reporting,
+				 .line = progress_start(options) };
+	struct leaks_options wanted = { .dump = options->dump,
+					.settings = options->leaks.settings,
+					.duration = options->leaks.duration,
+					.cancel = &reporting->cancel,
+					.on_sampling = on_sampling,
+					.context = &period };
 	wanted.dump.analysis = reporting_room();
 	progress_follow(&period.line, &wanted.dump);
 	struct error *error = leaks_gather(&wanted, leaks);
@@ -64,9 +66,10 @@ static struct error *find_leaks(const struct options *options, struct reporting 
 	if (options->dump.path)
 		TRY(clashes_check_dump(options, leaks->summary.file));
 	progress_say(&period.line, "analysing");
-	error = leaks_analyse(leaks, (struct graph_options){ options->dump.workers,
-							     reporting_claim_memory(),
-							     &reporting->cancel });
+	error = leaks_analyse(leaks,
+			      (struct graph_options){ .workers = options->dump.workers,
+						      .memory_limit = reporting_claim_memory(),
+						      .cancel = &reporting->cancel });
 	progress_erase(&period.line);
 	return error;
 }

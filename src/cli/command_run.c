@@ -95,8 +95,11 @@ static void conclude(const struct options *options, const struct run_result *res
 static struct error *run(const struct options *options, int *exit_status)
 {
 	TRY(summary_check_json(options));
-	struct run_options wanted = { options->dump, options->words, options->kinds,
-				      options->max_dumps, print_gap };
+	struct run_options wanted = { .dump = options->dump,
+				      .command = options->words,
+				      .kinds = options->kinds,
+				      .max_dumps = options->max_dumps,
+				      .on_gap = print_gap };
 	struct run_result result;
 	struct error *error = supervise(&wanted, &result);
 	if (!error)

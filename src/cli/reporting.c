@@ -26,9 +26,10 @@ static struct error *poll_limits(void *context)
 
 struct error *reporting_open(const struct options *options, const char *path, struct reporting *ret)
 {
-	*ret = (struct reporting){
-		options, clock_now(), { poll_limits, ret }, path && strcmp(path, "-") != 0
-	};
+	*ret = (struct reporting){ .options = options,
+				   .started = clock_now(),
+				   .cancel = { poll_limits, ret },
+				   .to_file = path && strcmp(path, "-") != 0 };
 	return ret->to_file ? output_open(path, options->dump.replace, &ret->cancel, &ret->output)
 			    : NULL;
 }
@@ -69,15 +70,21 @@ uint64_t reporting_claim_memory(void)
 
 struct analysis_room reporting_room(void)
 {
-	return (struct analysis_room){ memory_for_graph(), NODE_COST, EDGE_COST, CLASS_COST };
+	return (struct analysis_room){ .memory = memory_for_graph(),
+				       .object_cost = NODE_COST,
+				       .reference_cost = EDGE_COST,
+				       .class_cost = CLASS_COST };
 }
 
 struct error *reporting_write(struct reporting *reporting, int dump, const char *source)
 {
 	const struct options *options = reporting->options;
 	enum format format = options->report.format;
-	struct report_options wanted = { options->dump.workers, reporting_claim_memory(),
-					 &reporting->cancel, format, options->report.top };
+	struct report_options wanted = { .workers = options->dump.workers,
+					 .memory_limit = reporting_claim_memory(),
+					 .cancel = &reporting->cancel,
+					 .format = format,
+					 .top = options->report.top };
 	struct report report;
 	struct buffer text = { 0 };
 	struct progress_line line = progress_start(options);

@@ -55,9 +55,11 @@ struct error *task_poll(void *task)
 	const struct dump_options *options = self->options;
 	TRY(dump_check_timeout(options, self->started));
 	TRY(check_memory(self));
-	struct dump_progress progress = { self->stage, self->found ? self->found->objects : 0,
-					  self->written.jobs_written, self->job_count,
-					  self->output.size };
+	struct dump_progress progress = { .stage = self->stage,
+					  .objects = self->found ? self->found->objects : 0,
+					  .jobs_done = self->written.jobs_written,
+					  .job_count = self->job_count,
+					  .file_size = self->output.size };
 	return options->on_progress ? options->on_progress(options->context, &progress) : NULL;
 }
 

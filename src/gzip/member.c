@@ -56,7 +56,7 @@ static size_t deflate_part(const struct packer *packer, const struct plain *plai
 				       to);
 	if (!packer->strided || !is_incompressible(packer->strided, bytes + start, size, to))
 		return compressor_deflate(packer->library, bytes + start, size, to, room);
-	struct bit_writer writer = { to };
+	struct bit_writer writer = { .to = to };
 	tokens_store(bytes + start, size, true, &writer);
 	return (size_t)(writer.to - to);
 }

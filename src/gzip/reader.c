@@ -188,8 +188,10 @@ static struct error *make_guesses(struct gzip_reader *reader)
 			last = (size_t)(found - packed->bytes);
 			searched = last + 1;
 			reader->guesses[reader->guess_count++] =
-				(struct guess){ last, 0,
-						take_slot(reader, 2 * reader->guess_limit) };
+				(struct guess){ .start = last,
+						.packed_size = 0,
+						.slot = take_slot(reader,
+								  2 * reader->guess_limit) };
 		}
 		searched = max_u64(searched, subtract_or_zero(packed->size, sizeof(start) - 1));
 	}

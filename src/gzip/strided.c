@@ -179,7 +179,10 @@ static void compare(struct strided *strided, size_t start, size_t end, uint32_t 
 	if (!tokens->usual_distance && size >= LEAST_USUAL_RUN)
 		tokens->usual_distance = far;
 	uint32_t match = far == tokens->usual_distance ? KIND_USUAL_MATCH : KIND_MATCH | far;
-	struct scan scan = { from, size, stride, equal_bits(from, from + size, stride) };
+	struct scan scan = { .from = from,
+			     .size = size,
+			     .stride = stride,
+			     .equal = equal_bits(from, from + size, stride) };
 	for (size_t at = 0; at <= size; at += WORD_BITS) {
 		for (uint64_t ends = token_ends(&scan, at); ends; ends &= ends - 1) {
 			size_t token_end = at + (size_t)__builtin_ctzll(ends);
@@ -225,9 +228,9 @@ size_t strided_deflate(struct strided *strided, const uint8_t *bytes, size_t sta
 		       const stride_runs *runs, uint8_t *to)
 {
 	strided->bytes = bytes + start;
-	strided->writer = (struct bit_writer){ to };
+	strided->writer = (struct bit_writer){ .to = to };
 	strided->block_start = 0;
-	strided->tokens = (struct tokens){ strided->items };
+	strided->tokens = (struct tokens){ .items = strided->items };
 	memset(strided->places, 0, sizeof(strided->places));
 	size_t at = 0;
 	VECTOR_FOR_EACH (run, runs) {

@@ -155,8 +155,10 @@ static uint64_t fill_tables(const struct tokens *tokens, const struct huffman_co
 	for (unsigned symbol = 0; symbol < DISTANCE_SYMBOLS; symbol++) {
 		uint8_t length = distances->lengths[symbol],
 			extra_bits = (uint8_t)subtract_or_zero(symbol / 2, 1);
-		ret->distances[symbol + 1] = (struct distance_entry){ distances->words[symbol],
-								      length, length + extra_bits };
+		ret->distances[symbol + 1] =
+			(struct distance_entry){ .word = distances->words[symbol],
+						 .word_length = length,
+						 .length = length + extra_bits };
 		bits += (uint64_t)tokens->distance_counts[symbol + 1] *
 			(uint64_t)(length + extra_bits);
 	}
@@ -273,5 +275,5 @@ void tokens_write_block(struct tokens *tokens, const uint8_t *bytes, size_t size
 		write_tokens(tokens, &tables, writer);
 		put_bits(writer, lengths.words[END_OF_BLOCK], lengths.lengths[END_OF_BLOCK]);
 	}
-	*tokens = (struct tokens){ tokens->items };
+	*tokens = (struct tokens){ .items = tokens->items };
 }

@@ -79,7 +79,9 @@ static enum field_type take_type(struct hprof_reader *reader, uint64_t *at)
 
 void hprof_reader_init(struct hprof_reader *reader, struct input input)
 {
-	*reader = (struct hprof_reader){ input, malloc(WINDOW_SIZE), .id_size = 8 };
+	*reader = (struct hprof_reader){ .input = input,
+					 .window = malloc(WINDOW_SIZE),
+					 .id_size = 8 };
 	if (!reader->window) {
 		reader->error = error_out_of_memory();
 		return;
@@ -129,8 +131,8 @@ uint64_t hprof_class_fields(struct hprof_reader *reader, const struct hprof_item
 	for (int table = 0; table < 2; table++) {
 		for (uint64_t left = hprof_take(reader, &at, 2); left > 0 && !reader->error;
 		     left--) {
-			struct hprof_declared_field field = { hprof_take(reader, &at,
-									 reader->id_size) };
+			struct hprof_declared_field field = { .name = hprof_take(reader, &at,
+										 reader->id_size) };
 			field.type = take_type(reader, &at);
 			if (table == 0) {
 				field.value_offset = at;

@@ -44,7 +44,7 @@ bool size_notes_parse(const uint8_t *text, size_t length,
 	if (length < strlen(PREFIX) || memcmp(text, PREFIX, strlen(PREFIX)) != 0)
 		return false;
 	for (const uint8_t *at = text + strlen(PREFIX), *end = text + length; at < end;) {
-		struct size_note note = { *at++ };
+		struct size_note note = { .kind = *at++ };
 		if (!parse_hex(&at, end, '=', &note.id) || !parse_hex(&at, end, ';', &note.size))
 			break;
 		visit(context, note);

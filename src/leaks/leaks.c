@@ -86,13 +86,15 @@ static struct error *find_survivors(struct leaks *leaks)
 	TRY(chains_find(&leaks->graph, nodes->items, nodes->count, leaks->chains));
 	for (uint32_t i = 0; i < nodes->count; i++)
 		if (leaks->chains[i].root)
-			TRY(VECTOR_PUSH(
-				&leaks->survivors,
-				(struct survivor){
-					i, sampling->tracked.objects.items[i].stack,
-					nodes->items[i], 0,
-					sample_weight(sampling, &sampling->samples.items[i]),
-					&leaks->chains[i] }));
+			TRY(VECTOR_PUSH(&leaks->survivors,
+					(struct survivor){
+						.sample = i,
+						.stack = sampling->tracked.objects.items[i].stack,
+						.node = nodes->items[i],
+						.leak = 0,
+						.weight = sample_weight(
+							sampling, &sampling->samples.items[i]),
+						.chain = &leaks->chains[i] }));
 	return NULL;
 }
 

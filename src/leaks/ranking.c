@@ -118,7 +118,7 @@ static struct error *add_thread(struct leak *leak, struct index_map *known, uint
 {
 	uint32_t index = (uint32_t)leak->threads.count;
 	if (!index_map_get(known, thread + 1, &index)) {
-		TRY(VECTOR_PUSH(&leak->threads, (struct leak_thread){ thread }));
+		TRY(VECTOR_PUSH(&leak->threads, (struct leak_thread){ .thread = thread }));
 		TRY(index_map_put(known, thread + 1, index));
 	}
 	leak->threads.items[index].samples++;
@@ -160,7 +160,7 @@ static void sum_up(const struct leaks *leaks, struct viewer *viewer, double *by_
 
 struct error *ranking_build(struct leaks *leaks)
 {
-	struct viewer viewer = { &leaks->graph, &leaks->texts };
+	struct viewer viewer = { .graph = &leaks->graph, .texts = &leaks->texts };
 	struct names kinds = { 0 };
 	viewer_check(&viewer, classify(leaks, &kinds));
 	names_deinit(&kinds);

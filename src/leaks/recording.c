@@ -231,7 +231,7 @@ static void note_root(struct recording *recording, const struct heap_root *root)
 	if (!claim(recording, &recording->roots_seen, root->node))
 		return;
 	struct root_text *text = &recording->roots[recording->root_count++];
-	*text = (struct root_text){ root->node, root->kind };
+	*text = (struct root_text){ .node = root->node, .kind = root->kind };
 	const struct heap_root *thread = graph_thread(recording->graph, root->thread);
 	if (thread)
 		view_name_field(&recording->viewer, thread->node, &text->thread);
@@ -283,9 +283,10 @@ static void put_survivor(struct recording *recording, const struct survivor *sur
 
 struct error *recording_write(struct leaks *leaks, size_t top, struct buffer *to)
 {
-	struct recording recording = { &leaks->sampling,
-				       &leaks->graph,
-				       { &leaks->graph, &leaks->texts } };
+	struct recording recording = { .sampling = &leaks->sampling,
+				       .graph = &leaks->graph,
+				       .viewer = { .graph = &leaks->graph,
+						   .texts = &leaks->texts } };
 	recording.roots = viewer_allocate(&recording.viewer, leaks->survivors.count,
 					  sizeof(*recording.roots));
 	put_loaders(&recording);

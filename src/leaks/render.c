@@ -77,7 +77,7 @@ static void write_leak(struct document *document, const struct leaks *leaks,
 static void render_text(const struct leaks *leaks, size_t top, struct buffer *to)
 {
 	const struct sampling *sampling = &leaks->sampling;
-	struct document document = { FORMAT_TEXT, to };
+	struct document document = { .format = FORMAT_TEXT, .to = to };
 	size_t shown = min_u64(leaks->ranking.count, top ? top : DEFAULT_LEAKS);
 	document_heading(&document, true);
 	document_words(&document, "Allocated in JVM %d over %s, and still strongly reachable",
@@ -144,7 +144,7 @@ static void render_json(const struct leaks *leaks, size_t top, struct buffer *to
 	static const char *const selections[] = { "all", "per_thread", "filter" };
 	const struct sampling *sampling = &leaks->sampling;
 	const struct dump_summary *summary = &leaks->summary;
-	struct json json = { *to };
+	struct json json = { .text = *to };
 	json_open(&json, NULL, '{');
 	json_integer(&json, "schema", LEAKS_SCHEMA);
 	json_text(&json, "command", "leaks");

@@ -47,9 +47,9 @@ static struct error *add_frame(struct sampling *sampling, const int64_t *values,
 			       const char *const *texts)
 {
 	struct tracked_frame raw = { .line = (int32_t)values[0] };
-	struct sampled_frame frame = { { .line = raw.line },
-				       (int32_t)values[1],
-				       (int32_t)values[2] };
+	struct sampled_frame frame = { .view = { .line = raw.line },
+				       .bytecode = (int32_t)values[1],
+				       .modifiers = (int32_t)values[2] };
 	TRY(keep_class(sampling, texts[0], &raw, &frame.view));
 	TRY(keep_raw(sampling, texts[1], &raw.method));
 	TRY(keep_raw(sampling, texts[2], &raw.descriptor));
@@ -96,10 +96,11 @@ static struct error *read_member(struct sampling *sampling, const struct samplin
 static struct error *add_sample(struct sampling *sampling, const struct sampling_record *record)
 {
 	const int64_t *values = record->values;
-	struct tracked_object object = { (uint64_t)values[SAMPLE_HANDLE] };
-	struct sample sample = { (uint64_t)values[SAMPLE_SIZE], (uint64_t)values[SAMPLE_TIME],
-				 (uint64_t)values[SAMPLE_THRESHOLD],
-				 (int32_t)values[SAMPLE_LENGTH] };
+	struct tracked_object object = { .handle = (uint64_t)values[SAMPLE_HANDLE] };
+	struct sample sample = { .size = (uint64_t)values[SAMPLE_SIZE],
+				 .time = (uint64_t)values[SAMPLE_TIME],
+				 .threshold = (uint64_t)values[SAMPLE_THRESHOLD],
+				 .length = (int32_t)values[SAMPLE_LENGTH] };
 	if (record->link_count != 2 || sampling->samples.count >= MAX_SAMPLES || !sample.size ||
 	    sample.size > MAX_OBJECT_SIZE)
 		return reject();
@@ -129,8 +130,10 @@ static struct error *add_entry(struct sampling *sampling, const struct sampling_
 		TRY(read_member(sampling, record, texts[0], &member));
 		return VECTOR_PUSH(
 			&sampling->threads,
-			(struct sampled_thread){ member.name, (uint64_t)record->values[0],
-						 (uint64_t)record->values[1], member.parent });
+			(struct sampled_thread){ .name = member.name,
+						 .id = (uint64_t)record->values[0],
+						 .system_id = (uint64_t)record->values[1],
+						 .group = member.parent });
 	default:
 		return reject();
 	}

@@ -92,7 +92,7 @@ void write_chain(struct document *document, unsigned indent, const struct chain_
 			write_step(document, &chain->steps[i]);
 			continue;
 		}
-		struct step_view gap = { VIA_OMITTED };
+		struct step_view gap = { .via = VIA_OMITTED };
 		for (size_t k = 0; k < hidden; k++)
 			gap.repeats += chain->steps[i + k].repeats * chain->steps[i + k].period;
 		write_step(document, &gap);

@@ -218,7 +218,9 @@ static void write_roots(struct writing *writing)
 static void write_report(const struct report *report, enum format format, size_t detail,
 			 struct buffer *to)
 {
-	struct writing writing = { report, { format, to }, detail };
+	struct writing writing = { .report = report,
+				   .document = { .format = format, .to = to },
+				   .detail = detail };
 	if (format == FORMAT_HTML)
 		page_begin(report, to);
 	write_summary(&writing);

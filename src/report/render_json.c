@@ -94,7 +94,7 @@ static void add_roots(struct json *json, const struct report *report)
 
 void render_json(const struct report *report, struct buffer *to)
 {
-	struct json json = { *to };
+	struct json json = { .text = *to };
 	json_open(&json, NULL, '{');
 	json_integer(&json, "schema", REPORT_SCHEMA);
 	json_text(&json, "command", "report");

@@ -17,14 +17,17 @@ static struct limits limits_of(const struct report_options *options)
 		[FORMAT_HTML] = { 10, 30, 30 },
 	};
 	size_t top = options->top;
-	return top ? (struct limits){ top, top, top } : defaults[options->format];
+	return top ? (struct limits){ .suspects = top, .classes = top, .threads = top }
+		   : defaults[options->format];
 }
 
 static struct class_view view_total(struct viewer *viewer, const struct class_total *total)
 {
 	const struct heap_class *class = &viewer->graph->catalog.classes.items[total->class];
-	return (struct class_view){ view_class(viewer, class->name), class->id, total->shallow,
-				    total->retained };
+	return (struct class_view){ .name = view_class(viewer, class->name),
+				    .id = class->id,
+				    .shallow = total->shallow,
+				    .retained = total->retained };
 }
 
 static void view_totals(struct viewer *viewer, const struct tree *tree, size_t limit,
@@ -59,7 +62,8 @@ static const char *view_field_to(struct viewer *viewer, uint32_t holder, uint32_
 				step_field(
 					graph,
 					&(struct chain_step){
-						holder, edge - graph->first_edge.items[holder] }));
+						.holder = holder,
+						.slot = edge - graph->first_edge.items[holder] }));
 	return NULL;
 }
 
@@ -72,7 +76,9 @@ static void view_picture(struct viewer *viewer, const struct tree *tree, struct 
 	for (size_t i = 0; report->cells.items && i < cells.count; i++) {
 		const struct cell *cell = &cells.items[i];
 		struct cell_view *view = &report->cells.items[report->cells.count++];
-		*view = (struct cell_view){ cell->depth, cell->count, cell->retained };
+		*view = (struct cell_view){ .depth = cell->depth,
+					    .count = cell->count,
+					    .retained = cell->retained };
 		above[cell->depth + 1] = cell->node;
 		if (!cell->node)
 			continue;
@@ -104,8 +110,9 @@ static void view_suspects(struct viewer *viewer, const suspect_vector *suspects,
 			const struct suspect *suspect = &suspects->items[i];
 			struct suspect_view *view =
 				&report->suspects.items[report->suspects.count++];
-			*view = (struct suspect_view){ view_object(viewer, suspect->node),
-						       suspect->count, suspect->retained };
+			*view = (struct suspect_view){ .object = view_object(viewer, suspect->node),
+						       .count = suspect->count,
+						       .retained = suspect->retained };
 			if (suspect->count > 1)
 				view->object.class = view_class(
 					viewer, graph_class(viewer->graph, suspect->node)->name);
@@ -121,7 +128,7 @@ static void view_suspects(struct viewer *viewer, const suspect_vector *suspects,
 static struct error *analyse(struct graph *graph, const struct report_options *options,
 			     struct report *report)
 {
-	struct viewer viewer = { graph, &report->texts };
+	struct viewer viewer = { .graph = graph, .texts = &report->texts };
 	struct limits limits = limits_of(options);
 	struct tree tree;
 	suspect_vector suspects = { 0 };
@@ -146,7 +153,9 @@ struct error *report_build(int file, const char *source, const struct report_opt
 			   struct report *ret)
 {
 	struct graph graph;
-	struct graph_options loading = { options->workers, options->memory_limit, options->cancel };
+	struct graph_options loading = { .workers = options->workers,
+					 .memory_limit = options->memory_limit,
+					 .cancel = options->cancel };
 	struct error *error = graph_load(file, &loading, &graph);
 	*ret = (struct report){ .source = source,
 				.time = graph.reader.time,

@@ -56,7 +56,9 @@ static uint32_t find_group(struct viewer *viewer, struct groups *groups, uint32_
 		if (index_map_get(&groups->by_node, node, &index)) // only in a cycle
 			continue;
 		viewer_check(viewer,
-			     VECTOR_PUSH(&groups->all, (struct found_group){ node, index, 1 }));
+			     VECTOR_PUSH(&groups->all, (struct found_group){ .node = node,
+									     .parent = index,
+									     .weight = 1 }));
 		index = (uint32_t)groups->all.count - 1;
 		viewer_check(viewer, index_map_put(&groups->by_node, node, index));
 	}
@@ -109,7 +111,9 @@ void view_threads(struct viewer *viewer, const struct tree *tree, size_t limit,
 		bool failed = has_failed(&graph->catalog, root);
 		uint64_t rank =
 			(uint64_t)failed << 63 | tree_retained(tree, tree->places[root->node]);
-		viewer_check(viewer, VECTOR_PUSH(&ranking, (struct ranked){ rank, root, failed }));
+		viewer_check(viewer, VECTOR_PUSH(&ranking, (struct ranked){ .rank = rank,
+									    .root = root,
+									    .failed = failed }));
 	}
 	VECTOR_SORT(&ranking, compare_ranked);
 	ret->total = ranking.count;

@@ -65,15 +65,17 @@ struct object_view view_object(struct viewer *viewer, uint32_t node)
 struct frame_view view_frame(struct viewer *viewer, uint32_t frame)
 {
 	const struct heap_frame *known = &viewer->graph->catalog.frames.items[frame];
-	return (struct frame_view){ view_class(viewer, known->class_name),
-				    view_name(viewer, known->method),
-				    view_name(viewer, known->file), known->line };
+	return (struct frame_view){ .class = view_class(viewer, known->class_name),
+				    .method = view_name(viewer, known->method),
+				    .file = view_name(viewer, known->file),
+				    .line = known->line };
 }
 
 void view_name_field(struct viewer *viewer, uint32_t node, const char **to)
 {
 	*to = "";
-	struct text_request request = { graph_field(viewer->graph, node, "name"), to };
+	struct text_request request = { .node = graph_field(viewer->graph, node, "name"),
+					.to = to };
 	viewer_check(viewer, VECTOR_PUSH(&viewer->requests, request));
 }
 
@@ -130,14 +132,22 @@ void view_chain(struct viewer *viewer, const struct chain *chain, struct chain_v
 	for (uint32_t at = 0; at < chain->step_count; at += chain->steps[at].period) {
 		if (chain->omitted && at == chain->omitted_at)
 			ret->steps[ret->step_count++] =
-				(struct step_view){ VIA_OMITTED, chain->omitted, 1, "", { "" } };
+				(struct step_view){ .via = VIA_OMITTED,
+						    .repeats = chain->omitted,
+						    .period = 1,
+						    .name = "",
+						    .object = { "" } };
 		const struct chain_step *fold = &chain->steps[at];
 		struct buffer name = { 0 };
 		enum via via = append_step(viewer, &name, fold);
 		for (uint32_t i = 1; i < fold->period; i++)
 			append_step(viewer, &name, &fold[i]);
 		ret->steps[ret->step_count++] =
-			(struct step_view){ via, fold->repeats, fold->period, keep(viewer, &name),
-					    view_object(viewer, fold[fold->period - 1].node) };
+			(struct step_view){ .via = via,
+					    .repeats = fold->repeats,
+					    .period = fold->period,
+					    .name = keep(viewer, &name),
+					    .object = view_object(viewer,
+								  fold[fold->period - 1].node) };
 	}
 }

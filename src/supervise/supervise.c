@@ -82,7 +82,10 @@ static void serve_hello(struct supervisor *supervisor, struct member *member,
 
 static struct oom_event event_of(const struct call *call)
 {
-	struct oom_event event = { true, call->message.kind, "", call->message.stack_address };
+	struct oom_event event = { .happened = true,
+				   .kind = call->message.kind,
+				   .message = "",
+				   .stack_address = call->message.stack_address };
 	TEXT_COPY(event.message, call->message.text);
 	if (call->message.type != MESSAGE_HOOK)
 		return event;
@@ -159,7 +162,7 @@ static void serve_failure(struct supervisor *supervisor, struct member *member,
 	if (*event.message && !(options->kinds >> event.kind & 1))
 		return;
 	member->failed = true;
-	member->summary = (struct dump_summary){ member->identity, event };
+	member->summary = (struct dump_summary){ .jvm = member->identity, .event = event };
 	supervisor->roster.failure_count++;
 	struct error *error =
 		supervisor->roster.dump_count++ < options->max_dumps
@@ -303,8 +306,10 @@ static struct error *set_variables(const struct supervisor *supervisor,
 				   const struct agent_file *agent)
 {
 	const struct run_options *options = supervisor->options;
-	struct variable_options wanted = { agent, supervisor->channel.address.sun_path,
-					   options->kinds, openj9_is_in_reach(options->command) };
+	struct variable_options wanted = { .agent = agent,
+					   .socket = supervisor->channel.address.sun_path,
+					   .kinds = options->kinds,
+					   .for_openj9 = openj9_is_in_reach(options->command) };
 	struct error *gap;
 	TRY(variables_set(&wanted, &gap));
 	if (gap)
@@ -353,7 +358,9 @@ struct error *supervise(const struct run_options *options, struct run_result *re
 	sigprocmask(SIG_BLOCK, &blocked, &inherited);
 
 	*ret = (struct run_result){ 0 };
-	struct supervisor supervisor = { options, ret, .channel.listener = -1 };
+	struct supervisor supervisor = { .options = options,
+					 .result = ret,
+					 .channel.listener = -1 };
 	struct error *error = start(&supervisor, &handled, &inherited);
 	serve(&supervisor);
 	channel_close(&supervisor.channel);

@@ -66,7 +66,7 @@ static int compare_requests(const void *a, const void *b)
 
 struct error *texts_read(struct graph *graph, text_requests *requests, struct names *names)
 {
-	struct rereading rereading = { graph };
+	struct rereading rereading = { .graph = graph };
 	VECTOR_SORT(requests, compare_requests);
 	VECTOR_FOR_EACH (request, requests) {
 		uint32_t array = graph_field(graph, request->node, "value");

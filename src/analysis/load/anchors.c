@@ -24,8 +24,10 @@ static bool is_permanent(const struct graph *graph, const struct heap_class *cla
 
 static struct error *add_root(struct graph *graph, enum root_kind kind, uint32_t node)
 {
-	return VECTOR_PUSH(&graph->catalog.roots,
-			   (struct heap_root){ graph->ids.items[node], kind, node, NO_THREAD });
+	return VECTOR_PUSH(&graph->catalog.roots, (struct heap_root){ .id = graph->ids.items[node],
+								      .kind = kind,
+								      .node = node,
+								      .thread = NO_THREAD });
 }
 
 static int compare_roots(const void *a, const void *b)

@@ -89,7 +89,7 @@ static void add_string(struct catalog *catalog, struct hprof_reader *reader,
 {
 	size_t length = min_u64(item->end - item->body, SIZE_NOTES_MAX_LENGTH);
 	const uint8_t *text = hprof_view(reader, item->body, length);
-	struct visit visit = { catalog, reader };
+	struct visit visit = { .catalog = catalog, .reader = reader };
 	// The JDK writes a program's string literals too, but under ids that are addresses.
 	bool may_be_ours = reader->id_size == 8 && item->id <= UINT32_MAX;
 	if (!text || (may_be_ours && size_notes_parse(text, length, add_size_note, &visit)))
@@ -173,7 +173,9 @@ static void add_class_record(struct catalog *catalog, struct hprof_reader *reade
 	// JDK 8 writes some array classes twice.
 	if (reader->error || catalog->classes.items[index].links.count)
 		return;
-	struct visit visit = { catalog, reader, &catalog->classes.items[index] };
+	struct visit visit = { .catalog = catalog,
+			       .reader = reader,
+			       .class = &catalog->classes.items[index] };
 	uint64_t ids[LINK_FIRST_STATIC] = { item->class_id };
 	hprof_class_links(reader, item, ids + LINK_LOADER);
 	for (size_t i = 0; i < LINK_FIRST_STATIC; i++) {
@@ -197,9 +199,11 @@ static void add_root(struct catalog *catalog, struct hprof_reader *reader,
 		[HPROF_ROOT_MONITOR] = ROOT_MONITOR,
 		[HPROF_ROOT_THREAD] = ROOT_THREAD,
 	};
-	struct heap_root root = { item->id,
-				  item->tag < COUNT_OF(kinds) ? kinds[item->tag] : ROOT_VM_INTERNAL,
-				  .thread = NO_THREAD, .detail = (uint32_t)NO_FRAME };
+	struct heap_root root = { .id = item->id,
+				  .kind = item->tag < COUNT_OF(kinds) ? kinds[item->tag]
+								      : ROOT_VM_INTERNAL,
+				  .thread = NO_THREAD,
+				  .detail = (uint32_t)NO_FRAME };
 	if (root.kind >= ROOT_THREAD && root.kind <= ROOT_THREAD_BLOCK)
 		root.thread = (uint32_t)hprof_number(reader, item->body, 4);
 	if (root.kind >= ROOT_THREAD && root.kind <= ROOT_JNI_LOCAL)

@@ -117,7 +117,8 @@ static void adopt_edges(struct graph *graph, u64_vector *references)
 		memmove(edges + start, references->items + start,
 			min_u64(CHUNK, count - start) * sizeof(*edges));
 	uint32_t *shrunk = realloc(edges, (count + 1) * sizeof(*edges));
-	graph->edges = (u32_vector){ shrunk ? shrunk : edges, count, count };
+	graph->edges =
+		(u32_vector){ .items = shrunk ? shrunk : edges, .count = count, .capacity = count };
 	*references = (u64_vector){ 0 };
 }
 
@@ -162,13 +163,13 @@ struct error *link_graph(struct graph *graph, u64_vector *references,
 {
 	uint32_t count = graph_node_count(graph);
 	// The factor is unforeseeable, so that no file can be made to collide.
-	struct linking linking = { { .home_count = 2 * (uint64_t)count,
-				     .size = 2 * (uint64_t)count + (1 << NEIGHBOUR_BITS),
-				     .factor = (clock_now() * 0x9e3779b97f4a7c15ULL) | 1,
-				     .shift = graph->id_shift,
-				     .ids = graph->ids.items },
-				   count,
-				   references };
+	struct linking linking = { .table = { .home_count = 2 * (uint64_t)count,
+					      .size = 2 * (uint64_t)count + (1 << NEIGHBOUR_BITS),
+					      .factor = (clock_now() * 0x9e3779b97f4a7c15ULL) | 1,
+					      .shift = graph->id_shift,
+					      .ids = graph->ids.items },
+				   .node_count = count,
+				   .references = references };
 	linking.table.slots = pages_allocate(linking.table.size, sizeof(uint32_t));
 	if (!linking.table.slots)
 		return error_out_of_memory();

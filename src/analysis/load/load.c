@@ -273,7 +273,7 @@ static struct error *load(struct loading *loading, int file)
 struct error *graph_load(int file, const struct graph_options *options, struct graph *ret)
 {
 	*ret = (struct graph){ .cancel = options->cancel };
-	struct loading loading = { ret, options };
+	struct loading loading = { .graph = ret, .options = options };
 	struct error *error = load(&loading, file);
 	VECTOR_FREE(&loading.references);
 	return error;

@@ -42,8 +42,8 @@ static struct layout guess_layout(const struct graph *graph)
 					       { 16, 8, .padded = true },
 					       { 16, 4, .padded = true } };
 	if (graph->reader.id_size == 4)
-		return (struct layout){ 8, 4, SIZE_UNIT };
-	struct layout best = { 12, 4, SIZE_UNIT };
+		return (struct layout){ .header = 8, .reference = 4, .alignment = SIZE_UNIT };
+	struct layout best = { .header = 12, .reference = 4, .alignment = SIZE_UNIT };
 	int64_t best_fit = 0;
 	for (size_t i = 0; i < COUNT_OF(known); i++) {
 		struct layout layout = known[i];
@@ -97,7 +97,9 @@ void shallow_sizes_set(struct graph *graph)
 {
 	const struct catalog *catalog = &graph->catalog;
 	graph->exact_sizes = catalog->alignment && catalog->reference_size;
-	struct layout layout = { 0, catalog->reference_size, catalog->alignment };
+	struct layout layout = { .header = 0,
+				 .reference = catalog->reference_size,
+				 .alignment = catalog->alignment };
 	if (!graph->exact_sizes) {
 		layout = guess_layout(graph);
 		guess_class_sizes(graph, layout);

@@ -86,8 +86,11 @@ static void end_with_fold(struct chain *chain, struct chain_step *fold, uint32_t
 {
 	const struct chain_step *round = chain->steps + chain->step_count - period;
 	for (uint32_t i = 0; i < period; i++)
-		fold[i] = (struct chain_step){ round[i].holder, round[i].slot, round[i].node,
-					       repeats, i ? 0 : period };
+		fold[i] = (struct chain_step){ .holder = round[i].holder,
+					       .slot = round[i].slot,
+					       .node = round[i].node,
+					       .repeats = repeats,
+					       .period = i ? 0 : period };
 	chain->step_count = (uint32_t)(fold - chain->steps) + period;
 }
 
@@ -133,12 +136,16 @@ static void extend(const struct finder *finder, struct chain *chain, uint32_t no
 {
 	struct arrival arrival = finder->arrivals[node];
 	if (!arrival.holder) {
-		*chain = (struct chain){ &finder->graph->catalog.roots.items[arrival.slot] };
+		*chain =
+			(struct chain){ .root = &finder->graph->catalog.roots.items[arrival.slot] };
 		return;
 	}
 	chain->length++;
-	chain->steps[chain->step_count++] =
-		(struct chain_step){ arrival.holder, arrival.slot, node, 1, 1 };
+	chain->steps[chain->step_count++] = (struct chain_step){ .holder = arrival.holder,
+								 .slot = arrival.slot,
+								 .node = node,
+								 .repeats = 1,
+								 .period = 1 };
 	fold_end(finder->graph, chain);
 	if (chain->step_count == MAX_CHAIN_STEPS)
 		omit_middle(chain);
@@ -199,9 +206,11 @@ static struct error *find(struct finder *finder, const uint32_t *targets, size_t
 struct error *chains_find(const struct graph *graph, const uint32_t *targets, size_t count,
 			  struct chain *ret)
 {
-	struct finder finder = { graph,
-				 pages_allocate(graph_node_count(graph), sizeof(struct arrival)),
-				 pages_allocate(graph_node_count(graph), sizeof(uint32_t)) };
+	struct finder finder = {
+		.graph = graph,
+		.arrivals = pages_allocate(graph_node_count(graph), sizeof(struct arrival)),
+		.queue = pages_allocate(graph_node_count(graph), sizeof(uint32_t))
+	};
 	struct error *error = finder.arrivals && finder.queue ? find(&finder, targets, count, ret)
 							      : error_out_of_memory();
 	free(finder.arrivals);

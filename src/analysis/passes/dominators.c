@@ -176,7 +176,11 @@ struct error *tree_build(const struct graph *graph, struct tree *ret)
 			error = error_out_of_memory();
 	if (!error)
 		error = solve(&work);
-	*ret = (struct tree){ work.count, work.node_by_place, work.ends, NULL, work.nodes };
+	*ret = (struct tree){ .count = work.count,
+			      .nodes = work.node_by_place,
+			      .ends = work.ends,
+			      .bytes_before = NULL,
+			      .places = work.nodes };
 	free(work.parents);
 	free(work.semis);
 	free(work.places);

@@ -104,8 +104,10 @@ static struct error *open_part(struct drawing *drawing, struct part *part)
 
 struct error *picture_build(const struct graph *graph, const struct tree *tree, cell_vector *ret)
 {
-	struct drawing drawing = { graph, tree,
-				   calloc(graph->catalog.classes.count, sizeof(struct part)) };
+	struct drawing drawing = { .graph = graph,
+				   .tree = tree,
+				   .by_class = calloc(graph->catalog.classes.count,
+						      sizeof(struct part)) };
 	struct error *error = drawing.by_class ? add_lone_part(&drawing, 0) : error_out_of_memory();
 	while (drawing.pending.count) {
 		struct part part = drawing.pending.items[--drawing.pending.count];

@@ -2,7 +2,7 @@
 
 struct error *reach_init(struct reach *reach, const struct graph *graph)
 {
-	*reach = (struct reach){ graph, calloc(graph_node_count(graph), 1) };
+	*reach = (struct reach){ .graph = graph, .distances = calloc(graph_node_count(graph), 1) };
 	return reach->distances ? NULL : error_out_of_memory();
 }
 

@@ -137,9 +137,11 @@ static struct error *add_object(struct search *search, uint32_t start)
 	for (size_t count = 1, splits = 0; count > 0;) {
 		uint32_t place = descend(search, pending[--count]);
 		if (splits == MAX_SPLITS || !falls_into_parts(search, place)) {
-			TRY(VECTOR_PUSH(&search->candidates,
-					(struct candidate){ tree_retained(search->tree, place),
-							    place, 1 }));
+			TRY(VECTOR_PUSH(
+				&search->candidates,
+				(struct candidate){ .retained = tree_retained(search->tree, place),
+						    .largest = place,
+						    .count = 1 }));
 			continue;
 		}
 		splits++;
@@ -210,7 +212,8 @@ static struct error *describe(const struct search *search, const struct candidat
 			      struct amount *amounts, class_totals *found, struct suspect *ret)
 {
 	const struct tree *tree = search->tree;
-	*ret = (struct suspect){ tree->nodes[candidate->largest], candidate->count,
+	*ret = (struct suspect){ .node = tree->nodes[candidate->largest],
+				 .count = candidate->count,
 				 .retained.size = candidate->retained };
 	const uint32_t *members =
 		candidate->count > 1
@@ -221,7 +224,7 @@ static struct error *describe(const struct search *search, const struct candidat
 		for (uint32_t place = members[i]; place < tree->ends[members[i]]; place++) {
 			uint32_t class = class_at(search, place);
 			if (!amounts[class].count++)
-				TRY(VECTOR_PUSH(found, (struct class_total){ class }));
+				TRY(VECTOR_PUSH(found, (struct class_total){ .class = class }));
 			amounts[class].size +=
 				tree->bytes_before[place + 1] - tree->bytes_before[place];
 		}
@@ -241,8 +244,10 @@ struct error *suspects_find(const struct graph *graph, const struct tree *tree, 
 			    suspect_vector *ret)
 {
 	size_t class_count = graph->catalog.classes.count;
-	struct search search = { graph, tree, tree_retained(tree, 0),
-				 calloc(class_count, sizeof(*search.groups)) };
+	struct search search = { .graph = graph,
+				 .tree = tree,
+				 .total = tree_retained(tree, 0),
+				 .groups = calloc(class_count, sizeof(*search.groups)) };
 	uint64_t *sums = calloc(class_count, sizeof(*sums));
 	struct amount *amounts = calloc(class_count, sizeof(*amounts));
 	class_totals found = { 0 };

@@ -19,7 +19,7 @@ struct error *totals_by_class(const struct graph *graph, const struct tree *tree
 	size_t count = graph->catalog.classes.count;
 	struct class_total *totals = calloc(count, sizeof(*totals));
 	uint32_t *counted_until = calloc(count, sizeof(*counted_until));
-	*ret = (class_totals){ totals, 0, count };
+	*ret = (class_totals){ .items = totals, .count = 0, .capacity = count };
 	if (!totals || !counted_until) {
 		free(counted_until);
 		return error_out_of_memory();

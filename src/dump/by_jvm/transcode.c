@@ -71,7 +71,10 @@ static struct error *check_and_write(struct copy *copy)
 	survey(copy, &reader);
 	struct error *error = hprof_reader_finish(&reader);
 	if (!error)
-		return task_write(task, &(struct gzip_source){ produce, copy, copy->starts.count },
+		return task_write(task,
+				  &(struct gzip_source){ .produce = produce,
+							 .context = copy,
+							 .job_count = copy->starts.count },
 				  &task->cancel);
 	error = error_with_context(error, "the JVM's own dump is not whole");
 	if (error != error_out_of_memory()) {
@@ -85,7 +88,9 @@ static struct error *check_and_write(struct copy *copy)
 struct error *transcode(struct task *task, int file)
 {
 	off_t size = lseek(file, 0, SEEK_END);
-	struct copy copy = { task, input_of_file(file), size < 0 ? 0 : (uint64_t)size };
+	struct copy copy = { .task = task,
+			     .file = input_of_file(file),
+			     .size = size < 0 ? 0 : (uint64_t)size };
 	struct error *error = check_and_write(&copy);
 	file_redaction_deinit(&copy.redaction);
 	VECTOR_FREE(&copy.starts);

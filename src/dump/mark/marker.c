@@ -171,9 +171,10 @@ static struct error *count_object(struct scanner *scanner, uint64_t address,
 	}
 	scanner->found++;
 	pthread_mutex_lock(&scanner->marker->lock);
-	struct error *error =
-		VECTOR_PUSH(&scanner->marks->large_arrays,
-			    (struct large_array){ address, object->class, object->length });
+	struct error *error = VECTOR_PUSH(&scanner->marks->large_arrays,
+					  (struct large_array){ .address = address,
+								.class = object->class,
+								.length = object->length });
 	pthread_mutex_unlock(&scanner->marker->lock);
 	return error;
 }
@@ -306,7 +307,10 @@ static struct error *drain_queue(void *context, unsigned worker, const struct ca
 	struct scanner *scanner = malloc(sizeof(*scanner));
 	if (!scanner)
 		return error_out_of_memory();
-	*scanner = (struct scanner){ marker, marker->marks, *marker->image->heap, cancel,
+	*scanner = (struct scanner){ .marker = marker,
+				     .marks = marker->marks,
+				     .heap = *marker->image->heap,
+				     .cancel = cancel,
 				     .block = NO_BLOCK };
 	struct error *error =
 		cache_init(&scanner->cache, marker->image->memory,
@@ -340,8 +344,8 @@ struct error *marker_add(struct marker *marker, uint64_t address)
 struct error *marker_init(struct marker *marker, const struct image *image, struct marks *marks)
 {
 	const struct vm *vm = image->vm;
-	*marker = (struct marker){ image,
-				   marks,
+	*marker = (struct marker){ .image = image,
+				   .marks = marks,
 				   .resident = image->heap->size,
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
 				   .changed = PTHREAD_COND_INITIALIZER,

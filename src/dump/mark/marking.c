@@ -151,7 +151,7 @@ struct error *mark_reachable(struct image *image, const struct cancel *cancel, s
 	ret->heap = image->heap;
 	ret->block_count = divide_up(image->heap->size, BLOCK_SIZE);
 	ret->blocks = calloc(ret->block_count, sizeof(*ret->blocks));
-	struct marking marking = { image, ret };
+	struct marking marking = { .image = image, .marks = ret };
 	struct error *error = ret->blocks ? mark_all(&marking, cancel) : error_out_of_memory();
 	roots_end(marking.roots);
 	marker_deinit(&marking.marker);

@@ -7,7 +7,7 @@
 struct error *verifier_init(struct verifier *verifier, struct image *image,
 			    const struct marks *marks)
 {
-	*verifier = (struct verifier){ image, marks };
+	*verifier = (struct verifier){ .image = image, .marks = marks };
 	spaces_read(&image->reader, image->heap, &verifier->spaces);
 	spaces_list_buffer_ends(&image->reader, &verifier->buffer_ends);
 	return image_check(image);

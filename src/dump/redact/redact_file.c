@@ -54,10 +54,11 @@ static void add_field(void *context, const struct hprof_declared_field *declared
 	char holder[96], name[96];
 	read_string(survey, survey->class->name, holder);
 	read_string(survey, declared->name, name);
-	struct file_field field = { declared->name, declared->type,
-				    redact_keeps_field(holder, name),
-				    redact_keeps_text(holder, name),
-				    redact_is_string_value(holder, name) };
+	struct file_field field = { .name = declared->name,
+				    .type = declared->type,
+				    .kept = redact_keeps_field(holder, name),
+				    .leads_to_text = redact_keeps_text(holder, name),
+				    .is_string_value = redact_is_string_value(holder, name) };
 	hprof_fail(survey->reader, VECTOR_PUSH(&survey->class->fields, field));
 }
 
@@ -78,7 +79,7 @@ static void learn_names(struct survey *survey, const struct hprof_item *item)
 		hprof_fail(reader, VECTOR_PUSH(&redaction->strings,
 					       (struct address_range){ item->body, item->end }));
 	} else if (!item->in_segment && item->tag == HPROF_LOAD_CLASS) {
-		struct file_class class = { use_string(survey, item->body + 8 + id_size) };
+		struct file_class class = { .name = use_string(survey, item->body + 8 + id_size) };
 		remember(survey, &redaction->class_by_id,
 			 hprof_number(reader, item->body + 4, id_size), redaction->classes.count);
 		hprof_fail(reader, VECTOR_PUSH(&redaction->classes, class));
@@ -101,9 +102,10 @@ static const struct file_field *next_field(const struct file_redaction *redactio
 					   struct field_cursor *cursor)
 {
 	if (!cursor->depth)
-		*cursor = (struct field_cursor){
-			find_class(redaction, item->class_id), 0, 1, { item->body, item->body }
-		};
+		*cursor = (struct field_cursor){ .class = find_class(redaction, item->class_id),
+						 .index = 0,
+						 .depth = 1,
+						 .value = { item->body, item->body } };
 	while (cursor->class && cursor->index == cursor->class->fields.count) {
 		cursor->class = cursor->depth++ < MAX_CLASS_DEPTH
 					? find_class(redaction, cursor->class->super)
@@ -144,7 +146,7 @@ void file_redaction_prepare(struct file_redaction *redaction, struct hprof_reade
 	void (*const passes[])(struct survey *, const struct hprof_item *) = { learn_names,
 									       learn_texts,
 									       learn_texts };
-	struct survey survey = { redaction, reader };
+	struct survey survey = { .redaction = redaction, .reader = reader };
 	struct hprof_cursor start = reader->at;
 	for (size_t pass = 0; pass < COUNT_OF(passes); pass++) {
 		struct hprof_item item;
@@ -192,7 +194,7 @@ static void erase_instance(const struct file_redaction *redaction, const struct 
 void file_redaction_apply(const struct file_redaction *redaction, struct hprof_reader *reader,
 			  struct address_range part, uint8_t *bytes)
 {
-	struct eraser eraser = { reader, part, bytes };
+	struct eraser eraser = { .reader = reader, .part = part, .bytes = bytes };
 	for (struct hprof_item item; reader->at.offset < part.end && hprof_next(reader, &item);) {
 		// The JVM writes its whole symbol table, which has the program's string literals.
 		if (!item.in_segment && item.tag == HPROF_STRING &&

@@ -51,7 +51,7 @@ static struct error *put_frames(struct citing *citing, const struct image *image
 			TRY(index_map_put(&citing->serial_by_name, class->name,
 					  class_index(&image->classes, class) + 1));
 	VECTOR_FOR_EACH (frame, &image->tracked->frames) {
-		struct hprof_frame record = { id++, .line = frame->line };
+		struct hprof_frame record = { .id = id++, .line = frame->line };
 		TRY(intern(citing, frame->method, &record.method_name));
 		TRY(intern(citing, frame->descriptor, &record.signature));
 		TRY(intern(citing, frame->file, &record.source_file));
@@ -85,7 +85,7 @@ struct error *allocation_traces_put(struct image *image, const struct marks *mar
 {
 	if (!image->tracked)
 		return NULL;
-	struct citing citing = { &image->classes.names,
+	struct citing citing = { .names = &image->classes.names,
 				 .last_class_serial = (uint32_t)image->classes.all.count,
 				 .to = to };
 	u64_vector ids = { 0 };

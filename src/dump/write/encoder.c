@@ -189,9 +189,14 @@ static struct error *put_instances(const struct encoder *encoder, const struct j
 		return error_out_of_memory();
 	for (size_t at = 0; at < count; at += BATCH_SIZE)
 		store_instances(encoder, class,
-				(struct column){ entries + at, min_u64(count - at, BATCH_SIZE), 0,
-						 records + at * stride, stride });
-	return VECTOR_PUSH(&to->runs, (struct stride_run){ start, to->bytes.size, stride });
+				(struct column){ .entries = entries + at,
+						 .count = min_u64(count - at, BATCH_SIZE),
+						 .offset = 0,
+						 .to = records + at * stride,
+						 .stride = stride });
+	return VECTOR_PUSH(
+		&to->runs,
+		(struct stride_run){ .start = start, .end = to->bytes.size, .stride = stride });
 }
 
 // `from` is NULL for a blank array.

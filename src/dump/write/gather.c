@@ -9,7 +9,7 @@ _Static_assert(MAX_CLASSES <= TAG_INDEX, "a tag holds any class");
 struct error *gatherer_init(struct gatherer *gatherer, const struct image *image,
 			    const struct marks *marks)
 {
-	*gatherer = (struct gatherer){ image, marks };
+	*gatherer = (struct gatherer){ .image = image, .marks = marks };
 	return cache_init(&gatherer->cache, image->memory, GATHERER_CACHE_SIZE);
 }
 

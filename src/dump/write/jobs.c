@@ -31,7 +31,10 @@ static struct error *note_use(struct cutter *cutter, uint64_t start, uint64_t en
 
 static struct error *end_run(struct cutter *cutter, uint64_t end)
 {
-	struct job job = { JOB_OBJECTS, cutter->run_start, end, .needed_from = cutter->run_start };
+	struct job job = { .kind = JOB_OBJECTS,
+			   .start = cutter->run_start,
+			   .end = end,
+			   .needed_from = cutter->run_start };
 	cutter->run_start = end;
 	return cutter->run_size && job.start < end ? VECTOR_PUSH(&cutter->job_list->jobs, job)
 						   : NULL;
@@ -51,9 +54,13 @@ static struct error *add_array(struct cutter *cutter, const struct large_array *
 	cutter->job_list->cut_arrays += length < array->length;
 	cutter->job_list->size += length * field_type_size(class->element_type);
 	for (uint64_t index = 0; index < length; index += step)
-		TRY(VECTOR_PUSH(&cutter->job_list->jobs,
-				(struct job){ JOB_ARRAY, index, min_u64(index + step, length),
-					      array, elements + (index << class->element_shift) }));
+		TRY(VECTOR_PUSH(
+			&cutter->job_list->jobs,
+			(struct job){ .kind = JOB_ARRAY,
+				      .start = index,
+				      .end = min_u64(index + step, length),
+				      .array = array,
+				      .needed_from = elements + (index << class->element_shift) }));
 	cutter->run_start = end;
 	return NULL;
 }
@@ -94,12 +101,13 @@ struct error *job_list_build(const struct marks *marks, size_t prelude_size, str
 	uint64_t start = marks->heap->start;
 	for (uint64_t at = 0; at < prelude_size; at += GZIP_BLOCK_SIZE)
 		TRY(VECTOR_PUSH(&ret->jobs,
-				(struct job){ JOB_PRELUDE, at,
-					      min_u64(at + GZIP_BLOCK_SIZE, prelude_size),
+				(struct job){ .kind = JOB_PRELUDE,
+					      .start = at,
+					      .end = min_u64(at + GZIP_BLOCK_SIZE, prelude_size),
 					      .needed_from = start }));
 	struct cutter cutter = { .job_list = ret, .run_start = start, .used_until = start };
 	TRY(add_heap(&cutter, marks));
-	return VECTOR_PUSH(&ret->jobs, (struct job){ JOB_END, .needed_from = start });
+	return VECTOR_PUSH(&ret->jobs, (struct job){ .kind = JOB_END, .needed_from = start });
 }
 
 void job_list_deinit(struct job_list *job_list)

@@ -44,7 +44,8 @@ static struct error *put_thread(void *context, struct oop thread, uint32_t seria
 	end_trace(builder); // before the first thread, that writes the empty trace
 	builder->thread_serial = serial;
 	builder->prelude->thread_count++;
-	return put_root(builder, (struct hprof_root){ HPROF_ROOT_THREAD, thread.address,
+	return put_root(builder, (struct hprof_root){ .tag = HPROF_ROOT_THREAD,
+						      .object = thread.address,
 						      .thread_serial = serial });
 }
 
@@ -53,12 +54,12 @@ static struct error *put_frame(void *context, const struct stack_frame *frame)
 	struct builder *builder = context;
 	const struct java_class *holder =
 		class_by_mirror(&builder->image->classes, frame->holder.address);
-	struct hprof_frame record = { 0,
-				      frame->method_name,
-				      frame->signature,
-				      frame->source_file,
-				      class_serial(builder, holder),
-				      frame->line };
+	struct hprof_frame record = { .id = 0,
+				      .method_name = frame->method_name,
+				      .signature = frame->signature,
+				      .source_file = frame->source_file,
+				      .class_serial = class_serial(builder, holder),
+				      .line = frame->line };
 	size_t known = builder->frames.all.count;
 	uint32_t id;
 	TRY(names_intern(&builder->frames, &record, sizeof(record), &id));
@@ -70,36 +71,46 @@ static struct error *put_frame(void *context, const struct stack_frame *frame)
 
 static struct error *put_java_local(void *context, struct oop object, struct frame_ref frame)
 {
-	return put_root(context, (struct hprof_root){ HPROF_ROOT_JAVA_FRAME, object.address, 0,
-						      frame.thread_serial, frame.depth });
+	return put_root(context, (struct hprof_root){ .tag = HPROF_ROOT_JAVA_FRAME,
+						      .object = object.address,
+						      .handle = 0,
+						      .thread_serial = frame.thread_serial,
+						      .depth = frame.depth });
 }
 
 static struct error *put_jni_local(void *context, struct oop object, struct frame_ref frame)
 {
-	return put_root(context, (struct hprof_root){ HPROF_ROOT_JNI_LOCAL, object.address, 0,
-						      frame.thread_serial, frame.depth });
+	return put_root(context, (struct hprof_root){ .tag = HPROF_ROOT_JNI_LOCAL,
+						      .object = object.address,
+						      .handle = 0,
+						      .thread_serial = frame.thread_serial,
+						      .depth = frame.depth });
 }
 
 static struct error *put_jni_global(void *context, struct oop object, uint64_t handle)
 {
-	return put_root(context,
-			(struct hprof_root){ HPROF_ROOT_JNI_GLOBAL, object.address, handle });
+	return put_root(context, (struct hprof_root){ .tag = HPROF_ROOT_JNI_GLOBAL,
+						      .object = object.address,
+						      .handle = handle });
 }
 
 static struct error *put_sticky_class(void *context, struct oop mirror)
 {
-	return put_root(context, (struct hprof_root){ HPROF_ROOT_STICKY_CLASS, mirror.address });
+	return put_root(context, (struct hprof_root){ .tag = HPROF_ROOT_STICKY_CLASS,
+						      .object = mirror.address });
 }
 
 static struct error *put_monitor(void *context, struct oop object, uint32_t thread_serial)
 {
 	(void)thread_serial; // the record has no place for it
-	return put_root(context, (struct hprof_root){ HPROF_ROOT_MONITOR, object.address });
+	return put_root(context,
+			(struct hprof_root){ .tag = HPROF_ROOT_MONITOR, .object = object.address });
 }
 
 static struct error *put_vm_internal(void *context, struct oop object)
 {
-	return put_root(context, (struct hprof_root){ HPROF_ROOT_UNKNOWN, object.address });
+	return put_root(context,
+			(struct hprof_root){ .tag = HPROF_ROOT_UNKNOWN, .object = object.address });
 }
 
 static const struct root_visitor root_writer = {
@@ -120,14 +131,15 @@ static struct error *put_class(struct builder *builder, const struct java_class 
 		return error_out_of_memory();
 	struct hprof_field *statics = builder->fields.items, *next = statics;
 	VECTOR_FOR_EACH (field, &class->statics)
-		*next++ =
-			(struct hprof_field){ field->name, field->type,
-					      field->type == TYPE_REFERENCE
-						      ? marks_visible(builder->marks, field->value)
-						      : field->value };
+		*next++ = (struct hprof_field){ .name = field->name,
+						.type = field->type,
+						.value = field->type == TYPE_REFERENCE
+								 ? marks_visible(builder->marks,
+										 field->value)
+								 : field->value };
 	for (uint32_t i = 0; i < class->own_field_count; i++)
-		next[i] = (struct hprof_field){ class->fields.items[i].name,
-						class->fields.items[i].type };
+		next[i] = (struct hprof_field){ .name = class->fields.items[i].name,
+						.type = class->fields.items[i].type };
 	struct hprof_class record = {
 		.id = class->mirror,
 		.super = class->super ? class->super->mirror : 0,
@@ -184,7 +196,7 @@ struct error *prelude_build(struct image *image, const struct marks *marks, uint
 			    struct prelude *ret)
 {
 	*ret = (struct prelude){ 0 };
-	struct builder builder = { image, marks, ret };
+	struct builder builder = { .image = image, .marks = marks, .prelude = ret };
 	struct error *error = build(&builder, time);
 	buffer_deinit(&builder.traces);
 	buffer_deinit(&builder.classes.bytes);

@@ -77,12 +77,16 @@ static struct error *produce(void *context, unsigned worker, uint64_t number, st
 
 struct staging_source records_staging_source(struct records *records)
 {
-	return (struct staging_source){ gather, records, records->job_list.jobs.count };
+	return (struct staging_source){ .gather = gather,
+					.context = records,
+					.job_count = records->job_list.jobs.count };
 }
 
 struct gzip_source records_source(struct records *records)
 {
-	return (struct gzip_source){ produce, records, records->job_list.jobs.count };
+	return (struct gzip_source){ .produce = produce,
+				     .context = records,
+				     .job_count = records->job_list.jobs.count };
 }
 
 struct error *records_verify(const struct records *records, const struct marks *marks)

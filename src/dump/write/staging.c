@@ -38,8 +38,10 @@ static int create_file(int directory)
 bool staging_init(struct staging *staging, struct staging_source source, int directory,
 		  uint64_t size, unsigned workers)
 {
-	*staging = (struct staging){ source, calloc(workers, sizeof(*staging->files)), 0,
-				     calloc(source.job_count, sizeof(*staging->jobs)) };
+	*staging = (struct staging){ .source = source,
+				     .files = calloc(workers, sizeof(*staging->files)),
+				     .file_count = 0,
+				     .jobs = calloc(source.job_count, sizeof(*staging->jobs)) };
 	if (!staging->files || !staging->jobs)
 		return false;
 	bool has_memory = headroom_own_memory() > 2 * size;
@@ -74,7 +76,9 @@ static struct error *stage_job(struct staging *staging, unsigned worker, uint64_
 	TRY(cancel_poll(cancel));
 	bytes->size = 0;
 	TRY(staging->source.gather(staging->source.context, worker, job, bytes));
-	staging->jobs[job] = (struct staged_job){ file->size, (uint32_t)bytes->size, worker };
+	staging->jobs[job] = (struct staged_job){ .offset = file->size,
+						  .size = (uint32_t)bytes->size,
+						  .file = worker };
 	return output_write(file, bytes->bytes, bytes->size, cancel);
 }
 

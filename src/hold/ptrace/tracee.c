@@ -49,7 +49,7 @@ void tracing_end(const sigset_t *before)
 
 int tracee_seize(pid_t thread, bool follow_clones, struct tracee *ret)
 {
-	*ret = (struct tracee){ thread, STOP_GONE };
+	*ret = (struct tracee){ .thread = thread, .stop = STOP_GONE };
 	unsigned long options = PTRACE_O_TRACESYSGOOD | (follow_clones ? PTRACE_O_TRACECLONE : 0);
 	if (request(PTRACE_SEIZE, thread, options) != 0)
 		return errno;
@@ -145,7 +145,7 @@ struct tracee tracee_clone(const struct tracee *parent)
 {
 	unsigned long thread = 0;
 	ptrace(PTRACE_GETEVENTMSG, parent->thread, NULL, &thread);
-	return (struct tracee){ (pid_t)thread, thread ? STOP_NONE : STOP_GONE };
+	return (struct tracee){ .thread = (pid_t)thread, .stop = thread ? STOP_NONE : STOP_GONE };
 }
 
 struct error *tracee_run_to_call(const struct process *process, struct tracee *tracee,

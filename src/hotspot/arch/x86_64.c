@@ -41,7 +41,9 @@ static uint64_t read_slot(struct reader *reader, const struct frame *frame, int 
 
 struct frame arch_anchored_frame(struct reader *reader, uint64_t sp, uint64_t fp, uint64_t pc)
 {
-	return (struct frame){ pc ? pc : read_pointer(reader, sp - WORD), sp, fp, sp };
+	return (struct frame){
+		.pc = pc ? pc : read_pointer(reader, sp - WORD), .sp = sp, .fp = fp, .base = sp
+	};
 }
 
 // Frames that may move into the heap keep word counts from the frame pointer, not addresses.
@@ -122,12 +124,13 @@ bool arch_decode_registers(const void *general, size_t size, const void *vectors
 	if (size < sizeof(now))
 		return false;
 	memcpy(&now, general, sizeof(now));
-	*ret = (struct thread_registers){ now.rsp,
-					  now.rbp,
-					  now.rip,
-					  { now.rax, now.rbx, now.rcx, now.rdx, now.rsi, now.rdi,
-					    now.rbp, now.r8, now.r9, now.r10, now.r11, now.r12,
-					    now.r13, now.r14, now.r15 } };
+	*ret = (struct thread_registers){
+		.sp = now.rsp,
+		.fp = now.rbp,
+		.pc = now.rip,
+		.values = { now.rax, now.rbx, now.rcx, now.rdx, now.rsi, now.rdi, now.rbp, now.r8,
+			    now.r9, now.r10, now.r11, now.r12, now.r13, now.r14, now.r15 }
+	};
 	// The compiler spills references to these too.
 	for (size_t i = 0;
 	     vectors && vectors_size >= sizeof(struct user_fpregs_struct) && i < VECTOR_REGISTERS;

@@ -50,8 +50,9 @@ static void read_statics(struct edges *edges, struct java_class *class)
 		    !reader_expect(edges->reader, class->statics.count < MAX_STATICS,
 				   "number of fields"))
 			continue;
-		struct static_field value = { field->name, field->type,
-					      read_mirror_field(edges, class, field) };
+		struct static_field value = { .name = field->name,
+					      .type = field->type,
+					      .value = read_mirror_field(edges, class, field) };
 		reader_fail(edges->reader, VECTOR_PUSH(&class->statics, value));
 	}
 }

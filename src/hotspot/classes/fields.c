@@ -63,10 +63,13 @@ static void read_array(struct reader *reader, struct names *names, uint64_t klas
 		if (slots[ACCESS] & vm_value(reader, VM_FIELD_GENERIC))
 			length--;
 		uint32_t tagged_offset = (uint32_t)slots[OFFSET_HIGH] << 16 | slots[OFFSET_LOW];
-		struct raw_field raw = { slots[ACCESS], slots[NAME], slots[DESCRIPTOR],
-					 tagged_offset >>
-						 (vm_value(reader, VM_FIELD_TAG_BITS) & 31),
-					 slots[ACCESS] & vm_value(reader, VM_FIELD_INJECTED) };
+		struct raw_field raw = {
+			.access = slots[ACCESS],
+			.name = slots[NAME],
+			.descriptor = slots[DESCRIPTOR],
+			.offset = tagged_offset >> (vm_value(reader, VM_FIELD_TAG_BITS) & 31),
+			.injected = slots[ACCESS] & vm_value(reader, VM_FIELD_INJECTED)
+		};
 		add_field(reader, names, pool, raw, to);
 	}
 }

@@ -253,7 +253,7 @@ bool method_find_references(struct reader *reader, struct names *names, const st
 					   &signature),
 			   "method signature"))
 		return false;
-	struct loaded_method loaded = { reader, names, method };
+	struct loaded_method loaded = { .reader = reader, .names = names, .method = method };
 	load_code(&loaded);
 	load_handlers(&loaded);
 	struct flow_method flow = {

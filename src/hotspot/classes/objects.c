@@ -15,8 +15,9 @@ bool varying_sizes_find(const struct class_table *classes, struct varying_sizes 
 	const struct field *stack = class_find_field(classes, chunk, "size"),
 			   *mirror = class_find_field(
 				   classes, class_by_name(classes, "java/lang/Class"), "oop_size");
-	*ret = (struct varying_sizes){ chunk, mirror ? mirror->offset : 0,
-				       stack ? stack->offset : 0 };
+	*ret = (struct varying_sizes){ .chunk_class = chunk,
+				       .mirror_words = mirror ? mirror->offset : 0,
+				       .stack_words = stack ? stack->offset : 0 };
 	return mirror && (stack || !chunk);
 }
 

@@ -45,9 +45,13 @@ static uint64_t original_index(struct reader *reader, uint64_t pool, uint8_t opc
 	// Newer VMs have an array for each kind of entry.
 	static const struct entry_array {
 		enum vm_entry array, size, index;
-	} sites = { VM_CACHE_SITES, VM_SITE_SIZE, VM_SITE_INDEX },
-	  fields = { VM_CACHE_FIELDS, VM_CACHED_FIELD_SIZE, VM_CACHED_FIELD_INDEX },
-	  methods = { VM_CACHE_METHODS, VM_CACHED_METHOD_SIZE, VM_CACHED_METHOD_INDEX };
+	} sites = { .array = VM_CACHE_SITES, .size = VM_SITE_SIZE, .index = VM_SITE_INDEX },
+	  fields = { .array = VM_CACHE_FIELDS,
+		     .size = VM_CACHED_FIELD_SIZE,
+		     .index = VM_CACHED_FIELD_INDEX },
+	  methods = { .array = VM_CACHE_METHODS,
+		      .size = VM_CACHED_METHOD_SIZE,
+		      .index = VM_CACHED_METHOD_INDEX };
 	const struct entry_array *kind = opcode_invokes(opcode) ? &methods : &fields;
 	uint64_t operand = read_unsigned(reader, instruction + 1, 2),
 		 cache = read_field(reader, pool, VM_POOL_CACHE);

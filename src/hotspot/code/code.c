@@ -169,7 +169,7 @@ bool oop_map_next(struct reader *reader, struct oop_map *map, struct map_entry *
 	unsigned type_bits = vm_value(reader, VM_MAP_TYPE_BITS) & 15;
 	uint32_t value = read_packed(reader, &map->position),
 		 type = value & ((1U << type_bits) - 1);
-	*ret = (struct map_entry){ MAP_OTHER, value >> type_bits };
+	*ret = (struct map_entry){ .kind = MAP_OTHER, .location = value >> type_bits };
 	if (type == vm_value(reader, VM_MAP_OOP))
 		ret->kind = MAP_OOP;
 	else if (type == vm_value(reader, VM_MAP_NARROW_OOP))

@@ -320,7 +320,7 @@ static struct error *analyse(struct flow *flow, uint32_t bci, struct slot_map *r
 	} while (flow->restart && !flow->malformed);
 
 	char result;
-	*ret = (struct slot_map){ method->max_locals, block->depth };
+	*ret = (struct slot_map){ .local_count = method->max_locals, .stack_depth = block->depth };
 	if (method->code_size && opcode_invokes(method->code[bci]))
 		ret->argument_count = argument_slots(flow, bci, &result);
 	if (!check(flow, block->reached && ret->argument_count <= ret->stack_depth))

@@ -50,8 +50,10 @@ static void report_constant(struct scope_reader *scopes, uint32_t index, enum us
 			   "debug information"))
 		return;
 	uint64_t object = read_pointer(scopes->reader, scopes->nmethod->oops + (index - 1) * WORD);
-	scopes->visit(scopes->context,
-		      (struct scope_value){ VALUE_CONSTANT, object, false, use == REPORT_LOCKED });
+	scopes->visit(scopes->context, (struct scope_value){ .where = VALUE_CONSTANT,
+							     .number = object,
+							     .narrow = false,
+							     .locked = use == REPORT_LOCKED });
 }
 
 static void queue_fields(struct scope_reader *scopes, uint64_t key, enum use use)

@@ -10,9 +10,15 @@ struct space_fields {
 	enum vm_entry bottom, top, end;
 };
 
-static const struct space_fields contiguous = { VM_SPACE_BOTTOM, VM_SPACE_TOP, VM_SPACE_END };
-static const struct space_fields mutable = { VM_MUTABLE_BOTTOM, VM_MUTABLE_TOP, VM_MUTABLE_END };
-static const struct space_fields region = { VM_REGION_BOTTOM, VM_REGION_TOP, VM_REGION_END };
+static const struct space_fields contiguous = { .bottom = VM_SPACE_BOTTOM,
+						.top = VM_SPACE_TOP,
+						.end = VM_SPACE_END };
+static const struct space_fields mutable = { .bottom = VM_MUTABLE_BOTTOM,
+					     .top = VM_MUTABLE_TOP,
+					     .end = VM_MUTABLE_END };
+static const struct space_fields region = { .bottom = VM_REGION_BOTTOM,
+					    .top = VM_REGION_TOP,
+					    .end = VM_REGION_END };
 
 struct fill {
 	uint64_t used, capacity;
@@ -69,7 +75,9 @@ static void read_parallel(struct reader *reader, struct spaces *to)
 // CMS has objects and free chunks all through its old space.
 static struct fill add_free_list_space(struct reader *reader, uint64_t space, struct spaces *to)
 {
-	static const struct space_fields whole = { VM_SPACE_BOTTOM, VM_SPACE_END, VM_SPACE_END };
+	static const struct space_fields whole = { .bottom = VM_SPACE_BOTTOM,
+						   .top = VM_SPACE_END,
+						   .end = VM_SPACE_END };
 	struct fill fill = add_space(reader, &whole, space, to);
 	uint64_t free_words = read_field(reader, read_field(reader, space, VM_CMS_FREE_CHUNKS),
 					 VM_CMS_FREE_WORDS);

@@ -30,7 +30,9 @@ static void filter_jni_slot(void *context, uint64_t object, uint64_t slot)
 void jni_blocks_visit(struct reader *reader, const struct heap *heap, uint64_t block,
 		      struct slot_visitor visitor)
 {
-	struct jni_filter filter = { heap, read_static(reader, VM_JNI_DELETED), visitor };
+	struct jni_filter filter = { .heap = heap,
+				     .deleted = read_static(reader, VM_JNI_DELETED),
+				     .visitor = visitor };
 	// `_next` is followed by `_last` and `_pop_frame_link`.
 	uint64_t pop_frame_link = vm_value(reader, VM_JNI_BLOCK_NEXT) + 2 * WORD;
 	uint64_t capacity = vm_value(reader, VM_JNI_BLOCK_CAPACITY), chain = block;

@@ -103,7 +103,12 @@ struct walk *roots_begin(struct reader *reader, const struct vm *vm, struct clas
 		reader_fail(reader, error_out_of_memory());
 		return NULL;
 	}
-	*walk = (struct walk){ reader, vm, classes, moment, visitor, context };
+	*walk = (struct walk){ .reader = reader,
+			       .vm = vm,
+			       .classes = classes,
+			       .moment = moment,
+			       .visitor = visitor,
+			       .context = context };
 	code_cache_read(reader, &walk->code);
 	walk_prepare_loom(walk);
 	return walk;

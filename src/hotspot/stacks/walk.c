@@ -135,11 +135,11 @@ void walk_report_frame(struct walk *walk, const struct method *method, int32_t b
 	const struct java_class *holder = class_by_klass(walk->classes, method->holder);
 	if (!reader_expect(reader, holder && walk->frame_count++ < MAX_FRAMES, "stack frame"))
 		return;
-	struct stack_frame frame = { { holder->mirror },
-				     method->name,
-				     method->signature,
-				     method->source_file,
-				     find_line(walk, method, bci) };
+	struct stack_frame frame = { .holder = { holder->mirror },
+				     .method_name = method->name,
+				     .signature = method->signature,
+				     .source_file = method->source_file,
+				     .line = find_line(walk, method, bci) };
 	walk->thread.depth++;
 	if (walk->thread.serial && is_reporting(walk))
 		reader_fail(reader, walk->visitor->frame(walk->context, &frame));

@@ -72,7 +72,10 @@ static void report_arguments(struct compiled_frame *compiled, const struct metho
 static void report_scopes(struct compiled_frame *compiled, const struct nmethod *nmethod)
 {
 	struct walk *walk = compiled->walk;
-	struct scope_reader scopes = { walk->reader, nmethod, report_scope_value, compiled };
+	struct scope_reader scopes = { .reader = walk->reader,
+				       .nmethod = nmethod,
+				       .visit = report_scope_value,
+				       .context = compiled };
 	uint32_t offset = scopes_open(&scopes, compiled->pc - compiled->blob->code);
 	reader_expect(walk->reader, offset, "compiled frame");
 	while (offset && !walk->reader->error) {

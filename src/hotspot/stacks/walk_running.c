@@ -52,7 +52,10 @@ static void unwind_innermost(struct walk *walk, void *context)
 static bool find_first_caller(struct walk *walk, const struct thread_registers *registers,
 			      struct guess *ret)
 {
-	*ret = (struct guess){ { registers->pc, registers->sp, registers->fp, registers->sp } };
+	*ret = (struct guess){ .frame = { .pc = registers->pc,
+					  .sp = registers->sp,
+					  .fp = registers->fp,
+					  .base = registers->sp } };
 	if (walk_rehearse(walk, unwind_innermost, ret))
 		return true;
 	uint64_t end = min_u64(walk->thread.stack_end, registers->sp + MAX_SEARCHED_WORDS * WORD);

@@ -49,7 +49,10 @@ static bool read_operation(const struct vm *vm, uint64_t operation, struct oom_e
 		for (size_t i = 0; i < COUNT_OF(messages); i++) {
 			if (!text_starts_with(text, messages[i].start))
 				continue;
-			*event = (struct oom_event){ true, messages[i].kind, "", operation };
+			*event = (struct oom_event){ .happened = true,
+						     .kind = messages[i].kind,
+						     .message = "",
+						     .stack_address = operation };
 			TEXT_COPY(event->message, text);
 			return true;
 		}

@@ -90,7 +90,9 @@ static struct vm_answer *define(struct dictionary *dictionary, const char *prefi
 {
 	struct vm_answer *answer = look_up(dictionary, prefix, name);
 	if (answer)
-		*answer = (struct vm_answer){ value, (uint8_t)width, true };
+		*answer = (struct vm_answer){ .value = value,
+					      .width = (uint8_t)width,
+					      .present = true };
 	return answer;
 }
 
@@ -192,9 +194,11 @@ static struct vm_answer answer_spelling(struct dictionary *dictionary, const cha
 					unsigned version)
 {
 	if (text_starts_with(spelling, "jdk8 "))
-		return (struct vm_answer){ version == 8 ? strtoull(strchr(spelling, ' '), NULL, 10)
-							: 0,
-					   WORD, version == 8 };
+		return (struct vm_answer){
+			.value = version == 8 ? strtoull(strchr(spelling, ' '), NULL, 10) : 0,
+			.width = WORD,
+			.present = version == 8
+		};
 	char key[MAX_KEY];
 	TEXT_COPY(key, spelling);
 	char *distance = strstr(key, " +");
@@ -203,8 +207,9 @@ static struct vm_answer answer_spelling(struct dictionary *dictionary, const cha
 	const struct vm_answer *found = look_up(dictionary, "", key);
 	if (!found || !found->present)
 		return (struct vm_answer){ 0 };
-	return distance ? (struct vm_answer){ found->value + strtoull(distance, NULL, 10), WORD,
-					      true }
+	return distance ? (struct vm_answer){ .value = found->value + strtoull(distance, NULL, 10),
+					      .width = WORD,
+					      .present = true }
 			: *found;
 }
 

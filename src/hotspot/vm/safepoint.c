@@ -59,7 +59,7 @@ static struct error *read_collecting(const struct vm *vm, uint64_t *ret)
 struct phase_probe phase_probe_start(const struct vm *vm)
 {
 	static const char *const names[] = { "sun.rt.safepointSyncTime", "sun.rt.safepointTime" };
-	struct phase_probe probe = { vm };
+	struct phase_probe probe = { .vm = vm };
 	struct buffer data = { 0 };
 	uint64_t start =
 		has_symbols(vm) ? 0 : perf_data_read_memory(&vm->memory, &vm->entries, &data);

@@ -33,10 +33,14 @@ static struct error *add_files(struct core *core, const uint8_t *note, size_t si
 		if (!next)
 			return reject(core, "has a corrupt list of files");
 		// The note does not say which mappings are code.
-		TRY(VECTOR_PUSH(&core->files.all,
-				(struct mapping){ load_u64(row), load_u64(row + 8),
-						  load_u64(row + 16) * load_u64(note + 8), true,
-						  false, path }));
+		TRY(VECTOR_PUSH(
+			&core->files.all,
+			(struct mapping){ .start = load_u64(row),
+					  .end = load_u64(row + 8),
+					  .file_offset = load_u64(row + 16) * load_u64(note + 8),
+					  .executable = true,
+					  .shared = false,
+					  .path = path }));
 		path = next + 1;
 	}
 	return NULL;
@@ -113,11 +117,13 @@ static struct error *read_headers(struct core *core, Elf *elf, uint64_t size)
 		if (segment.p_type == PT_NOTE)
 			TRY(read_notes(core, elf, &segment));
 		if (segment.p_type == PT_LOAD)
-			TRY(VECTOR_PUSH(&core->segments,
-					(struct core_segment){
-						segment.p_vaddr, segment.p_vaddr + segment.p_memsz,
-						min_u64(segment.p_filesz, segment.p_memsz),
-						segment.p_offset }));
+			TRY(VECTOR_PUSH(
+				&core->segments,
+				(struct core_segment){
+					.start = segment.p_vaddr,
+					.end = segment.p_vaddr + segment.p_memsz,
+					.stored_size = min_u64(segment.p_filesz, segment.p_memsz),
+					.offset = segment.p_offset }));
 	}
 	VECTOR_SORT(&core->segments, compare_u64);
 	VECTOR_SORT(&core->files.all, compare_u64);
@@ -127,7 +133,9 @@ static struct error *read_headers(struct core *core, Elf *elf, uint64_t size)
 
 struct error *core_open(const char *path, const char *sysroot, struct core *ret)
 {
-	*ret = (struct core){ path, sysroot, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) };
+	*ret = (struct core){ .path = path,
+			      .sysroot = sysroot,
+			      .file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) };
 	struct stat status;
 	if (ret->file < 0 || fstat(ret->file, &status) != 0)
 		return error_with_remedy(

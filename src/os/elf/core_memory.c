@@ -78,7 +78,7 @@ static ssize_t read_core(const struct memory *memory, uint64_t address, void *to
 
 struct memory core_memory(const struct core *core)
 {
-	return (struct memory){ read_core, -1, core->pid, core };
+	return (struct memory){ .read = read_core, .file = -1, .pid = core->pid, .source = core };
 }
 
 struct error *core_reject_library(const struct core *core, const struct mapping *mapping)

@@ -72,7 +72,7 @@ static uint64_t find_by_hash(const struct tables *tables, const char *name)
 
 uint64_t exports_find(const struct library *library, const struct memory *memory, const char *name)
 {
-	struct tables tables = { library, memory };
+	struct tables tables = { .library = library, .memory = memory };
 	Elf64_Dyn entries[MAX_DYNAMIC_ENTRIES] = { 0 };
 	memory_peek(memory, library->dynamic, entries, sizeof(entries));
 	for (const Elf64_Dyn *entry = entries;

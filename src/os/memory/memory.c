@@ -32,7 +32,7 @@ static struct error *open_memory(const struct process *process, const char *path
 	int file = openat(process->directory, path, mode | O_CLOEXEC);
 	if (file < 0)
 		return access_explain(process, errno, "read the memory of");
-	*ret = (struct memory){ read_process, file, process->pid };
+	*ret = (struct memory){ .read = read_process, .file = file, .pid = process->pid };
 	return NULL;
 }
 
@@ -65,7 +65,7 @@ static ssize_t read_file(const struct memory *memory, uint64_t address, void *to
 
 struct memory memory_of_file(int file)
 {
-	return (struct memory){ read_file, file };
+	return (struct memory){ .read = read_file, .file = file };
 }
 
 void memory_close(struct memory *memory)
