@@ -51,6 +51,7 @@ class Jdk:
 
     @property
     def include_flags(self):
+        """One build of 8.0.112 has its headers a folder deeper."""
         include = next(self.home.glob("include/**/jni.h")).parent
         return f"-I{include}", f"-I{include}/linux"
 

@@ -1,4 +1,7 @@
 """Builds the programs in tests/java and tests/native."""
+import fcntl
+import hashlib
+import shutil
 import subprocess
 import zipfile
 from dataclasses import dataclass
@@ -6,7 +9,9 @@ from pathlib import Path
 
 from .jdk import Jdk
 from .old_class import subroutine_class
-from .paths import TESTS
+from .paths import PROJECT, TESTS
+
+COMPILED = PROJECT / "build-programs"
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ def compile_c(source, output, *flags):
     return output
 
 
-def build_programs(jdk, directory):
+def _compile_all(jdk, directory):
     jdk.compile(sorted((TESTS / "java").glob("*.java")), directory)
     if jdk.version >= 21:
         jdk.compile(sorted((TESTS / "java/21").glob("*.java")), directory, directory, release=21)
@@ -35,7 +40,27 @@ def build_programs(jdk, directory):
         jar.writestr("META-INF/MANIFEST.MF",
                      "Premain-Class: Redefiner\nCan-Redefine-Classes: true\n")
     (directory / "Subroutine.class").write_bytes(subroutine_class())
-    # One build of 8.0.112 has its headers a folder deeper.
     for source, library in ("jni_roots.c", "libjniroots.so"), ("critical.c", "libcritical.so"):
         compile_c(source, directory / library, "-shared", "-fPIC", *jdk.include_flags)
+
+
+def _digest(jdk):
+    sources = [*(TESTS / "java").rglob("*.java"), *(TESTS / "native").iterdir(),
+               *(TESTS / "support").glob("*.py")]
+    compiler = Path(jdk.tool("javac")).resolve()
+    return hashlib.sha256(b"".join([f"{compiler} {compiler.stat().st_mtime}".encode(),
+                                    *(path.read_bytes() for path in sorted(sources))])).hexdigest()
+
+
+def build_programs(jdk, directory):
+    """Gives a copy that tests may add to. Workers and later runs share what was compiled."""
+    kept = COMPILED / _digest(jdk)
+    COMPILED.mkdir(exist_ok=True)
+    with open(kept.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if kept.exists():
+            shutil.copytree(kept, directory, dirs_exist_ok=True)
+        else:
+            _compile_all(jdk, directory)
+            shutil.copytree(directory, kept.with_suffix(".part"), dirs_exist_ok=True).rename(kept)
     return Programs(jdk, directory)

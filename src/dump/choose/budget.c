@@ -111,8 +111,8 @@ struct error *budget_fit(const struct vm *vm, unsigned workers, struct budget *r
 		 phrase_size(ret->spare).text, phrase_size(ret->needed).text, ret->workers,
 		 phrase_size(ret->extent.heap_used).text, phrase_count(ret->extent.classes).text);
 	if (ret->is_tight) {
-		mallopt(M_MMAP_THRESHOLD,
-			64 * KIB); // or one stage keeps from the next what it freed
+		// Or malloc would keep from one stage what the one before has freed.
+		mallopt(M_MMAP_THRESHOLD, 64 * KIB);
 		pages_set_guard(is_spare);
 	}
 	return NULL;

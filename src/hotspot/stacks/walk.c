@@ -160,7 +160,7 @@ bool walk_rehearse(struct walk *walk, void (*step)(struct walk *walk, void *cont
 	walk->rehearsing = false;
 	walk->thread = thread;
 	bool succeeded = !reader->error;
-	// If it was the watch that failed, it will say so again.
+	// If the work was cancelled, the next poll will say so again.
 	error_free(reader->error);
 	reader->error = succeeded ? NULL : cancel_poll(reader->cancel);
 	return succeeded;
