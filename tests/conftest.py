@@ -1,4 +1,5 @@
 """The fixtures that several test files use, and the rule that CI skips nothing."""
+import gc
 import math
 import os
 import random
@@ -12,6 +13,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support import selection  # noqa: E402
 from support.jdk import find_jdk, main_version, missing_versions  # noqa: E402
 from support.jvm import NOBODY, Jvm  # noqa: E402
 from support.paths import BINARY  # noqa: E402
@@ -22,6 +24,10 @@ from support.visualvm import build_readers  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--one-jdk", action="store_true",
                      help="leave out the other JDKs and the qemu guest")
+    parser.addoption("--repeats", action="store_true",
+                     help="run each setup of a test on every JDK, and not on one")
+    parser.addoption("--first-cases", action="store_true",
+                     help="run one case of each test that needs a JVM")
     parser.addoption("--rounds", type=int, default=10,
                      help="dumps per stress test")
     parser.addoption("--soak", type=int, metavar="ROUNDS",
@@ -30,26 +36,25 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    gc.set_threshold(500_000)  # parsed dumps are many objects, and no garbage
     config.addinivalue_line(
         "markers", "soak(share, usually): scripts/soak runs it. Its cases then divide that share "
         "of ROUNDS among them, and otherwise have `usually` rounds each")
 
 
-def chosen_for(item, name, default=None):
-    return item.callspec.params.get(name, default) if hasattr(item, "callspec") else default
-
-
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     """Tests that share a JVM's dumps run in a row, so that those are taken once."""
-    def jdk_of(item):
-        return chosen_for(item, "programs", main_version())
-
     if config.getoption("--one-jdk"):
-        items[:] = [item for item in items
-                    if jdk_of(item) == main_version() and not item.get_closest_marker("guest")]
-    items.sort(key=lambda item: (item.path, isinstance(jdk_of(item), str), jdk_of(item),
-                                 str(chosen_for(item, "dumps"))))
+        items[:] = selection.on_one_jdk(items)
+    elif not config.getoption("--repeats") and not config.getoption("--soak"):
+        items[:] = selection.without_repeats(items)
+    if config.getoption("--first-cases"):
+        items[:] = selection.first_cases(items)
+    items.sort(key=lambda item: (
+        not item.get_closest_marker("guest"),  # it is the longest, and one worker has all of it
+        item.path, isinstance(selection.jdk_of(item), str), selection.jdk_of(item),
+        selection.shared_setup_of(item)))
 
 
 def print_tallies(terminal):
@@ -71,7 +76,9 @@ def pytest_terminal_summary(terminalreporter, config):
     if config.getoption("--one-jdk"):
         terminalreporter.write_line(f"This was JDK {main_version()}. `scripts/test --full` adds "
                                     "the other JDKs, and Yama and cgroup v2 in a qemu guest.")
-    elif missing := ", ".join(map(str, missing_versions())):
+    elif not config.getoption("--repeats") and not config.getoption("--soak"):
+        terminalreporter.write_line("Each setup ran on some of the JDKs. --repeats runs all pairs.")
+    if not config.getoption("--one-jdk") and (missing := ", ".join(map(str, missing_versions()))):
         terminalreporter.write_line(f"Skipped JDK {missing}: run scripts/fetch-jdks, or list the "
                                     "homes of your own in TEST_JDKS.", yellow=True)
 

@@ -24,7 +24,17 @@ def _contents(heap, object_id):
                     for (holder, field), value in zip(heap.layout(class_id).fields, values)}
 
 
+def _has_same_bytes(oracle, dump, object_id):
+    """A quick look that settles most objects."""
+    found = oracle.objects.get(object_id)
+    return found and found == dump.objects.get(object_id) and (
+        found.element_type or oracle.layout(found.class_id).fields
+        == dump.layout(found.class_id).fields)
+
+
 def _first_difference(oracle, dump, object_id):
+    if _has_same_bytes(oracle, dump, object_id):
+        return None
     expected, actual = _contents(oracle, object_id), _contents(dump, object_id)
     if expected == actual:
         return None

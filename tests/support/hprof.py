@@ -1,6 +1,7 @@
 """A strict HPROF reader: it refuses what Eclipse MAT, VisualVM or the JDK's own parser would."""
 import gzip
 import struct
+from functools import cache
 
 from .heap import (DESCRIPTORS, FORMATS, REFERENCE, Class, Field, Frame, Heap, Object, Root,
                    Thread)
@@ -23,6 +24,11 @@ ROOTS = {
 }
 
 
+@cache
+def _compiled(layout):
+    return struct.Struct(">" + layout)
+
+
 class Cursor:
     def __init__(self, data):
         self.data, self.offset = data, 0
@@ -36,8 +42,10 @@ class Cursor:
         return self.data[start:self.offset]
 
     def unpack(self, layout):
-        layout = ">" + layout
-        return struct.unpack(layout, self.take(struct.calcsize(layout)))
+        compiled = _compiled(layout)
+        start, self.offset = self.offset, self.offset + compiled.size
+        assert self.offset <= len(self.data), "a record is cut short"
+        return compiled.unpack_from(self.data, start)
 
     def number(self, layout):
         return self.unpack(layout)[0]
@@ -75,7 +83,8 @@ class Parser:
     def segment(self, body):
         assert not body.at_end(), "an empty segment"
         while not body.at_end():
-            tag = body.number("B")
+            tag = body.data[body.offset]
+            body.offset += 1
             if tag in ROOTS:
                 kind, layout = ROOTS[tag]
                 self.root(kind, *body.unpack(layout))

@@ -1,0 +1,64 @@
+"""Which of the collected cases a run takes."""
+from collections import defaultdict
+
+from .jdk import VERSIONS, main_version
+
+
+def _parameters(item):
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
+def jdk_of(item):
+    return _parameters(item).get("programs", main_version())
+
+
+def shared_setup_of(item):
+    return str(_parameters(item).get("dumps"))
+
+
+def _setup_of(item):
+    """Cases that share a JVM's dumps are taken or left together."""
+    others = {name: value for name, value in _parameters(item).items() if name != "programs"}
+    return shared_setup_of(item) if "dumps" in others else str(others)
+
+
+def _by_test(items):
+    tests = defaultdict(list)
+    for item in items:
+        tests[item.nodeid.partition("[")[0]].append(item)
+    return tests.values()
+
+
+def without_repeats(items):
+    """Each test keeps each of its setups and each of its JDKs, but not every pair of them."""
+    left_out = set()
+    for cases in _by_test(items):
+        cases = [item for item in cases if "programs" in _parameters(item)
+                 and jdk_of(item) in VERSIONS]
+        jdks_by_setup, uses = defaultdict(list), defaultdict(int)
+        for item in cases:
+            jdks_by_setup[_setup_of(item)].append(jdk_of(item))
+        kept = set()
+        for setup, jdks in sorted(jdks_by_setup.items(), key=lambda pair: (len(pair[1]), pair[0])):
+            jdk = min(jdks, key=lambda each: (uses[each], each != main_version(), -each))
+            uses[jdk] += 1
+            kept.add((setup, jdk))
+        setups = sorted(jdks_by_setup)
+        for turn, jdk in enumerate(sorted({jdk_of(item) for item in cases})):
+            offered = [setup for setup in setups if jdk in jdks_by_setup[setup]]
+            if not uses[jdk]:
+                kept.add((offered[turn % len(offered)], jdk))
+        left_out |= {item for item in cases if (_setup_of(item), jdk_of(item)) not in kept}
+    return [item for item in items if item not in left_out]
+
+
+def on_one_jdk(items):
+    return [item for item in items
+            if jdk_of(item) == main_version() and not item.get_closest_marker("guest")]
+
+
+def first_cases(items):
+    """One case of each test that needs a JVM, and all of the others."""
+    kept = {item for cases in _by_test(items)
+            for item in (cases[:1] if "programs" in cases[0].fixturenames else cases)}
+    return [item for item in items if item in kept]
