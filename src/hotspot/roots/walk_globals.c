@@ -24,14 +24,14 @@ static void visit_storages(struct walk *walk)
 static void search_variables(struct walk *walk)
 {
 	const struct library *libjvm = &walk->vm->libjvm;
+	// JDK 8's marker for deleted handles is no object of the program, and its dumper hides it.
+	// As the first object, it may also have the address that other variables hold for the heap.
+	uint64_t marker = read_static(walk->reader, VM_JNI_DELETED);
 	walk->thread.unverified = true;
 	for (uint64_t slot = libjvm->data_start; slot < libjvm->data_end && !walk->reader->error;
 	     slot += WORD) {
 		uint64_t word = read_pointer(walk->reader, slot);
-		// JDK 8's marker for deleted handles is no object of the program, and its dumper
-		// hides it.
-		if (heap_holds(&walk->vm->heap, word) &&
-		    slot != vm_value(walk->reader, VM_JNI_DELETED))
+		if (heap_holds(&walk->vm->heap, word) && word != marker)
 			walk_report_internal(walk, word);
 	}
 	walk->thread.unverified = false;
