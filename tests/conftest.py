@@ -45,12 +45,14 @@ def pytest_configure(config):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     """Tests that share a JVM's dumps run in a row, so that those are taken once."""
+    collected = set(items)
     if config.getoption("--one-jdk"):
         items[:] = selection.on_one_jdk(items)
     elif not config.getoption("--repeats") and not config.getoption("--soak"):
         items[:] = selection.without_repeats(items)
     if config.getoption("--first-cases"):
         items[:] = selection.first_cases(items)
+    config.hook.pytest_deselected(items=list(collected - set(items)))
     items.sort(key=lambda item: (
         not item.get_closest_marker("guest"),  # it is the longest, and one worker has all of it
         item.path, isinstance(selection.jdk_of(item), str), selection.jdk_of(item),

@@ -9,6 +9,8 @@ from support.command import USAGE, run
 from support.exhaustion import assert_shows_the_failure
 from support.supervised import supervise
 
+pytestmark = pytest.mark.quick
+
 SAME = "name the same place"
 
 

@@ -11,6 +11,8 @@ from support.command import NO_JVM, OUTPUT, USAGE, run
 from support.exhaustion import MESSAGES, exhaust, pids_in
 from support.supervised import supervise
 
+pytestmark = pytest.mark.quick
+
 NULL = type(None)
 TEXT_OR_NULL, NUMBER = (str, NULL), (int, float)
 JVM = {"pid": int, "main_class": TEXT_OR_NULL, "jdk": TEXT_OR_NULL, "collector": TEXT_OR_NULL,

@@ -6,6 +6,8 @@ import pytest
 
 from support.command import USAGE, run
 
+pytestmark = pytest.mark.quick
+
 PID = object()  # stands for a running JVM's
 BAD_VALUES = {
     "--pid": ["", "abc", "0", "-1", "12x", "1.5", "99999999999999999999"],

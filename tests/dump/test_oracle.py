@@ -55,6 +55,7 @@ def heap(dumps):
     return dumps.heap
 
 
+@pytest.mark.every_jdk_with("g1")
 @on_jdks_with("dumps", CASES, shared=True)
 class TestInEverySetup:
     def test_every_object_equals_the_jdks(self, dumps, heap):
@@ -116,6 +117,7 @@ def test_old_versions_of_a_method_and_hidden_classes_hold_their_objects(heap):
     assert [heap.statics(hidden.name)["state"]] == heap.held["a hidden class's static"]
 
 
+@pytest.mark.quick
 def test_the_comparison_notices_a_changed_a_missing_and_an_invented_object(dumps):
     damaged = copy.copy(dumps.oracle)
     damaged.objects = dict(damaged.objects)

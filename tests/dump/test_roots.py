@@ -25,7 +25,8 @@ FLAGS = ["-Xbatch", "-Xms256m", "-Xmn128m", "-XX:+UseG1GC",
          "-Djdk.reflect.useNativeAccessorOnly=true",
          *(f"-XX:CompileCommand={command}" for command in COMPILE_COMMANDS)]
 
-pytestmark = on_jdks_with("dumps", list(product(VERSIONS, MODES)), shared=True)
+pytestmark = [on_jdks_with("dumps", list(product(VERSIONS, MODES)), shared=True),
+              pytest.mark.every_jdk_with("interpreter", "c2"), pytest.mark.quick]
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ from support.leaks import (MIB, leak_at, leaking_jvm, leaks_at, leaks_in, line_o
                            on_sampling_jdks, start_leaking, thread_names)
 from support.reports import group_path, only, step_names
 
-pytestmark = on_sampling_jdks
+pytestmark = [on_sampling_jdks, pytest.mark.quick]
 
 HOLDERS = {"list": "kilobyte", "map": "mapped", "links": "linked", "frame": "local",
            "thread": "thread-local"}

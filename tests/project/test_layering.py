@@ -3,7 +3,11 @@ import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
 
+import pytest
+
 from support.paths import PROJECT
+
+pytestmark = pytest.mark.quick
 
 SOURCE = PROJECT / "src"
 TOP_TO_BOTTOM = ["cli", "supervise", "leaks", "report", "analysis", "dump", "hold", "hotspot",

@@ -8,6 +8,8 @@ from support.reports import (FORMATS, MIB, assert_adds_up, group_path, only, out
                              report_of, saved, step_names)
 from support.synthetic import LONG, ROOT_TAGS, STRENGTHS, Model, encode, references
 
+pytestmark = pytest.mark.quick
+
 ARRAY_HEADER = 16
 
 

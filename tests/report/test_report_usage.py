@@ -11,6 +11,8 @@ from support.command import FAILED, NO_JVM, OUTPUT, TIMED_OUT, USAGE, Running, r
 from support.reports import FORMATS, output_of, saved
 from support.synthetic import encode
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def dump(tmp_path):

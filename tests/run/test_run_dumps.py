@@ -21,6 +21,8 @@ def times(count, command):
 
 @on_every_jdk
 @pytest.mark.parametrize("kind", MESSAGES)
+@pytest.mark.quick
+@pytest.mark.every_jdk_with("heap", "direct")
 def test_every_kind_is_dumped_by_default_though_swallowed(programs, tmp_path, kind):
     result = supervise("-o", "new/dumps/oom-%p.hprof.gz", command=exhaust(programs, kind),
                        cwd=tmp_path)

@@ -29,12 +29,17 @@ def _by_test(items):
     return tests.values()
 
 
+def _is_wanted_on_every_jdk(item):
+    mark = item.get_closest_marker("every_jdk_with")
+    return mark and any(value in mark.args for value in _parameters(item).values())
+
+
 def without_repeats(items):
     """Each test keeps each of its setups and each of its JDKs, but not every pair of them."""
     left_out = set()
     for cases in _by_test(items):
         cases = [item for item in cases if "programs" in _parameters(item)
-                 and jdk_of(item) in VERSIONS]
+                 and jdk_of(item) in VERSIONS and not _is_wanted_on_every_jdk(item)]
         jdks_by_setup, uses = defaultdict(list), defaultdict(int)
         for item in cases:
             jdks_by_setup[_setup_of(item)].append(jdk_of(item))
@@ -58,7 +63,9 @@ def on_one_jdk(items):
 
 
 def first_cases(items):
-    """One case of each test that needs a JVM, and all of the others."""
-    kept = {item for cases in _by_test(items)
-            for item in (cases[:1] if "programs" in cases[0].fixturenames else cases)}
+    """One case of each test that needs a JVM, on the main JDK if it can, and all others."""
+    kept = set()
+    for cases in _by_test(items):
+        first = min(cases, key=lambda item: jdk_of(item) != main_version())
+        kept.update([first] if "programs" in first.fixturenames else cases)
     return [item for item in items if item in kept]
