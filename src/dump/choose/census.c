@@ -72,7 +72,7 @@ struct error *census_check(struct task *task, const struct vm *vm)
 		image_open(vm, &vm->memory, &moment, &task->budget, &task->cancel, &image);
 	image.is_running = true;
 	image.redacted = task->options->redact;
-	if (image.redacted)
+	if (!error && image.redacted)
 		redact_classes(&image.classes);
 	if (!error)
 		error = mark_reachable(&image, &task->cancel, &marks);

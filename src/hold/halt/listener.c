@@ -47,8 +47,7 @@ static struct error *judge_blindness(const struct vm *vm, enum trust trust, stru
 	struct error *error = error_create(
 		EXIT_NO_JVM,
 		"start it with -XX:+StartAttachListener, or pass --method jvm if the program "
-		"leaves "
-		"SIGQUIT to its JVM",
+		"leaves SIGQUIT to its JVM",
 		"attach needs SIGQUIT, and we cannot tell who handles that (%s)", blindness->cause);
 	error_discard(blindness);
 	return error;
