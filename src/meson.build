@@ -29,7 +29,7 @@ else
 endif
 
 libraries = [deflate, dependency('zlib', static: static), dependency('libelf', static: static),
-             dependency('threads'), cc.find_library('m')]
+             dependency('threads'), cc.find_library('m'), cc.find_library('rt')]
 core = declare_dependency(
   link_with: static_library('core', core_sources, agent_object, page_parts,
                             dependencies: libraries),

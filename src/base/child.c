@@ -28,6 +28,12 @@ void child_wait_briefly(pid_t child, uint64_t duration)
 		clock_sleep(MILLISECOND);
 }
 
+bool child_has_ended(pid_t child)
+{
+	siginfo_t info = { 0 };
+	return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+}
+
 bool child_can_start(void)
 {
 	pid_t child = fork();

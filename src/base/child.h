@@ -11,6 +11,9 @@ int child_wait(pid_t child);
 // Reaps it if it ends within `duration`.
 void child_wait_briefly(pid_t child, uint64_t duration);
 
+// It is not reaped.
+bool child_has_ended(pid_t child);
+
 // Tries it out.
 bool child_can_start(void);
 

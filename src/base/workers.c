@@ -4,15 +4,19 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/numbers.h"
 
 #define WORKER_STACK_SIZE (256 * KIB)
+#define DEFERENCE 7 // steps of nice, which leave a fifth of the usual weight
+#define POLL_INTERVAL (25 * MILLISECOND)
 
 struct team {
 	worker_function *work;
 	void *context;
+	bool defers; // to the watching thread
 	atomic_uint next_worker;
 	atomic_bool stopping;
 	pthread_mutex_t lock;
@@ -21,9 +25,16 @@ struct team {
 	struct error *error;
 };
 
+// On the monotonic clock, since setting the time back must not put off a poll.
+static void wait_for(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t duration)
+{
+	struct timespec until = clock_timespec(clock_now() + duration);
+	pthread_cond_timedwait(condition, lock, &until);
+}
+
 void workers_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock)
 {
-	struct timespec until = clock_timespec(clock_read(CLOCK_REALTIME) + 25 * MILLISECOND);
+	struct timespec until = clock_timespec(clock_read(CLOCK_REALTIME) + POLL_INTERVAL);
 	pthread_cond_timedwait(condition, lock, &until);
 }
 
@@ -45,7 +56,10 @@ static struct error *poll_team(void *context)
 static void *run_worker(void *context)
 {
 	struct team *team = context;
-	struct cancel cancel = { poll_team, team };
+	struct cancel cancel = { .poll = poll_team, .context = team };
+	// On Linux this holds for the thread alone, and for those that it starts.
+	if (team->defers)
+		setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + DEFERENCE);
 	struct error *error = team->work(team->context, team->next_worker++, &cancel);
 	pthread_mutex_lock(&team->lock);
 	record_result(team, error);
@@ -55,7 +69,7 @@ static void *run_worker(void *context)
 	return NULL;
 }
 
-static unsigned start_threads(struct team *team, pthread_t *threads, unsigned count)
+bool workers_start_thread(void *(*function)(void *context), void *context, pthread_t *ret)
 {
 	pthread_attr_t attributes;
 	pthread_attr_init(&attributes);
@@ -64,19 +78,19 @@ static unsigned start_threads(struct team *team, pthread_t *threads, unsigned co
 	sigset_t all, previous;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &previous);
-	unsigned started = 0;
-	while (started < count && !pthread_create(&threads[started], &attributes, run_worker, team))
-		started++;
+	bool started = pthread_create(ret, &attributes, function, context) == 0;
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);
 	pthread_attr_destroy(&attributes);
 	return started;
 }
 
+// It polls on after an error, since a worker that is stuck in a write may take long to end.
 static void supervise_team(struct team *team, unsigned started, const struct cancel *cancel)
 {
 	pthread_mutex_lock(&team->lock);
-	while (team->ended < started && !team->error) {
-		workers_wait_briefly(&team->worker_ended, &team->lock);
+	while (team->ended < started) {
+		wait_for(&team->worker_ended, &team->lock,
+			 cancel && cancel->interval ? cancel->interval : POLL_INTERVAL);
 		pthread_mutex_unlock(&team->lock);
 		struct error *error = cancel_poll(cancel);
 		pthread_mutex_lock(&team->lock);
@@ -90,10 +104,17 @@ struct error *workers_run(unsigned count, worker_function *work, void *context,
 {
 	struct team team = { .work = work,
 			     .context = context,
-			     .lock = PTHREAD_MUTEX_INITIALIZER,
-			     .worker_ended = PTHREAD_COND_INITIALIZER };
+			     .defers = cancel && cancel->is_urgent,
+			     .lock = PTHREAD_MUTEX_INITIALIZER };
+	pthread_condattr_t attributes;
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(&team.worker_ended, &attributes);
 	pthread_t *threads = count ? calloc(count, sizeof(*threads)) : NULL;
-	unsigned started = threads ? start_threads(&team, threads, count) : 0;
+	unsigned started = 0;
+	while (threads && started < count &&
+	       workers_start_thread(run_worker, &team, &threads[started]))
+		started++;
 	supervise_team(&team, started, cancel);
 	for (unsigned i = 0; i < started; i++)
 		pthread_join(threads[i], NULL);

@@ -13,5 +13,9 @@ typedef struct error *worker_function(void *context, unsigned worker, const stru
 MUST_CHECK struct error *workers_run(unsigned count, worker_function *work, void *context,
 				     const struct cancel *cancel);
 
+// A thread that takes no signals. The caller joins it.
+MUST_CHECK bool workers_start_thread(void *(*function)(void *context), void *context,
+				     pthread_t *ret);
+
 // Waits for `condition`, but only so long that the caller can keep polling `cancel`.
 void workers_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);

@@ -25,8 +25,16 @@ static void print_method(const struct dump_summary *summary)
 		message_line("  halted   outside a safepoint, since %s",
 			     decision->condition.why_halted);
 	// We did not see a pause that the JVM made for its own dump.
-	if (summary->pause)
-		message_line("  paused   %s", phrase_duration(summary->pause).text);
+	const struct pauses *pauses = &summary->pauses;
+	if (pauses->count == 1)
+		message_line("  paused   %s", phrase_duration(pauses->total).text);
+	else if (pauses->count)
+		message_line("  paused   %s at the longest, and %s in all %s holds",
+			     phrase_duration(pauses->longest).text,
+			     phrase_duration(pauses->total).text, phrase_count(pauses->count).text);
+	if (summary->extra_memory)
+		message_line("  memory   %s more at the peak",
+			     phrase_size(summary->extra_memory).text);
 }
 
 static void print_figures(const struct dump_summary *summary)
@@ -87,7 +95,10 @@ static void add_dump(struct json *json, const struct dump_summary *summary)
 	json_integer(json, "threads", summary->threads);
 	json_integer(json, "size", summary->file_size);
 	json_integer(json, "uncompressed_size", summary->plain_size);
-	json_decimal(json, "pause_ms", (double)summary->pause / MILLISECOND);
+	json_decimal(json, "pause_ms", (double)summary->pauses.total / MILLISECOND);
+	json_decimal(json, "longest_pause_ms", (double)summary->pauses.longest / MILLISECOND);
+	json_integer(json, "holds", summary->pauses.count);
+	json_integer_or_null(json, "extra_memory", summary->extra_memory);
 	json_decimal(json, "total_ms", (double)summary->duration / MILLISECOND);
 	json_boolean(json, "redacted", summary->redacted);
 	json_text(json, "halted",

@@ -66,9 +66,10 @@ static struct error *choose(struct task *task, const struct vm *vm, bool foretel
 }
 
 // `*ret_may_go_on` says whether another method could still write the whole dump.
-static struct error *attempt(struct task *task, const struct vm *vm, const struct method *method,
-			     bool *ret_may_go_on)
+static struct error *attempt(struct task *task, const struct situation *situation,
+			     const struct method *method, bool *ret_may_go_on)
 {
+	const struct vm *vm = situation->vm;
 	*ret_may_go_on = false;
 	TRY(task_take_turn(task, vm->process));
 	if (!method->hold)
@@ -79,7 +80,8 @@ static struct error *attempt(struct task *task, const struct vm *vm, const struc
 			max_u64(likely_output_size(task) + 1,
 				subtract_or_zero(room, process_resident_size(vm->process)));
 	bool method_failed;
-	struct error *error = dump_from_outside(task, vm, method->hold, &method_failed);
+	struct error *error =
+		dump_from_outside(task, vm, method->hold, &situation->needs, &method_failed);
 	task->output.memory_room = room;
 	if (error && task->options->method == METHOD_AUTO)
 		*ret_may_go_on = method_failed ? task_rewind_output(task)
@@ -93,7 +95,7 @@ static struct error *write_by_first_that_works(struct task *task, struct situati
 	TRY(census_check(task, situation->vm));
 	for (;;) {
 		bool may_go_on;
-		struct error *error = attempt(task, situation->vm, method, &may_go_on);
+		struct error *error = attempt(task, situation, method, &may_go_on);
 		if (!may_go_on)
 			return error;
 		TRY(methods_fall_back(situation, error, &task->summary->decision, &method));
@@ -186,7 +188,7 @@ static struct error *dump_vm_in_core(struct task *task, const struct vm *vm)
 	task->summary->decision.method = METHOD_CORE;
 	TRY(size_up(task, vm));
 	TRY(task_open_output(task));
-	return dump_from_outside(task, vm, &CORE_HOLD, &method_failed);
+	return dump_from_outside(task, vm, &CORE_HOLD, &(struct hold_needs){ 0 }, &method_failed);
 }
 
 static struct error *dump_from_core(struct task *task)

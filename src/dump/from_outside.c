@@ -1,16 +1,24 @@
 #include "dump/from_outside.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/workers.h"
 #include "dump/mark/marking.h"
 #include "dump/redact/redact_image.h"
 #include "dump/write/allocation_traces.h"
 #include "dump/write/records.h"
 #include "dump/write/staging.h"
+#include "hotspot/gc/spaces.h"
+#include "output/spool.h"
 
-#define GIVE_BACK_STEP (32 * MIB)
+#define GIVE_BACK_STEP (4 * MIB)
+#define SHORTEST_FREE_RUN MIB
+#define DIRTY_WITHIN_BUDGET (4 * MIB)
+#define TASK_INTERVAL (25 * MILLISECOND)
+#define SPACES_CACHE (256 * KIB)
 
 struct reading {
 	struct task *task;
@@ -21,6 +29,9 @@ struct reading {
 	struct marks marks;
 	struct records records;
 	struct staging staging;
+	struct output spool; // for a stream, if `is_spooled`
+	bool is_spooled;
+	uint64_t time, next_task_poll;
 	uint64_t given_back; // the heap below this address
 };
 
@@ -28,6 +39,38 @@ static void give_back(struct reading *reading, uint64_t start, uint64_t end)
 {
 	if (reading->method->give_back && start < end)
 		reading->method->give_back(&reading->hold, start, end);
+}
+
+// The JVM allocates there next, and copies no page that the fork has let go of.
+static void give_back_free(struct reading *reading, const struct vm *vm)
+{
+	struct reader reader;
+	struct spaces spaces;
+	reader_init_sized(&reader, &reading->hold.memory, &vm->entries, NULL, SPACES_CACHE);
+	spaces_read(&reader, &vm->heap, &spaces);
+	uint64_t start = vm->heap.start;
+	for (size_t i = 0; i <= spaces.used.count && !reader.error; i++) {
+		bool is_last = i == spaces.used.count;
+		uint64_t end = align_down(is_last ? vm->heap.start + vm->heap.size
+						  : spaces.used.items[i].start,
+					  BLOCK_SIZE);
+		if (end >= start + SHORTEST_FREE_RUN)
+			give_back(reading, start, end);
+		if (!is_last)
+			start = align_up(spaces.used.items[i].end, BLOCK_SIZE);
+	}
+	spaces_deinit(&spaces);
+	error_discard(reader_finish(&reader));
+}
+
+// From here on, only marked objects are read.
+static void give_back_unmarked(struct reading *reading, const struct heap *heap)
+{
+	VECTOR_FOR_EACH (range, &reading->records.job_list.unused)
+		give_back(reading, range->start, range->end);
+	give_back(reading, 0, heap->start);
+	give_back(reading, heap->start + heap->size, UINT64_MAX);
+	reading->given_back = heap->start;
 }
 
 static void give_back_written(struct reading *reading)
@@ -50,14 +93,19 @@ static struct error *poll_reading(void *context)
 				   staging_stall_time(&reading->staging));
 	struct error *error =
 		reading->method->poll ? reading->method->poll(&reading->hold, stalled) : NULL;
-	if (!error)
+	// Time spent here would make the next urgent poll late.
+	if (!error && clock_now() >= reading->next_task_poll) {
+		reading->next_task_poll =
+			reading->cancel.interval ? clock_now() + TASK_INTERVAL : 0;
 		error = task_poll(reading->task);
+	}
 	// At once: a worker that is stuck in a write may take long to notice.
-	if (error && reading->hold.halt.paused)
-		halt_release(&reading->hold.halt);
-	if (!reading->hold.halt.paused)
+	if (error && reading->method->abandon)
+		reading->method->abandon(&reading->hold);
+	// A budget may have to hold the JVM again, and has no memory to share.
+	if (!reading->hold.halt.paused && !reading->hold.is_budgeted)
 		task_offer_turn(reading->task);
-	if (!error)
+	if (!error && reading->task->stage == STAGE_WRITING)
 		give_back_written(reading);
 	return error;
 }
@@ -67,8 +115,7 @@ static struct error *stage_if_frozen(struct reading *reading)
 {
 	struct task *task = reading->task;
 	struct staging *staging = &reading->staging;
-	// Whoever asks for a stream may have no disk to spare.
-	if (!halt_delays_application(&reading->hold.halt) || !output_is_file(&task->output))
+	if (!halt_delays_application(&reading->hold.halt))
 		return NULL;
 	if (!staging_init(staging, records_staging_source(&reading->records),
 			  task->output.directory, reading->records.job_list.size,
@@ -92,36 +139,86 @@ static struct error *stage_if_frozen(struct reading *reading)
 	return NULL;
 }
 
-static struct error *write_image(struct reading *reading, const struct vm *vm)
+// A fork within a budget must not wait for a stream's reader, and may have to start over.
+static struct output *choose_output(struct reading *reading)
 {
-	struct moment *moment = &reading->hold.halt.moment;
+	struct output *output = &reading->task->output;
+	if (!reading->hold.is_budgeted)
+		return output;
+	output_limit_dirty(output, DIRTY_WITHIN_BUDGET);
+	int file = output_is_file(output)
+			   ? -1
+			   : spool_create_on_disk(-1, 2 * reading->records.job_list.size);
+	if (file < 0)
+		return output;
+	struct error *error = output_open_spool(file, &reading->spool);
+	close(file);
+	reading->is_spooled = !error;
+	error_discard(error);
+	if (!reading->is_spooled)
+		return output;
+	output_limit_dirty(&reading->spool, DIRTY_WITHIN_BUDGET);
+	return &reading->spool;
+}
+
+// Our analyses need no values: they stay off the disk, and zeros compress fast.
+static bool is_redacted(const struct dump_options *options)
+{
+	return options->redact || !options->path;
+}
+
+static struct error *find_objects(struct reading *reading, const struct cancel *cancel)
+{
+	const struct vm *vm = reading->hold.halt.vm;
 	struct task *task = reading->task;
-	const struct dump_options *options = task->options;
 	struct image *image = &reading->image;
-	struct records *records = &reading->records;
-	uint64_t time = clock_read(CLOCK_REALTIME) / MILLISECOND;
-	moment->failed_stack_address = task->summary->event.stack_address;
-	task->stage = STAGE_MARKING;
-	task->found = &reading->marks.found;
-	TRY(image_open(vm, &reading->hold.memory, moment, &task->budget, &reading->cancel, image));
-	// Our analyses need no values: they stay off the disk, and zeros compress fast.
-	image->redacted = options->redact || !options->path;
+	if (reading->hold.is_budgeted)
+		give_back_free(reading, vm);
+	TRY(image_open(vm, &reading->hold.memory, &reading->hold.halt.moment, &task->budget, cancel,
+		       image));
+	image->redacted = is_redacted(task->options);
 	if (image->redacted)
 		redact_classes(&image->classes);
-	TRY(mark_reachable(image, &reading->cancel, &reading->marks));
-	TRY(cancel_poll(&reading->cancel));
+	TRY(mark_reachable(image, cancel, &reading->marks));
+	TRY(cancel_poll(cancel));
 	log_note("marked %" PRIu64 " objects", (uint64_t)reading->marks.found.objects);
 	TRY(redact_find_kept_arrays(image, &reading->marks));
-	if (options->tracked)
-		TRY(allocation_traces_locate(image, &reading->marks, options->tracked));
-	TRY(records_init(records, image, &reading->marks, task->budget.workers, time));
-	VECTOR_FOR_EACH (range, &records->job_list.unused)
-		give_back(reading, range->start, range->end);
+	if (task->options->tracked)
+		TRY(allocation_traces_locate(image, &reading->marks, task->options->tracked));
+	TRY(records_init(&reading->records, image, &reading->marks, task->budget.workers,
+			 reading->time));
+	give_back_unmarked(reading, image->heap);
+	return NULL;
+}
 
-	reading->given_back = image->heap->start;
+// On a thread of its own, since some of its steps are too long between two polls of the hold.
+static struct error *find_objects_as_worker(void *context, unsigned worker,
+					    const struct cancel *cancel)
+{
+	(void)worker;
+	struct reading *reading = context;
+	struct error *error = find_objects(reading, cancel);
+	reading->image.reader.cancel = NULL;
+	return error;
+}
+
+static struct error *write_image(struct reading *reading)
+{
+	struct task *task = reading->task;
+	struct records *records = &reading->records;
+	reading->time = clock_read(CLOCK_REALTIME) / MILLISECOND;
+	reading->cancel.interval = reading->hold.poll_interval;
+	reading->cancel.is_urgent = reading->hold.polls_are_urgent;
+	reading->hold.halt.moment.failed_stack_address = task->summary->event.stack_address;
+	task->stage = STAGE_MARKING;
+	task->found = &reading->marks.found;
+	TRY(workers_run(1, find_objects_as_worker, reading, &reading->cancel));
 	TRY(stage_if_frozen(reading));
 	struct gzip_source source = records_source(records);
-	TRY(task_write(task, &source, &reading->cancel));
+	struct error *error = task_write(task, &source, choose_output(reading), &reading->cancel);
+	// The stream has had nothing yet, and another method may do without that disk.
+	reading->hold.method_failed |= error && error->status == EXIT_OUTPUT && reading->is_spooled;
+	TRY(error);
 	struct dump_summary *summary = task->summary;
 	summary->objects = reading->marks.found.objects;
 	summary->classes = records->prelude.class_count;
@@ -140,28 +237,48 @@ static void reading_deinit(struct reading *reading)
 	image_close(&reading->image);
 }
 
+// Takes `error`, which may be NULL.
+static struct error *forward_spool(struct reading *reading, struct error *error)
+{
+	struct task *task = reading->task;
+	if (!reading->is_spooled)
+		return error;
+	if (!error) {
+		task_offer_turn(task);
+		error = spool_forward(reading->spool.file, &task->output, &task->cancel);
+	}
+	output_close(&reading->spool);
+	return error;
+}
+
 struct error *dump_from_outside(struct task *task, const struct vm *vm,
-				const struct hold_method *method, bool *ret_method_failed)
+				const struct hold_method *method, const struct hold_needs *needs,
+				bool *ret_method_failed)
 {
 	struct reading reading = {
 		.task = task,
 		.cancel = { .poll = poll_reading, .context = &reading },
 		.method = method,
-		.hold = { .named = task->options->method != METHOD_AUTO,
+		.hold = { .needs = *needs,
+			  .may_spill = !is_redacted(task->options),
+			  .spill_directory = task->output.directory,
+			  .disk_reserve = task->budget.extent.heap_used,
 			  .halt = { .vm = vm,
 				    .condition = &task->summary->decision.condition,
 				    .answer_patience = task_answer_patience(task),
-				    .cancel = &task->cancel } },
+				    .cancel = &task->cancel,
+				    .pauses = &task->summary->pauses } },
 	};
 	struct hold *hold = &reading.hold;
 	struct error *error = method->prepare(hold);
 	if (!error)
 		error = method->capture(hold);
 	if (!error)
-		error = write_image(&reading, vm);
+		error = write_image(&reading);
 	error = method->close(hold, error);
 	reading_deinit(&reading);
-	task->summary->pause += hold->halt.pause;
+	task->summary->extra_memory = max_u64(task->summary->extra_memory, hold->extra_memory);
+	error = forward_spool(&reading, error);
 	*ret_method_failed = hold->method_failed;
 	return error;
 }

@@ -6,6 +6,7 @@
 #include "dump/tracked.h"
 #include "hold/halt/condition.h"
 #include "model/method.h"
+#include "model/pauses.h"
 
 #define MAX_WORKERS 256
 
@@ -75,7 +76,9 @@ struct dump_summary {
 	uint64_t objects, classes, threads;
 	uint64_t approximate_threads, cut_arrays;
 	uint64_t plain_size, file_size;
-	uint64_t pause, duration;
+	struct pauses pauses;
+	uint64_t duration;
+	uint64_t extra_memory; // at its peak, of a fork within a budget; else 0
 
 	enum exit_status status;
 	char cause[PATH_MAX], remedy[512];

@@ -20,7 +20,7 @@ void task_init(struct task *task, const struct dump_options *options, struct dum
 	*summary = (struct dump_summary){ .jvm.pid = options->pid, .event = options->event };
 	*task = (struct task){ .options = options,
 			       .summary = summary,
-			       .cancel = { task_poll, task },
+			       .cancel = { .poll = task_poll, .context = task },
 			       .started = clock_now(),
 			       .turn = -1 };
 }
@@ -174,15 +174,15 @@ uint64_t task_answer_patience(const struct task *task)
 	return timeout ? min_u64(ANSWER_PATIENCE, timeout / 3) : ANSWER_PATIENCE;
 }
 
-struct error *task_write(struct task *task, const struct gzip_source *source,
+struct error *task_write(struct task *task, const struct gzip_source *source, struct output *to,
 			 const struct cancel *cancel)
 {
 	task->stage = STAGE_WRITING;
 	task->job_count = source->job_count;
-	log_note("writing %s at level %d", task->output.path, task->options->level);
+	log_note("writing %s at level %d", to->path, task->options->level);
 	struct gzip_options options = { task->options->level, task->budget.workers };
-	TRY(gzip_write(source, options, &task->output, &task->written, cancel));
+	TRY(gzip_write(source, options, to, &task->written, cancel));
 	task->summary->plain_size = task->written.plain_size;
-	task->summary->file_size = task->output.size;
+	task->summary->file_size = to->size;
 	return NULL;
 }

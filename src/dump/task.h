@@ -48,4 +48,4 @@ MUST_CHECK struct error *task_close_output(struct task *task, struct error *erro
 // How long to wait for an answer from the JVM, leaving time to do without one.
 uint64_t task_answer_patience(const struct task *task);
 MUST_CHECK struct error *task_write(struct task *task, const struct gzip_source *source,
-				    const struct cancel *cancel);
+				    struct output *to, const struct cancel *cancel);

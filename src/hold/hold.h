@@ -1,27 +1,39 @@
 // One consistent image of a JVM's memory, and the ways to get one. All calls come from one thread.
 #pragma once
 
-#include "hold/fork/child.h"
-#include "hold/halt/halt.h"
+#include "hold/fork/keeper.h"
+#include "hold/needs.h"
 
-struct hold_needs {
-	bool named;		// by the user, so no other method follows
-	bool foretells;		// for `check`, which must do without what only a tracer learns
-	uint64_t own_memory;	// what the caller will use while it holds the image
-	struct oom_event event; // that the JVM is suffering, if any
+// How we have fared under freeze since a moment.
+struct pace {
+	uint64_t since, cpu_time; // ours, at that moment
+	uint64_t last_poll;
+	uint64_t lost; // by which polls came late
 };
 
-// The caller sets `named` and the first fields of `halt`, and zeroes the rest.
 struct hold {
-	bool named;
+	// The caller sets these and the first fields of `halt`, and zeroes the rest.
+	struct hold_needs needs;
+	bool may_spill;	       // the image's raw pages to disk
+	int spill_directory;   // or -1 for where spools go
+	uint64_t disk_reserve; // for the output
 	struct halt halt;
-	struct memory memory; // the image, once it is captured
-	bool method_failed;   // the last error was this method's, and another may succeed
+
+	struct memory memory;	// the image, once it is captured
+	bool is_budgeted;	// known once it is prepared: memory is too short for a whole copy
+	uint64_t poll_interval; // these two once it is captured, as in struct cancel
+	bool polls_are_urgent;
+	bool method_failed;    // the last error was this method's, and another may succeed
+	uint64_t extra_memory; // at its peak, if it is budgeted; known once it is closed
+
 	struct stub stub;
 	struct fork fork;
+	struct keeper keeper;
+	bool is_abandoned;
+	struct pace pace;
 };
 
-// `check`, `poll` and `give_back` may be NULL.
+// `check`, `poll`, `give_back` and `abandon` may be NULL.
 struct hold_method {
 	// Whether it is safe, without touching the JVM. `*ret_caveat` may be set to what cannot be
 	// known that way.
@@ -35,8 +47,11 @@ struct hold_method {
 	// Call it often. `stalled` is how long the output has made no progress.
 	struct error *(*poll)(struct hold *hold, uint64_t stalled);
 
-	// Says that this range will not be read again.
+	// Says that this range will not be read again. This alone may come from any thread.
 	void (*give_back)(struct hold *hold, uint64_t start, uint64_t end);
+
+	// Leaves the JVM in peace at once, while the image may still be read, in vain.
+	void (*abandon)(struct hold *hold);
 
 	// Takes the `error` that ends the work, which may be NULL, and gives it back or a truer
 	// one.

@@ -158,7 +158,7 @@ static void render_json(const struct leaks *leaks, size_t top, struct buffer *to
 	json_integer(&json, "interval", sampling->interval);
 	json_text(&json, "thread_selection", selections[sampling->selection]);
 	json_text(&json, "method", METHOD_NAMES[summary->decision.method]);
-	json_decimal(&json, "pause_ms", (double)summary->pause / MILLISECOND);
+	json_decimal(&json, "pause_ms", (double)summary->pauses.total / MILLISECOND);
 	json_open(&json, "samples", '{');
 	json_integer(&json, "taken", sampling->taken);
 	json_integer(&json, "uncollected", sampling->samples.count);

@@ -74,6 +74,12 @@ static uint64_t choose_dirty_limit(int file)
 	return spare < SHORT_OF_MEMORY ? max_u64(MIB, spare / DIRTY_SHARE) : 0;
 }
 
+void output_limit_dirty(struct output *output, uint64_t size)
+{
+	if (is_regular(output->file) && (!output->dirty_limit || size < output->dirty_limit))
+		output->dirty_limit = size;
+}
+
 static struct error *adopt_stream(struct output *output, int file)
 {
 	output->file = file;

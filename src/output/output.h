@@ -43,6 +43,9 @@ bool output_is_file(const struct output *output);
 bool output_is_in_memory(const struct output *output);
 MUST_CHECK NEVER_NULL struct error *output_lacks_memory(const struct output *output);
 
+// From now on, no more than `size` bytes wait in memory to be written.
+void output_limit_dirty(struct output *output, uint64_t size);
+
 // One thread at a time.
 MUST_CHECK struct error *output_write(struct output *output, const void *bytes, size_t size,
 				      const struct cancel *cancel);

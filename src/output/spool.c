@@ -7,13 +7,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
 #include "os/proc/headroom.h"
-#include "output/output.h"
 
 #define COPY_STEP (64 * KIB)
+#define SPARE_DISK (64 * MIB)
 #define POLL_MILLISECONDS 100
 
 static int create_in(const char *directory)
@@ -45,6 +46,32 @@ struct error *spool_create(int *ret)
 			    "no temporary file can be created");
 }
 
+bool spool_has_room(int spool, uint64_t size)
+{
+	struct statfs system;
+	return fstatfs(spool, &system) == 0 &&
+	       system.f_bavail * (uint64_t)system.f_bsize > size + SPARE_DISK;
+}
+
+// Takes `file`, which may be -1. A file in memory would count against the limit that we fear.
+static int keep_if_on_disk(int file, uint64_t size)
+{
+	if (file < 0 || (!is_in_memory(file) && spool_has_room(file, size)))
+		return file;
+	close(file);
+	return -1;
+}
+
+int spool_create_on_disk(int directory, uint64_t size)
+{
+	int file = keep_if_on_disk(
+		openat(directory, ".", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600), size);
+	if (file >= 0)
+		return file;
+	error_discard(spool_create(&file));
+	return keep_if_on_disk(file, size);
+}
+
 static struct error *unreadable(int errnum)
 {
 	return error_with_remedy(error_from_errno(errnum == EACCES ? EXIT_DENIED : EXIT_FAILED,
@@ -71,6 +98,24 @@ static struct error *copy_all(int from, struct output *to, const struct cancel *
 			TRY(output_write(to, bytes, (size_t)count, cancel));
 		if (is_foreign)
 			return NULL;
+	}
+}
+
+struct error *spool_forward(int spool, struct output *to, const struct cancel *cancel)
+{
+	uint8_t bytes[COPY_STEP];
+	for (off_t at = 0;;) {
+		TRY(cancel_poll(cancel));
+		ssize_t count = pread(spool, bytes, sizeof(bytes), at);
+		if (count < 0)
+			return error_with_remedy(
+				error_from_errno(EXIT_OUTPUT, errno,
+						 "a temporary file cannot be read back"),
+				"set TMPDIR to a directory on another disk");
+		if (!count)
+			return NULL;
+		TRY(output_write(to, bytes, (size_t)count, cancel));
+		at += count;
 	}
 }
 

@@ -90,7 +90,7 @@ static struct error *take(const struct dump_options *pattern, const struct proce
 	uint64_t pause = clock_now() - started;
 	if (!error)
 		error = dump_run(&options, summary);
-	summary->pause += pause;
+	pauses_add(&summary->pauses, pause);
 	summary->duration += pause;
 	scratch_remove(&scratch);
 	return error;

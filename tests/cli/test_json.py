@@ -22,7 +22,8 @@ PARTS = {
     "out_of_memory": {"kind": str, "message": str},
     "dump": {"file": str, "objects": int, "classes": int, "threads": int, "size": int,
              "uncompressed_size": int, "pause_ms": NUMBER, "total_ms": NUMBER, "redacted": bool,
-             "halted": TEXT_OR_NULL, "approximate_threads": int, "cut_arrays": int},
+             "halted": TEXT_OR_NULL, "approximate_threads": int, "cut_arrays": int,
+             "longest_pause_ms": NUMBER, "holds": int, "extra_memory": (int, NULL)},
     "error": {"exit_status": int, "cause": str, "remedy": TEXT_OR_NULL},
 }
 
@@ -54,12 +55,13 @@ def test_a_dumps_figures_are_those_of_its_file(programs, sample, tmp_path, metho
     assert re.match(rf"(1\.)?{programs.jdk.version}(?!\d)", jvm["jdk"]) and jvm["collector"]
     assert jvm["error"] is jvm["out_of_memory"] is None
     dump, heap = jvm["dump"], hprof.read(path)
-    assert 0 < dump.pop("pause_ms") <= dump.pop("total_ms")
+    assert 0 < dump.pop("longest_pause_ms") == dump.pop("pause_ms") <= dump.pop("total_ms")
     assert dump.pop("objects") == len(heap.objects)
     assert dump == {
         "file": str(path), "classes": len(heap.classes), "threads": len(heap.threads),
         "size": path.stat().st_size, "uncompressed_size": len(gzip.decompress(path.read_bytes())),
-        "redacted": redacted, "halted": None, "approximate_threads": 0, "cut_arrays": 0}
+        "redacted": redacted, "halted": None, "approximate_threads": 0, "cut_arrays": 0,
+        "holds": 1, "extra_memory": None}
 
 
 def test_a_name_that_is_no_utf8_still_gives_json(sample, tmp_path):

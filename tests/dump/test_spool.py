@@ -1,4 +1,4 @@
-"""Under freeze, a file is written after the JVM has been let go, if there is room for that."""
+"""Under freeze, a dump is written after the JVM has been let go, if there is room for that."""
 import re
 import resource
 import tempfile
@@ -64,10 +64,11 @@ def test_and_the_temporary_dump_of_a_report(sample, path):
     assert not list(path.parent.iterdir())
 
 
-def test_a_stream_is_compressed_while_frozen(sample):
-    with frozen(sample, "-") as running:
+@pytest.mark.parametrize("temporary, has_disk", [("/var/tmp", True), ("/dev/shm", False)])
+def test_and_a_stream_if_there_is_a_disk(sample, temporary, has_disk):
+    with frozen(sample, "-", launcher=["env", f"TMPDIR={temporary}"]) as running:
         result = running.finish()
-        assert compressed_while_frozen(running)
+        assert compressed_while_frozen(running) != has_disk
     result.summary()
     hprof.parse(result.stdout).assert_closed()
 
@@ -121,8 +122,8 @@ def small_ballast(start_jvm):
 @pytest.mark.parametrize("size", ["20m", "1g"])
 def test_a_file_system_in_memory_gets_no_spool(small_ballast, tmp_path, size):
     # The mount is private to this command, which prints the one file that is left on it.
-    script = (f'mount -t tmpfs -o size={size} tmpfs "$0" && "$@" && [ "$(ls -A "$0")" = out ] && '
-              'cat "$0/out"')
+    script = (f'mount -t tmpfs -o size={size} tmpfs "$0" && TMPDIR=$0 "$@" && '
+              '[ "$(ls -A "$0")" = out ] && cat "$0/out"')
     with frozen(small_ballast, tmp_path / "out",
                 launcher=["unshare", "--mount", "sh", "-c", script, tmp_path]) as running:
         result = running.finish()

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 from support import hprof, procfs
+from support.cgroup import child_cgroup
 from support.command import NO_JVM, TIMED_OUT, run, stream, whole_dump
 from support.embedding import embedded
-from support.steps import Traced
+from support.soak import BUSY, BUSY_FLAGS
+from support.steps import BEFORE_MARKING, Traced
 from support.waiting import PATIENCE_SECONDS, wait_until
 
 
@@ -83,3 +85,25 @@ def test_a_jvm_whose_main_thread_has_left_is_dumped(programs, start_jvm, method)
     assert summary["method"] == method and "halted" not in summary
     assert run("-p", jvm.pid, "-o", os.devnull, "--method", "jvm").summary()["method"] == "jvm"
     jvm.assert_finishes()
+
+
+@pytest.mark.parametrize("method, step", [("freeze", BEFORE_MARKING), ("fork", ("pwrite64", 2))])
+def test_the_kernel_frees_a_jvm_that_we_hold_while_we_are_stopped(start_jvm, tmp_path, method,
+                                                                  step):
+    jvm = start_jvm(*BUSY, flags=BUSY_FLAGS)
+    with Traced("-p", jvm.pid, "-o", tmp_path / "out", "--method", method, at=[step]) as running:
+        running.await_stop()
+        assert procfs.traced_threads(jvm.pid)
+        assert running.finish().status == -signal.SIGKILL
+    assert os.listdir(tmp_path) == []
+    jvm.assert_finishes()
+
+
+def test_a_starved_freeze_is_given_up(start_jvm, tmp_path):
+    with child_cgroup("cpu") as cpu, child_cgroup("memory") as memory, start_jvm(
+            "Specks", 128, flags=["-XX:+StartAttachListener"], launcher=memory.launcher) as jvm:
+        memory.leave_spare(32 << 20)
+        cpu.limit_cpus(0.05)
+        result = run("-p", jvm.pid, "-o", tmp_path / "out", launcher=cpu.launcher)
+        result.assert_error(TIMED_OUT, "quarter of a CPU")
+        jvm.assert_unharmed()

@@ -33,6 +33,9 @@ final class Fixture {
             case "safepoint":
                 Thread.getAllStackTraces();
                 return "ok";
+            case "collect":
+                System.gc();
+                return "ok";
             case "collections":
                 long count = 0;
                 for (GarbageCollectorMXBean each : ManagementFactory.getGarbageCollectorMXBeans()) {

@@ -49,7 +49,7 @@ class Cgroup:
 
     def limit_cpus(self, count):
         name = "cpu.max" if self.unified else "cpu.cfs_quota_us"
-        (self.directory / name).write_text(str(count * 100_000))
+        (self.directory / name).write_text(str(round(count * 100_000)))
 
     def limit_tasks(self, count):
         (self.directory / "pids.max").write_text(str(count))

@@ -74,8 +74,9 @@ def run(*arguments, **options):
 
 
 def stream(jvm, *arguments, **options):
-    """Starts a plain dump into a pipe. It stays in mid-dump for as long as nobody reads."""
-    return Running("-p", jvm.pid, "-z", 0, "-o", "-", *arguments, **options)
+    """Starts a plain dump into a pipe. With no disk, it stays in mid-dump while nobody reads."""
+    return Running("-p", jvm.pid, "-z", 0, "-o", "-", *arguments,
+                   **{"env": without_disk()} | options)
 
 
 def dump(jvm, method, *arguments, **options):
@@ -97,3 +98,8 @@ def whole_dump(jvm, *arguments, **options):
 def without_leak_check():
     """An environment for runs that may not clone, which LeakSanitizer does at exit."""
     return os.environ | {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
+
+
+def without_disk():
+    """An environment in which temporary files would go to memory."""
+    return os.environ | {"TMPDIR": "/dev/shm"}

@@ -1,7 +1,8 @@
-"""The rules that a torn image breaks. Busy, Storm and Churning in tests/java keep them."""
+"""The rules that a torn image breaks. Programs in tests/java keep them."""
 from collections import Counter
 
 CELLS, RINGS = 1000, 2
+PAGE = 4096
 
 
 def rings(heap):
@@ -35,6 +36,19 @@ def assert_blocks_are_whole(heap):
     heap.assert_closed()
     blocks = heap.values(heap.statics("Churning")["blocks"])
     assert_one_sweep([int.from_bytes(heap.objects[block].data[:8], "big") for block in blocks])
+
+
+def assert_pages_are_whole(heap):
+    """Of Rewriting. A page that was lost or misplaced shows too."""
+    heap.assert_closed()
+    blocks = [heap.objects[each].data for each in heap.values(heap.statics("Rewriting")["blocks"])]
+    pages = [block[at:at + PAGE] for block in blocks for at in range(0, len(block), PAGE)]
+    assert_one_sweep([int.from_bytes(page[:8], "big") for page in pages])
+    per_block = len(pages) // len(blocks)
+    wrong = [number for number, page in enumerate(pages)
+             if page[8:16] != number.to_bytes(8, "big")
+             or page[16:] != pages[number % per_block][16:] or not any(page[16:32])]
+    assert not wrong
 
 
 def assert_plugins_are_whole(heap):

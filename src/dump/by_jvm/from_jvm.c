@@ -48,7 +48,7 @@ static struct error *request_dump(struct task *task, const struct vm *vm,
 	log_note("the JVM is to write %s", path);
 	uint64_t asked = clock_now();
 	error = attach_call(process, "dumpheap", arguments, UINT64_MAX, &task->cancel, &reply);
-	task->summary->pause += clock_now() - asked;
+	pauses_add(&task->summary->pauses, clock_now() - asked);
 	if (!error)
 		error = check_reply(process, scratch, buffer_text(&reply));
 	buffer_deinit(&reply);

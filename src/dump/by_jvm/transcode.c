@@ -75,7 +75,7 @@ static struct error *check_and_write(struct copy *copy)
 				  &(struct gzip_source){ .produce = produce,
 							 .context = copy,
 							 .job_count = copy->starts.count },
-				  &task->cancel);
+				  &task->output, &task->cancel);
 	error = error_with_context(error, "the JVM's own dump is not whole");
 	if (error != error_out_of_memory()) {
 		error->status = EXIT_OUTPUT;

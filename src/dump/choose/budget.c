@@ -104,6 +104,11 @@ struct error *budget_fit(const struct vm *vm, unsigned workers, struct budget *r
 	if (own_limit_is_hidden())
 		allowed = min_u64(allowed, cost(&least) + BLIND_ALLOWANCE);
 	ret->is_tight = PLENTY * cost(ret) > ret->spare;
+	// And more, where little speed is lost: a fork lives on what we leave.
+	if (cost(ret) > ret->spare / 4) {
+		ret->marking_cache /= 4;
+		ret->reading_cache /= 4;
+	}
 	while (cost(ret) > allowed && economise(ret))
 		continue;
 	ret->needed = cost(ret);

@@ -11,6 +11,7 @@
 // Each unmapped run costs the child one of its limited mappings.
 #define SHORTEST_UNUSED_RUN (2 * MIB)
 #define MOST_UNUSED_RUNS 4096
+#define LONGEST_GAP (16 * MIB)
 
 struct cutter {
 	struct job_list *job_list;
@@ -86,7 +87,10 @@ static struct error *add_heap(struct cutter *cutter, const struct marks *marks)
 			TRY(add_array(cutter, &marks->large_arrays.items[array]));
 			cutter->run_size = weight;
 		}
-		if (cutter->run_size >= JOB_SIZE || block + 1 == marks->block_count) {
+		// A job's bits are all searched, so it must not span the empty parts of a vast
+		// heap.
+		if (cutter->run_size >= JOB_SIZE || end > cutter->used_until + LONGEST_GAP ||
+		    block + 1 == marks->block_count) {
 			TRY(end_run(cutter, max_u64(end, cutter->run_start)));
 			cutter->run_size = 0;
 		}

@@ -1,7 +1,5 @@
 #include "dump/write/staging.h"
 
-#include <fcntl.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/input.h"
@@ -10,30 +8,11 @@
 #include "os/proc/headroom.h"
 #include "output/spool.h"
 
-#define SPARE_DISK (64 * MIB) // the JVM may have to write there too
-
 struct staged_job {
 	uint64_t offset;
 	uint32_t size;
 	unsigned file;
 };
-
-// Files in memory would count against the very limit that forbade a fork.
-static bool has_room(int file, uint64_t size)
-{
-	struct statfs system;
-	return fstatfs(file, &system) == 0 && !is_in_memory(file) &&
-	       system.f_bavail * (uint64_t)system.f_bsize > 2 * size + SPARE_DISK;
-}
-
-static int create_file(int directory)
-{
-	if (directory >= 0)
-		return openat(directory, ".", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
-	int file = -1;
-	error_discard(spool_create(&file));
-	return file;
-}
 
 bool staging_init(struct staging *staging, struct staging_source source, int directory,
 		  uint64_t size, unsigned workers)
@@ -46,7 +25,7 @@ bool staging_init(struct staging *staging, struct staging_source source, int dir
 		return false;
 	bool has_memory = headroom_own_memory() > 2 * size;
 	while (staging->file_count < workers) {
-		int file = create_file(directory);
+		int file = spool_create_on_disk(directory, 2 * size);
 		if (file < 0)
 			return false;
 		struct output *output = &staging->files[staging->file_count++];
@@ -54,7 +33,7 @@ bool staging_init(struct staging *staging, struct staging_source source, int dir
 		output->may_stay_dirty = has_memory;
 		close(file);
 		error_discard(error);
-		if (error || !has_room(output->file, size))
+		if (error)
 			return false;
 	}
 	return true;

@@ -21,8 +21,8 @@ struct staging {
 	_Atomic uint64_t next_job;
 };
 
-// Creates files without names in `directory`, or if that is -1 where spools go. False if that
-// fails, or if about `size` bytes would not fit there twice. Call staging_deinit in any case.
+// Creates files without names on a disk, by choice in `directory`. False if there is none where
+// about `size` bytes would fit twice. Call staging_deinit in any case.
 bool staging_init(struct staging *staging, struct staging_source source, int directory,
 		  uint64_t size, unsigned workers);
 void staging_deinit(struct staging *staging);

@@ -4,7 +4,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
 
-const uint8_t fork_stub[1], fork_stub_return[1], fork_stub_end[1];
+const uint8_t fork_stub[1], fork_stub_return[1], fork_stub_calls[1], fork_stub_end[1];
 
 static struct error *refuse(void)
 {
@@ -27,7 +27,18 @@ bool inject_read_registers(pid_t thread, struct thread_registers *ret)
 	return false;
 }
 
-struct error *inject_fork(pid_t thread, const struct memory *memory, uint64_t stub)
+struct error *inject_find_free_stack(pid_t thread, uint64_t *ret)
+{
+	return refuse();
+}
+
+struct error *inject_call_list(pid_t child, uint64_t stub, uint64_t list)
+{
+	return refuse();
+}
+
+struct error *inject_fork(pid_t thread, const struct memory *memory, uint64_t stub,
+			  bool tries_close_range)
 {
 	return refuse();
 }

@@ -5,9 +5,11 @@
 #include <linux/close_range.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "base/numbers.h"
 #include "hold/arch/stub_flags.h"
@@ -28,7 +30,7 @@ _Static_assert(STUB_SIG_SETMASK == SIG_SETMASK, "rt_sigprocmask's operation");
 // What the stub pops, in that order.
 struct stub_frame {
 	uint64_t all_signals, saved_signals;
-	uint64_t rdi, rsi, rdx, r10, r8, flags, rax, rip;
+	uint64_t rdi, rsi, rdx, r10, r8, rcx, r11, flags, rax, rip;
 };
 
 static struct error *transfer_registers(int request, pid_t thread,
@@ -72,6 +74,31 @@ bool inject_read_registers(pid_t thread, struct thread_registers *ret)
 	       arch_decode_registers(&general, sizeof(general), &vectors, sizeof(vectors), ret);
 }
 
+struct error *inject_find_free_stack(pid_t thread, uint64_t *ret)
+{
+	struct user_regs_struct registers = { 0 };
+	TRY(transfer_registers(PTRACE_GETREGS, thread, &registers));
+	*ret = registers.rsp - RED_ZONE_SIZE;
+	return NULL;
+}
+
+struct error *inject_call_list(pid_t child, uint64_t stub, uint64_t list)
+{
+	struct user_regs_struct registers = { 0 };
+	TRY(transfer_registers(PTRACE_GETREGS, child, &registers));
+	// In place of the exit that it may be entering. A filter could dislike a skipped call.
+	registers.orig_rax = SYS_close;
+	registers.rdi = UINT32_MAX;
+	registers.rip = stub + ((uintptr_t)fork_stub_calls - (uintptr_t)fork_stub);
+	registers.rsp = list;
+	return transfer_registers(PTRACE_SETREGS, child, &registers);
+}
+
+static bool is_in_call(const struct user_regs_struct *registers)
+{
+	return (int64_t)registers->orig_rax >= 0;
+}
+
 // Saves on the thread's stack what the stub restores, and moves the stack pointer below that.
 static struct error *push_frame(pid_t thread, const struct memory *memory,
 				struct user_regs_struct *ret)
@@ -83,22 +110,35 @@ static struct error *push_frame(pid_t thread, const struct memory *memory,
 				    .rdx = ret->rdx,
 				    .r10 = ret->r10,
 				    .r8 = ret->r8,
+				    .rcx = ret->rcx,
+				    .r11 = ret->r11,
 				    .flags = ret->eflags,
-				    .rax = ret->orig_rax,
-				    .rip = ret->rip - SYSCALL_INSTRUCTION_SIZE };
+				    .rax = ret->rax,
+				    .rip = ret->rip };
+	if (is_in_call(ret)) {
+		frame.rax = ret->orig_rax;
+		frame.rip -= SYSCALL_INSTRUCTION_SIZE;
+	}
 	ret->rsp -= RED_ZONE_SIZE + sizeof(frame);
 	return memory_write(memory, ret->rsp, &frame, sizeof(frame));
 }
 
-struct error *inject_fork(pid_t thread, const struct memory *memory, uint64_t stub)
+struct error *inject_fork(pid_t thread, const struct memory *memory, uint64_t stub,
+			  bool tries_close_range)
 {
 	struct user_regs_struct registers = { 0 };
 	TRY(push_frame(thread, memory, &registers));
+	uint64_t call = tries_close_range ? SYS_close_range : SYS_close;
 	// No descriptor has this number.
-	registers.orig_rax = SYS_close_range;
 	registers.rdi = registers.rsi = UINT32_MAX;
 	registers.rdx = 0;
-	registers.rip = stub;
+	if (is_in_call(&registers)) {
+		registers.orig_rax = call;
+		registers.rip = stub + SYSCALL_INSTRUCTION_SIZE;
+	} else {
+		registers.rax = call;
+		registers.rip = stub;
+	}
 	// One write commits it all, so there is no moment at which our death matters.
 	return transfer_registers(PTRACE_SETREGS, thread, &registers);
 }
@@ -142,9 +182,18 @@ size_t inject_list_calls(enum stub_use use, const struct seccomp_data **ret)
 		CALL(wait4, 1000, 0, __WALL),
 		CALL(close_range, 0, UINT32_MAX, CLOSE_RANGE_UNSHARE),
 		CALL(close, 1000),
+		CALL(close, UINT32_MAX),
 		CALL(munmap, SOME_ADDRESS, 4 * KIB),
 		CALL(exit, 0),
+		CALL(madvise, SOME_ADDRESS, 4 * KIB, MADV_DONTNEED),
+		CALL(timer_create, (uint64_t)-8006, SOME_ADDRESS, SOME_ADDRESS),
+		CALL(timer_settime, 0, TIMER_ABSTIME, SOME_ADDRESS, 0),
 	};
-	*ret = use == STUB_TO_FORK ? to_fork : to_ask;
-	return use == STUB_TO_FORK ? COUNT_OF(to_fork) : COUNT_OF(to_ask);
+	enum {
+		ONLY_TO_BUDGET = 3 // the last ones
+	};
+	*ret = use == STUB_TO_ASK ? to_ask : to_fork;
+	if (use == STUB_TO_ASK)
+		return COUNT_OF(to_ask);
+	return COUNT_OF(to_fork) - (use == STUB_TO_BUDGET ? 0 : ONLY_TO_BUDGET);
 }

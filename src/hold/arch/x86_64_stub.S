@@ -5,7 +5,7 @@
 #include "hold/arch/stub_flags.h"
 
 	.text
-	.globl inject_rehearse, fork_stub, fork_stub_return, fork_stub_end
+	.globl inject_rehearse, fork_stub, fork_stub_return, fork_stub_calls, fork_stub_end
 
 // Builds a frame that returns to our caller.
 inject_rehearse:
@@ -14,10 +14,14 @@ inject_rehearse:
 	push %r11
 	push %rax
 	pushfq
-	sub $48, %rsp
+	sub $64, %rsp
 	push $-1
+	jmp .Lfork
 
+// The first call is for a thread that was about to make none.
 fork_stub:
+	syscall
+.Lfork:
 	mov %rsp, %rsi
 	lea 8(%rsp), %rdx
 	mov $SYS_rt_sigprocmask, %eax
@@ -47,6 +51,8 @@ fork_stub_return:
 	pop %rdx
 	pop %r10
 	pop %r8
+	pop %rcx
+	pop %r11
 	popfq
 	pop %rax
 	ret $RED_ZONE_SIZE
@@ -70,12 +76,27 @@ fork_stub_return:
 	mov $STUB_CLOSE_UNSHARE, %edx
 	syscall
 
-// The loop lets a tracer turn any number of exits into other calls.
 .Lexit:
 	mov $SYS_exit, %eax
 	xor %edi, %edi
 	syscall
 	jmp .Lexit
+
+// Only a tracer sends the child here. Its stack holds a list of struct listed_call.
+fork_stub_calls:
+	pop %rdi
+	pop %rsi
+	pop %rdx
+	pop %r10
+	pop %rax
+	test %eax, %eax
+	jz .Llast
+	syscall
+	push %rax
+	pop %rax
+	jmp fork_stub_calls
+.Llast:
+	int3
 fork_stub_end:
 
 	.section .note.GNU-stack, "", @progbits

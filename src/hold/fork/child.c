@@ -2,8 +2,10 @@
 
 #include <signal.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "os/proc/maps.h"
 
 // Enough to copy the page tables of terabytes.
 #define STEP_PATIENCE (120 * SECOND)
@@ -58,7 +60,11 @@ static struct error *run_stub(struct tracee *vm_thread, const struct stub *stub,
 			      struct tracee *helper, struct fork *fork)
 {
 	struct system_call close_range = { 0 };
-	TRY(inject_fork(vm_thread->thread, &stub->writable, stub->address));
+	bool is_in_call = vm_thread->stop == STOP_SYSTEM_CALL;
+	TRY(inject_fork(vm_thread->thread, &stub->writable, stub->address,
+			!stub->filter_is_presumed));
+	if (!is_in_call)
+		TRY(step(vm_thread, &close_range));
 	TRY(step(vm_thread, &close_range));
 	TRY(run_to_clone(vm_thread, helper));
 	if (close_range.result != 0)
@@ -75,9 +81,8 @@ struct error *fork_jvm(struct tracee *vm_thread, const struct stub *stub, struct
 	// kill.
 	if (!error && !process_offer_to_oom_killer(ret->child.thread)) {
 		error = error_create(EXIT_FAILED, NULL, "the fork's oom_score_adj cannot be set");
-		fork_discard(ret);
+		fork_kill(ret);
 	}
-	tracee_release(vm_thread);
 	tracee_release(&helper);
 	return error;
 }
@@ -96,46 +101,83 @@ static struct error *run_to_exit(struct tracee *child)
 	return error_create(EXIT_FAILED, NULL, "the fork did not reach its exit");
 }
 
-static struct error *make_call(struct tracee *child, long number, uint64_t first, uint64_t second)
+struct error *fork_open(struct fork *fork, const struct stub *stub)
 {
-	TRY(inject_replace_call(child->thread, number, first, second));
-	return run_to_exit(child);
+	TRY(run_to_exit(&fork->child));
+	TRY(process_open(fork->child.thread, &fork->process));
+	fork->is_open = true;
+	return calls_open(&fork->child, &fork->process, stub->address, &fork->calls);
 }
 
-static struct error *close_files(struct fork *fork, const struct process *process)
+static struct error *close_files(struct fork *fork)
 {
 	number_vector files = { 0 };
-	struct error *error = process_descriptors(process, &files);
+	struct error *error = process_descriptors(&fork->process, &files);
 	if (!error && files.count && !fork->has_own_files)
 		error = error_create(EXIT_FAILED, NULL,
 				     "the fork cannot let go of the JVM's files");
 	for (size_t i = 0; i < files.count && !error; i++)
-		error = make_call(&fork->child, SYS_close, (uint64_t)files.items[i], 0);
+		error = calls_post(
+			&fork->calls,
+			(struct listed_call){ .number = SYS_close,
+					      .arguments = { (uint64_t)files.items[i] } });
 	VECTOR_FREE(&files);
+	return error ? error : calls_finish(&fork->calls);
+}
+
+// Without the pages that overlap `kept`, which is sorted.
+static struct error *add_copied(struct fork *fork, struct address_range range,
+				const struct address_range kept[static 2])
+{
+	uint64_t page = (uint64_t)getpagesize();
+	for (int i = 0; i <= 2; i++) {
+		uint64_t end =
+			i < 2 ? min_u64(range.end, align_down(kept[i].start, page)) : range.end;
+		if (range.start < end)
+			TRY(VECTOR_PUSH(&fork->copied, (struct address_range){ range.start, end }));
+		if (i < 2)
+			range.start = max_u64(range.start, align_up(kept[i].end, page));
+	}
+	return NULL;
+}
+
+static struct error *list_copied(struct fork *fork)
+{
+	const struct calls *calls = &fork->calls;
+	struct address_range kept[] = { calls->area, { calls->stub, calls->stub + stub_size() } };
+	qsort(kept, COUNT_OF(kept), sizeof(*kept), compare_u64);
+	struct maps maps;
+	TRY(maps_read(&fork->process, &maps));
+	struct error *error = NULL;
+	VECTOR_FOR_EACH (mapping, &maps.all)
+		if (!error && mapping->writable && !mapping->shared)
+			error = add_copied(
+				fork, (struct address_range){ mapping->start, mapping->end }, kept);
+	maps_deinit(&maps);
 	return error;
 }
 
 struct error *fork_settle(struct fork *fork, struct memory *ret)
 {
-	TRY(run_to_exit(&fork->child));
-	struct process process;
-	TRY(process_open(fork->child.thread, &process));
-	struct error *error = close_files(fork, &process);
-	if (!error)
-		error = memory_open(&process, ret);
-	process_close(&process);
-	return error;
+	TRY(close_files(fork));
+	TRY(memory_open(&fork->process, ret));
+	return list_copied(fork);
 }
 
-void fork_unmap(struct fork *fork, uint64_t start, uint64_t size)
+void fork_unmap(struct fork *fork, uint64_t start, uint64_t end)
 {
-	// Not MADV_DONTNEED, which would turn a late read into silent zeros. A failure here means
-	// that the child is dead, and the next read says so.
-	if (fork->child.stop == STOP_SYSTEM_CALL)
-		error_discard(make_call(&fork->child, SYS_munmap, start, size));
+	// Not MADV_DONTNEED, which would turn a late read into silent zeros.
+	VECTOR_FOR_EACH (range, &fork->copied)
+		for (uint64_t at = max_u64(start, range->start), size;
+		     at < min_u64(end, range->end); at += size) {
+			size = min_u64(min_u64(end, range->end) - at, fork->calls.most_bytes);
+			error_discard(calls_post(
+				&fork->calls, (struct listed_call){ .number = SYS_munmap,
+								    .arguments = { at, size } }));
+		}
 }
 
-void fork_discard(struct fork *fork)
+void fork_kill(struct fork *fork)
 {
 	struct tracee *child = &fork->child;
 	if (!child->thread || child->stop == STOP_GONE)
@@ -146,4 +188,14 @@ void fork_discard(struct fork *fork)
 		child->stop = STOP_NONE;
 	while (tracee_wait(child, STEP_PATIENCE) && child->stop != STOP_GONE);
 	child->stop = STOP_GONE;
+}
+
+void fork_close(struct fork *fork)
+{
+	fork_kill(fork);
+	if (fork->is_open) {
+		calls_close(&fork->calls);
+		process_close(&fork->process);
+	}
+	VECTOR_FREE(&fork->copied);
 }

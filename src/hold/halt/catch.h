@@ -1,5 +1,5 @@
-// Catches the VM thread as it enters a system call. While we hold that one thread no collection
-// can begin; and if it is at a safepoint, the VM itself keeps every Java thread still.
+// Catches the VM thread, mostly as it enters a system call. While we hold that one thread no
+// collection can begin; and if it is at a safepoint, the VM itself keeps every Java thread still.
 #pragma once
 
 #include "hold/ptrace/tracee.h"
@@ -16,7 +16,7 @@ struct catch
 	uint64_t paused_since; // the last time at which we saw the application run
 };
 
-// Asks for a thread dump, and catches the safepoint of that.
+// Asks for something that changes nothing, and catches the safepoint of that.
 MUST_CHECK struct error *catch_safepoint(struct catch *catch, uint64_t deadline);
 
 // Takes the first moment at which nothing is half done, at a safepoint or not.

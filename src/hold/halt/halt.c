@@ -32,6 +32,7 @@ struct error *halt_prepare(struct halt *halt)
 {
 	const struct vm *vm = halt->vm;
 	tracing_begin(&halt->signals_before);
+	halt->has_begun = true;
 	if (halt->condition->may_ask)
 		TRY(go_on_unanswered(halt, listener_start(vm, TRUST_NOTHING,
 							  clock_now() + halt->answer_patience,
@@ -119,13 +120,15 @@ bool halt_delays_application(const struct halt *halt)
 
 void halt_release(struct halt *halt)
 {
+	if (!halt->has_begun)
+		return;
 	threads_release(&halt->frozen, &halt->vm_thread);
 	tracing_allow_stops(&halt->signals_before);
 	if (!halt->paused)
 		return;
 	if (halt_delays_application(halt))
 		catch_await_resumption(&halt->probe);
-	halt->pause += clock_now() - halt->paused_since;
+	pauses_add(halt->pauses, clock_now() - halt->paused_since);
 	halt->paused = false;
 	log_note("the JVM runs again");
 }
@@ -137,5 +140,6 @@ void halt_close(struct halt *halt)
 		attach_reap(*reader);
 	VECTOR_FREE(&halt->readers);
 	VECTOR_FREE(&halt->moment.threads);
-	tracing_end(&halt->signals_before);
+	if (halt->has_begun)
+		tracing_end(&halt->signals_before);
 }

@@ -5,6 +5,7 @@
 #include "hold/ptrace/threads.h"
 #include "hotspot/stacks/moment.h"
 #include "hotspot/vm/safepoint.h"
+#include "model/pauses.h"
 
 struct halt {
 	// The caller sets these.
@@ -12,6 +13,7 @@ struct halt {
 	struct condition *condition; // which we update
 	uint64_t answer_patience;    // for a safepoint, before we halt it outside one
 	const struct cancel *cancel;
+	struct pauses *pauses; // each is added once the JVM runs again
 
 	struct moment moment;
 	struct tracee vm_thread;
@@ -19,9 +21,8 @@ struct halt {
 	pid_vector readers;   // of the replies to our requests
 	struct phase_probe probe;
 	sigset_t signals_before;
-	bool paused;
+	bool has_begun, paused;
 	uint64_t paused_since;
-	uint64_t pause; // known once the JVM runs again
 };
 
 // Starts the listener if it is to be asked, and seizes the VM thread. The application runs on. Call

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/child.h"
@@ -70,7 +72,7 @@ static pid_t origin_of_filters(pid_t pid, uint64_t count)
 	return pid ? -1 : 0;
 }
 
-static bool has_our_filters(const struct process *process, pid_t thread)
+static bool has_our_filters(const struct process *process, pid_t thread, bool *ret_presumed)
 {
 	uint64_t count;
 	if (process_thread_status(process, thread, "Seccomp_filters:", &count) != 0)
@@ -79,7 +81,11 @@ static bool has_our_filters(const struct process *process, pid_t thread)
 	if (origin < 0 || origin != origin_of_filters(process->pid, count))
 		return false;
 	// A runtime gives `docker exec` the profile of the container that it enters.
-	return origin > 0 || process_shares_namespace(process, "mnt");
+	if (origin > 0 || process_shares_namespace(process, "mnt"))
+		return true;
+	// The containers of a pod share a network, and the pod's profile unless one names its own.
+	*ret_presumed = process_shares_namespace(process, "net");
+	return *ret_presumed;
 }
 
 static void rehearse_fork(void)
@@ -92,12 +98,23 @@ static void rehearse_fork(void)
 	inject_rehearse();
 }
 
+static void rehearse_budget(void)
+{
+	timer_t timer;
+	if (madvise(NULL, 0, MADV_DONTNEED) != 0 ||
+	    timer_create(CLOCK_PROCESS_CPUTIME_ID, NULL, &timer) != 0 ||
+	    timer_settime(timer, TIMER_ABSTIME, &(struct itimerspec){ 0 }, NULL) != 0)
+		_exit(1);
+}
+
 static enum verdict rehearse(enum stub_use use)
 {
 	pid_t child = fork();
 	if (child == 0) {
 		prctl(PR_SET_DUMPABLE, 0);
-		if (use == STUB_TO_FORK)
+		if (use == STUB_TO_BUDGET)
+			rehearse_budget();
+		if (use != STUB_TO_ASK)
 			rehearse_fork();
 		else
 			sigaction(SIGQUIT, NULL, &(struct sigaction){ 0 });
@@ -113,12 +130,14 @@ static bool may_have_filters(const struct process *process, pid_t thread)
 	return process_thread_status(process, thread, "Seccomp:", &mode) != 0 || mode;
 }
 
-struct error *seccomp_check_stub(const struct process *process, pid_t thread, enum stub_use use)
+struct error *seccomp_check_stub(const struct process *process, pid_t thread, enum stub_use use,
+				 bool *ret_presumed)
 {
+	*ret_presumed = false;
 	if (!may_have_filters(process, thread))
 		return NULL;
 	enum verdict verdict = evaluate_filters(thread, use);
-	if (verdict == UNKNOWN && has_our_filters(process, thread))
+	if (verdict == UNKNOWN && has_our_filters(process, thread, ret_presumed))
 		verdict = rehearse(use);
 	if (verdict == ALLOWED)
 		return NULL;
@@ -126,7 +145,7 @@ struct error *seccomp_check_stub(const struct process *process, pid_t thread, en
 		return error_create(EXIT_FAILED, NULL,
 				    "the JVM has a seccomp filter that we cannot read");
 	return error_create(EXIT_FAILED, NULL, "the JVM's seccomp filter forbids %s",
-			    use == STUB_TO_FORK ? "a fork" : "asking it");
+			    use == STUB_TO_ASK ? "asking it" : "a fork");
 }
 
 static bool may_read_filters(void)
@@ -141,5 +160,6 @@ struct error *seccomp_foresee(const struct process *process, pid_t thread, enum 
 			      bool *unsure)
 {
 	*unsure = may_have_filters(process, thread) && may_read_filters();
-	return *unsure ? NULL : seccomp_check_stub(process, thread, use);
+	bool presumed;
+	return *unsure ? NULL : seccomp_check_stub(process, thread, use, &presumed);
 }

@@ -4,9 +4,10 @@
 
 #include "hold/arch/inject.h"
 
-// `thread` is stopped under our trace. The error says why not.
+// `thread` is stopped under our trace. The error says why not. `*ret_presumed` says that its filter
+// is only likely to be ours, so that it should make no call that a JVM does not make anyway.
 MUST_CHECK struct error *seccomp_check_stub(const struct process *process, pid_t thread,
-					    enum stub_use use);
+					    enum stub_use use, bool *ret_presumed);
 
 // The same without tracing. Sets `*unsure` when only a tracer could tell.
 MUST_CHECK struct error *seccomp_foresee(const struct process *process, pid_t thread,

@@ -8,7 +8,7 @@
 #define STUB_ALIGNMENT 16
 #define MAX_STUB_SIZE 184 // with its alignment, the 200 bytes that HotSpot leaves
 
-static size_t stub_size(void)
+size_t stub_size(void)
 {
 	return (uintptr_t)fork_stub_end - (uintptr_t)fork_stub;
 }
@@ -97,7 +97,7 @@ struct error *stub_install(const struct vm *vm, enum stub_use use, struct stub *
 {
 	*ret = (struct stub){ 0 };
 	TRY(check_stack(vm));
-	TRY(seccomp_check_stub(vm->process, vm->vm_thread, use));
+	TRY(seccomp_check_stub(vm->process, vm->vm_thread, use, &ret->filter_is_presumed));
 	TRY(memory_open_writable(vm->process, vm->vm_thread, &ret->writable));
 	return place_stub(vm, &ret->writable, &ret->address);
 }

@@ -7,7 +7,10 @@
 struct stub {
 	struct memory writable;
 	uint64_t address;
+	bool filter_is_presumed; // as in seccomp_check_stub
 };
+
+size_t stub_size(void);
 
 // Whether the VM thread could run it, apart from seccomp. It only reads. The error says why not.
 MUST_CHECK struct error *stub_check(const struct vm *vm);

@@ -30,8 +30,7 @@ static struct error *seize(const struct process *process, pid_t thread, tracee_v
 	return access_explain(process, errnum, "trace");
 }
 
-static struct error *seize_newcomers(const struct process *process, pid_t held,
-				     tracee_vector *threads)
+struct error *threads_interrupt(const struct process *process, pid_t held, tracee_vector *threads)
 {
 	struct index_map known = { 0 };
 	pid_vector listed = { 0 };
@@ -64,15 +63,25 @@ static struct error *await_stop(const struct process *process, struct tracee *th
 struct error *threads_freeze(const struct process *process, pid_t held, tracee_vector *threads,
 			     const struct cancel *cancel)
 {
-	TRY(seize_newcomers(process, held, threads));
+	TRY(threads_interrupt(process, held, threads));
 	uint64_t deadline = clock_now() + STOP_PATIENCE;
 	// Until all have stopped, one of them may start another.
 	for (size_t stopped = 0; stopped < threads->count;) {
 		for (; stopped < threads->count; stopped++)
 			TRY(await_stop(process, &threads->items[stopped], deadline, cancel));
-		TRY(seize_newcomers(process, held, threads));
+		TRY(threads_interrupt(process, held, threads));
 	}
 	return NULL;
+}
+
+bool threads_try_release(tracee_vector *threads)
+{
+	size_t kept = 0;
+	VECTOR_FOR_EACH (thread, threads)
+		if (!tracee_try_release(thread, 0))
+			threads->items[kept++] = *thread;
+	threads->count = kept;
+	return !kept;
 }
 
 void threads_release(tracee_vector *threads, struct tracee *held)

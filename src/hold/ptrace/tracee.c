@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "hold/ptrace/watchdog.h"
 #include "os/proc/access.h"
 
 #define SYSTEM_CALL_SIGNAL (SIGTRAP | 0x80)
@@ -36,14 +37,22 @@ void tracing_begin(sigset_t *ret)
 	pthread_sigmask(SIG_BLOCK, &child, ret);
 }
 
+struct error *tracing_forbid_stops(void)
+{
+	mask_stop_signals(SIG_BLOCK);
+	return watchdog_start();
+}
+
 void tracing_allow_stops(const sigset_t *before)
 {
+	watchdog_stop();
 	if (!sigismember(before, SIGTSTP))
 		mask_stop_signals(SIG_UNBLOCK);
 }
 
 void tracing_end(const sigset_t *before)
 {
+	watchdog_stop();
 	pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
@@ -61,8 +70,8 @@ int tracee_seize(pid_t thread, bool follow_clones, struct tracee *ret)
 struct error *tracee_hold(const struct process *process, pid_t thread, uint64_t deadline,
 			  const struct cancel *cancel, struct tracee *ret)
 {
-	// If Ctrl-Z stopped us while we hold a thread, it would stop the JVM too.
-	mask_stop_signals(SIG_BLOCK);
+	*ret = (struct tracee){ .thread = thread, .stop = STOP_GONE };
+	TRY(tracing_forbid_stops());
 	int errnum = tracee_seize(thread, true, ret);
 	if (errnum) {
 		TRY(access_require_untraced(process, thread));
@@ -88,6 +97,7 @@ bool tracee_wait(struct tracee *tracee, uint64_t duration)
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	for (uint64_t end = clock_now() + duration; tracee->stop == STOP_NONE;) {
+		watchdog_feed();
 		int status = 0;
 		if (waitpid(tracee->thread, &status, __WALL | WNOHANG) != 0) {
 			tracee->stop = classify(status);
@@ -141,6 +151,14 @@ void tracee_interrupt(struct tracee *tracee)
 		request(PTRACE_INTERRUPT, tracee->thread, 0);
 }
 
+struct error *tracee_tie_to_us(struct tracee *child)
+{
+	if (request(PTRACE_SETOPTIONS, child->thread, PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL) ==
+	    0)
+		return NULL;
+	return error_from_errno(EXIT_FAILED, errno, "cannot tie the fork's life to ours");
+}
+
 struct tracee tracee_clone(const struct tracee *parent)
 {
 	unsigned long thread = 0;
@@ -148,21 +166,26 @@ struct tracee tracee_clone(const struct tracee *parent)
 	return (struct tracee){ .thread = (pid_t)thread, .stop = thread ? STOP_NONE : STOP_GONE };
 }
 
+void tracee_pass_on(struct tracee *tracee)
+{
+	if (tracee->stop == STOP_CLONE) { // a collector adding a worker
+		struct tracee worker = tracee_clone(tracee);
+		tracee_release(&worker);
+	}
+	restart(tracee, tracee->stop == STOP_JOB_CONTROL && !tracee->overrides_stop
+				? PTRACE_LISTEN
+				: PTRACE_SYSCALL);
+}
+
 struct error *tracee_run_to_call(const struct process *process, struct tracee *tracee,
 				 uint64_t deadline, const struct cancel *cancel,
 				 struct system_call *ret)
 {
 	do {
-		restart(tracee, tracee->stop == STOP_JOB_CONTROL && !tracee->overrides_stop
-					? PTRACE_LISTEN
-					: PTRACE_SYSCALL);
+		tracee_pass_on(tracee);
 		TRY(tracee_await(tracee, deadline, cancel));
 		if (tracee->stop == STOP_GONE)
 			return access_exited(process->pid);
-		if (tracee->stop == STOP_CLONE) { // a collector adding a worker
-			struct tracee worker = tracee_clone(tracee);
-			tracee_release(&worker);
-		}
 	} while (tracee->stop != STOP_SYSTEM_CALL);
 	return inject_read_call(tracee->thread, ret);
 }

@@ -1,5 +1,5 @@
 // One thread under ptrace. All calls come from the thread that seized it, after tracing_begin.
-// Nothing here sets a breakpoint, a single step or PTRACE_O_EXITKILL, which would kill the JVM
+// No thread of the JVM's gets a breakpoint, a single step or PTRACE_O_EXITKILL, which would kill it
 // if we died.
 #pragma once
 
@@ -27,11 +27,15 @@ struct tracee {
 
 // These set our signal mask. Pass what the first gives to the others.
 void tracing_begin(sigset_t *ret);
-void tracing_allow_stops(const sigset_t *before);
 void tracing_end(const sigset_t *before);
 
-// Seizes the thread with the threads that it starts, and waits until it stops. Ctrl-Z is put off
-// until tracing_allow_stops. Call tracee_release even after a failure.
+// If we stopped while we hold a thread, the JVM would stop too. So between these two, Ctrl-Z is put
+// off and the watchdog runs, which tracee_wait feeds.
+MUST_CHECK struct error *tracing_forbid_stops(void);
+void tracing_allow_stops(const sigset_t *before);
+
+// Forbids stops, seizes the thread with the threads that it starts, and waits until it stops.
+// Call tracee_release even after a failure.
 MUST_CHECK struct error *tracee_hold(const struct process *process, pid_t thread, uint64_t deadline,
 				     const struct cancel *cancel, struct tracee *ret);
 
@@ -48,7 +52,10 @@ MUST_CHECK struct error *tracee_await(struct tracee *tracee, uint64_t deadline,
 // Lets it run to its next system call or event, passing on any signal.
 void tracee_resume(struct tracee *tracee);
 
-// Lets it run until it enters or leaves a system call. The threads that it starts go free.
+// The same, but a thread that it has started goes free, and a stop of its process stays in force.
+void tracee_pass_on(struct tracee *tracee);
+
+// Passes it on until it enters or leaves a system call.
 MUST_CHECK struct error *tracee_run_to_call(const struct process *process, struct tracee *tracee,
 					    uint64_t deadline, const struct cancel *cancel,
 					    struct system_call *ret);
@@ -58,6 +65,9 @@ void tracee_continue(struct tracee *tracee);
 
 // Asks it to stop, if it runs.
 void tracee_interrupt(struct tracee *tracee);
+
+// Has the kernel kill this stopped process when we end. It is for the fork alone.
+MUST_CHECK struct error *tracee_tie_to_us(struct tracee *child);
 
 // Of a thread in STOP_CLONE: the new thread, which is traced too and is about to stop.
 struct tracee tracee_clone(const struct tracee *parent);

@@ -130,6 +130,5 @@ struct error *phase_is_torn(const struct vm *vm, bool *ret)
 
 bool phase_shows_loader_stats(const struct vm *vm)
 {
-	return has_symbols(vm) && vm->entries.of[VM_OPERATION_LOADER_STATS].present &&
-	       vm->entries.layout.loader_stats_make_call;
+	return has_symbols(vm) && vm->entries.of[VM_OPERATION_LOADER_STATS].present;
 }

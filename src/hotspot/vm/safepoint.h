@@ -34,5 +34,5 @@ MUST_CHECK struct error *phase_is_torn(const struct vm *vm, bool *ret);
 // Whether `operation` is of the class whose vtable this entry is.
 bool phase_operation_is(const struct vm *vm, uint64_t operation, enum vm_entry vtable);
 
-// Whether the safepoint of `VM.classloader_stats` can be caught, as that of a thread dump can.
+// Whether the safepoint of `VM.classloader_stats` can be recognised, as that of a thread dump can.
 bool phase_shows_loader_stats(const struct vm *vm);

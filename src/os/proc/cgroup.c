@@ -2,119 +2,25 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <linux/magic.h>
-#include <sched.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "os/proc/paths.h"
+#include "os/proc/kernel.h"
 
-#define MAX_DEPTH 64
-#define INITIAL_CGROUP_NAMESPACE_INODE 0xeffffffbU // PROC_CGROUP_INIT_INO in Linux
-
-// A cgroup's directory. It remembers a file that could not be read.
+// One cgroup of a chain. It remembers a file that could not be read.
 struct cgroup {
 	int directory;
-	bool unified; // version 2
+	bool unified;
 	bool unreadable;
 };
 
-// What one cgroup leaves spare, or CGROUP_UNLIMITED.
-typedef uint64_t spare_function(struct cgroup *cgroup);
+// A figure of one cgroup, or CGROUP_UNLIMITED.
+typedef uint64_t figure_function(struct cgroup *cgroup);
 
-struct membership {
-	const char *controller;
-	bool unified;
-	char path[PATH_MAX];
-};
-
-static bool list_has(const char *list, const char *word)
+static struct cgroup cgroup_at(const struct cgroup_chain *chain, unsigned level)
 {
-	size_t length = strlen(word);
-	for (const char *at = list; (at = strstr(at, word)); at += length)
-		if ((at == list || at[-1] == ',') && (!at[length] || at[length] == ','))
-			return true;
-	return false;
-}
-
-// Lines read "4:memory:/path" in version 1 and "0::/path" in version 2.
-static bool find_membership(const char *text, struct membership *membership)
-{
-	bool found = false;
-	for (const char *line = text; *line; line = text_next_line(line)) {
-		char controllers[256];
-		if (sscanf(line, "0::%4095[^\n]", membership->path) == 1)
-			found = membership->unified = true;
-		else if (sscanf(line, "%*[0-9]:%255[^:]", controllers) == 1 &&
-			 list_has(controllers, membership->controller)) {
-			membership->unified = false;
-			return sscanf(line, "%*[0-9]:%*[^:]:%4095[^\n]", membership->path) == 1;
-		}
-	}
-	return found;
-}
-
-// Where `viewer` has the cgroup mounted, according to one line of its mountinfo.
-static int open_in_mount(const struct process *viewer, const char *line,
-			 const struct membership *membership)
-{
-	char root[PATH_MAX], mount_point[PATH_MAX], type[32], options[256], path[2 * PATH_MAX];
-	const char *tail = strstr(line, " - ");
-	if (!tail || sscanf(line, "%*s %*s %*s %4095s %4095s", root, mount_point) != 2 ||
-	    sscanf(tail, " - %31s %*s %255s", type, options) != 2)
-		return -1;
-	if (strcmp(type, membership->unified ? "cgroup2" : "cgroup") != 0 ||
-	    (!membership->unified && !list_has(options, membership->controller)))
-		return -1;
-	// The kernel spells both the mount's root and the cgroup from our cgroup namespace.
-	size_t root_length = strcmp(root, "/") ? strlen(root) : 0;
-	if (strncmp(membership->path, root, root_length) != 0)
-		return -1;
-	const char *below = membership->path + root_length;
-	if ((*below && *below != '/') || text_starts_with(below, "/.."))
-		return -1;
-	snprintf(path, sizeof(path), "%s%s", mount_point, below);
-	return process_open_path(viewer, path);
-}
-
-static int open_cgroup(const struct process *viewer, const struct membership *membership)
-{
-	struct buffer mounts = { 0 };
-	int directory = -1;
-	error_discard(process_read(viewer, "mountinfo", &mounts));
-	for (const char *line = buffer_text(&mounts); *line && directory < 0;
-	     line = text_next_line(line))
-		directory = open_in_mount(viewer, line, membership);
-	buffer_deinit(&mounts);
-	return directory;
-}
-
-static bool is_cgroup(int directory)
-{
-	struct statfs system;
-	return fstatfs(directory, &system) == 0 &&
-	       (system.f_type == CGROUP_SUPER_MAGIC || system.f_type == CGROUP2_SUPER_MAGIC);
-}
-
-static bool is_true_root(const struct membership *membership)
-{
-	struct stat namespace;
-	return strcmp(membership->path, "/") == 0 &&
-	       (stat("/proc/self/ns/cgroup", &namespace) == 0
-			? namespace.st_ino == INITIAL_CGROUP_NAMESPACE_INODE
-			: errno == ENOENT);
-}
-
-static void close_cgroup(const struct cgroup *cgroup)
-{
-	if (cgroup->directory >= 0)
-		close(cgroup->directory);
+	return (struct cgroup){ .directory = chain->directories[level], .unified = chain->unified };
 }
 
 // A controller that is not enabled has no files.
@@ -138,29 +44,47 @@ static uint64_t read_number(struct cgroup *cgroup, const char *name, unsigned po
 	return number < UNKNOWN_SIZE ? number : CGROUP_UNLIMITED;
 }
 
-static uint64_t spare_below(struct cgroup *cgroup, uint64_t limit)
+static uint64_t stat_number(const char *stat, const char *key)
 {
-	if (limit == CGROUP_UNLIMITED)
-		return limit;
-	struct buffer text = { 0 };
-	uint64_t active = 0, inactive = 0, slab = 0;
-	const char *stat = read_file(cgroup, "memory.stat", &text);
-	text_number(stat, cgroup->unified ? "active_file" : "total_active_file", &active);
-	text_number(stat, cgroup->unified ? "inactive_file" : "total_inactive_file", &inactive);
-	text_number(stat, "slab_reclaimable", &slab);
-	buffer_deinit(&text);
-	uint64_t used = read_number(
-		cgroup, cgroup->unified ? "memory.current" : "memory.usage_in_bytes", 0);
-	return subtract_or_zero(limit, subtract_or_zero(used, active + inactive + slab));
+	uint64_t number = 0;
+	text_number(stat, key, &number);
+	return number;
 }
 
-static uint64_t spare_memory(struct cgroup *cgroup)
+static uint64_t reclaimable(struct cgroup *cgroup, bool is_urgent)
+{
+	struct buffer text = { 0 };
+	const char *stat = read_file(cgroup, "memory.stat", &text);
+	bool unified = cgroup->unified;
+	uint64_t cache = stat_number(stat, unified ? "active_file" : "total_active_file") +
+			 stat_number(stat, unified ? "inactive_file" : "total_inactive_file");
+	uint64_t unwritten = stat_number(stat, unified ? "file_dirty" : "total_dirty") +
+			     stat_number(stat, unified ? "file_writeback" : "total_writeback");
+	uint64_t slab = stat_number(stat, "slab_reclaimable");
+	buffer_deinit(&text);
+	return subtract_or_zero(cache, is_urgent ? unwritten : 0) + slab;
+}
+
+// The lesser of `least` and what is spare below `limit`.
+static uint64_t spare_below(struct cgroup *cgroup, uint64_t limit, uint64_t least, bool is_urgent)
+{
+	if (limit == CGROUP_UNLIMITED)
+		return least;
+	const char *usage = cgroup->unified ? "memory.current" : "memory.usage_in_bytes";
+	uint64_t used = read_number(cgroup, usage, 0);
+	// The statistics of a large cgroup are slow to gather.
+	if (subtract_or_zero(limit, used) >= least)
+		return least;
+	used = subtract_or_zero(used, reclaimable(cgroup, is_urgent));
+	return min_u64(least, subtract_or_zero(limit, used));
+}
+
+static uint64_t memory_limit(struct cgroup *cgroup)
 {
 	if (!cgroup->unified)
-		return spare_below(cgroup, read_number(cgroup, "memory.limit_in_bytes", 0));
+		return read_number(cgroup, "memory.limit_in_bytes", 0);
 	// Past memory.high the kernel throttles the JVM, which is harm too.
-	return spare_below(cgroup, min_u64(read_number(cgroup, "memory.max", 0),
-					   read_number(cgroup, "memory.high", 0)));
+	return min_u64(read_number(cgroup, "memory.max", 0), read_number(cgroup, "memory.high", 0));
 }
 
 static uint64_t spare_tasks(struct cgroup *cgroup)
@@ -181,90 +105,134 @@ static uint64_t quota_in_cpus(struct cgroup *cgroup)
 		       : divide_up(quota, period);
 }
 
-// Leaves `top` open at the highest ancestor that we can see, or with no directory if no cgroup
-// can limit the process. False if its cgroup cannot be found or read.
-static bool least_spare(const struct process *process, const char *controller,
-			spare_function *spare, struct cgroup *top, uint64_t *ret)
+// Leaves out the cgroups that are in `except`, which may be NULL. False if a file cannot be read.
+static bool least_in_chain(const struct cgroup_chain *chain, const struct cgroup_chain *except,
+			   figure_function *figure, uint64_t *ret)
 {
+	bool readable = true;
 	*ret = CGROUP_UNLIMITED;
-	*top = (struct cgroup){ .directory = -1 };
-	struct membership membership = { .controller = controller };
-	struct buffer text = { 0 };
-	int errnum = text_read_file(process->directory, "cgroup", &text);
-	bool is_member = !errnum && find_membership(buffer_text(&text), &membership);
-	buffer_deinit(&text);
-	if (!is_member || is_true_root(&membership))
-		return !errnum || errnum == ENOENT;
-
-	// Our own mounts may show more ancestors; a sidecar sees the cgroup only in the target's.
-	struct process self = process_self();
-	int next = open_cgroup(&self, &membership);
-	process_close(&self);
-	if (next < 0)
-		next = open_cgroup(process, &membership);
-	top->unified = membership.unified;
-	for (int depth = 0; next >= 0 && depth < MAX_DEPTH && is_cgroup(next); depth++) {
-		close_cgroup(top);
-		top->directory = next;
-		*ret = min_u64(*ret, spare(top));
-		next = openat(top->directory, "..", O_PATH | O_CLOEXEC);
+	for (unsigned level = 0; level < chain->count; level++) {
+		struct cgroup cgroup = cgroup_at(chain, level);
+		if (!except || !cgroup_chain_has(except, cgroup.directory))
+			*ret = min_u64(*ret, figure(&cgroup));
+		readable &= !cgroup.unreadable;
 	}
-	if (next >= 0)
-		close(next);
-	return top->directory >= 0 && !top->unreadable;
+	return readable;
+}
+
+static bool least_of(const struct process *process, const char *controller, figure_function *figure,
+		     uint64_t *ret)
+{
+	struct cgroup_chain chain;
+	bool seen = cgroup_chain_open(process, controller, &chain);
+	seen &= least_in_chain(&chain, NULL, figure, ret);
+	cgroup_chain_close(&chain);
+	return seen;
+}
+
+static bool open_own_chain(const char *controller, struct cgroup_chain *ret)
+{
+	struct process self = process_self();
+	bool seen = cgroup_chain_open(&self, controller, ret);
+	process_close(&self);
+	return seen;
 }
 
 // Version 1 tells the tightest limit of all ancestors. Version 2 tells nothing, so a limit that we
 // can see is taken for the tightest, as Kubernetes and Docker arrange it.
-static uint64_t limit_above(struct cgroup *top, bool has_visible_limit)
+static uint64_t limit_above(const struct cgroup_chain *chain, bool has_visible_limit)
 {
-	if (top->directory < 0)
+	if (!chain->count)
 		return CGROUP_UNLIMITED;
-	if (top->unified) {
+	struct cgroup top = cgroup_at(chain, chain->count - 1);
+	if (top.unified) {
 		// Only the true root lacks this file.
 		bool is_root =
-			faccessat(top->directory, "cgroup.events", F_OK, 0) != 0 && errno == ENOENT;
+			faccessat(top.directory, "cgroup.events", F_OK, 0) != 0 && errno == ENOENT;
 		return is_root || has_visible_limit ? CGROUP_UNLIMITED : 0;
 	}
 	struct buffer text = { 0 };
 	uint64_t limit = 0;
-	text_number(read_file(top, "memory.stat", &text), "hierarchical_memory_limit", &limit);
+	text_number(read_file(&top, "memory.stat", &text), "hierarchical_memory_limit", &limit);
 	buffer_deinit(&text);
 	bool is_tighter =
-		limit < min_u64(read_number(top, "memory.limit_in_bytes", 0), UNKNOWN_SIZE);
+		limit < min_u64(read_number(&top, "memory.limit_in_bytes", 0), UNKNOWN_SIZE);
 	return is_tighter ? limit : CGROUP_UNLIMITED;
 }
 
-bool cgroup_read_memory(const struct process *process, struct cgroup_memory *ret)
+bool cgroup_memory_open(const struct process *process, struct cgroup_memory *ret)
 {
-	struct cgroup top;
-	bool seen = least_spare(process, "memory", spare_memory, &top, &ret->spare);
-	ret->hidden_limit = seen ? limit_above(&top, ret->spare != CGROUP_UNLIMITED) : 0;
-	if (ret->hidden_limit && ret->hidden_limit != CGROUP_UNLIMITED)
-		ret->spare = min_u64(ret->spare, spare_below(&top, ret->hidden_limit));
-	close_cgroup(&top);
-	return seen;
+	*ret = (struct cgroup_memory){ 0 };
+	uint64_t limit;
+	if (!cgroup_chain_open(process, "memory", &ret->chain) ||
+	    !least_in_chain(&ret->chain, NULL, memory_limit, &limit))
+		return false;
+	ret->hidden_limit = limit_above(&ret->chain, limit != CGROUP_UNLIMITED);
+	return true;
+}
+
+bool cgroup_memory_spare(const struct cgroup_memory *memory, uint64_t *ret)
+{
+	bool readable = true;
+	*ret = CGROUP_UNLIMITED;
+	for (unsigned level = 0; level < memory->chain.count; level++) {
+		struct cgroup cgroup = cgroup_at(&memory->chain, level);
+		uint64_t limit = memory_limit(&cgroup);
+		if (level + 1 == memory->chain.count && memory->hidden_limit)
+			limit = min_u64(limit, memory->hidden_limit);
+		*ret = spare_below(&cgroup, limit, *ret, memory->is_urgent);
+		readable &= !cgroup.unreadable;
+	}
+	return readable;
+}
+
+bool cgroup_memory_is_shared(const struct cgroup_memory *memory)
+{
+	struct cgroup_chain own;
+	bool shared = false;
+	if (open_own_chain("memory", &own))
+		for (unsigned level = 0; level < memory->chain.count; level++) {
+			struct cgroup cgroup = cgroup_at(&memory->chain, level);
+			shared |= memory_limit(&cgroup) != CGROUP_UNLIMITED &&
+				  cgroup_chain_has(&own, cgroup.directory);
+		}
+	cgroup_chain_close(&own);
+	return shared;
+}
+
+void cgroup_memory_close(struct cgroup_memory *memory)
+{
+	cgroup_chain_close(&memory->chain);
 }
 
 bool cgroup_spare_tasks(const struct process *process, uint64_t *ret)
 {
-	struct cgroup top;
-	bool seen = least_spare(process, "pids", spare_tasks, &top, ret);
-	close_cgroup(&top);
-	return seen;
+	return least_of(process, "pids", spare_tasks, ret);
+}
+
+uint64_t cgroup_cpu_quota(const struct process *process)
+{
+	uint64_t quota;
+	least_of(process, "cpu", quota_in_cpus, &quota);
+	return quota;
+}
+
+bool cgroup_may_throttle_us_alone(const struct process *process)
+{
+	struct cgroup_chain own, other;
+	uint64_t quota = 0;
+	bool has_other = cgroup_chain_open(process, "cpu", &other);
+	bool known = open_own_chain("cpu", &own) &&
+		     least_in_chain(&own, has_other ? &other : NULL, quota_in_cpus, &quota);
+	cgroup_chain_close(&own);
+	cgroup_chain_close(&other);
+	return !known || quota != CGROUP_UNLIMITED;
 }
 
 unsigned cgroup_own_cpus(void)
 {
-	cpu_set_t allowed;
-	uint64_t cpus = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
-				? (uint64_t)CPU_COUNT(&allowed)
-				: (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 	struct process self = process_self();
-	uint64_t quota;
-	struct cgroup top;
-	least_spare(&self, "cpu", quota_in_cpus, &top, &quota);
-	close_cgroup(&top);
+	uint64_t quota = cgroup_cpu_quota(&self);
 	process_close(&self);
-	return (unsigned)max_u64(1, min_u64(cpus, quota));
+	return (unsigned)max_u64(1, min_u64(kernel_cpus_of(0), quota));
 }

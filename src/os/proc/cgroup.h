@@ -1,20 +1,36 @@
 // The limits that cgroups, version 1 or 2, put on a process. The tightest ancestor counts.
 #pragma once
 
-#include "os/proc/process.h"
+#include "os/proc/cgroup_chain.h"
 
 #define CGROUP_UNLIMITED UINT64_MAX
 
+// Open, so that it can be read often.
 struct cgroup_memory {
-	uint64_t spare; // bytes that may still be charged at most, counting page cache as free
+	struct cgroup_chain chain;
 	// Of an ancestor out of our sight, whose other members we cannot see. It is 0 if there may
 	// be one that we cannot read, and CGROUP_UNLIMITED if there is none.
 	uint64_t hidden_limit;
+	bool is_urgent; // so page cache that is yet to be written does not count as free
 };
 
-// These give false when the process's cgroup cannot be found or read.
-MUST_CHECK bool cgroup_read_memory(const struct process *process, struct cgroup_memory *ret);
+// These give false when the process's cgroup cannot be found or read. Call cgroup_memory_close in
+// any case.
+MUST_CHECK bool cgroup_memory_open(const struct process *process, struct cgroup_memory *ret);
 MUST_CHECK bool cgroup_spare_tasks(const struct process *process, uint64_t *ret);
 
-// The CPUs that we may use ourselves: the affinity mask, capped by the quota rounded up.
+// Bytes that may still be charged at most, counting page cache as free.
+MUST_CHECK bool cgroup_memory_spare(const struct cgroup_memory *memory, uint64_t *ret);
+
+// Whether one of the limits that we can see there is on us too.
+bool cgroup_memory_is_shared(const struct cgroup_memory *memory);
+void cgroup_memory_close(struct cgroup_memory *memory);
+
+// Its quota of CPU time in whole CPUs, rounded up; CGROUP_UNLIMITED if none can be seen.
+uint64_t cgroup_cpu_quota(const struct process *process);
+
+// Whether a quota could stop us while `process` runs on.
+bool cgroup_may_throttle_us_alone(const struct process *process);
+
+// The CPUs that we may use ourselves: the affinity mask, capped by the quota.
 unsigned cgroup_own_cpus(void);

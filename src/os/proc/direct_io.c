@@ -3,21 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/utsname.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
 #include "os/proc/access.h"
-
-static bool kernel_pins_pages(void)
-{
-	struct utsname system;
-	if (uname(&system) != 0)
-		return false;
-	char *rest;
-	unsigned long major = strtoul(system.release, &rest, 10);
-	return major > 6 || (major == 6 && *rest == '.' && strtoul(rest + 1, NULL, 10) >= 5);
-}
+#include "os/proc/kernel.h"
 
 // By mountinfo, since statfs would hang on a dead network mount. Others than these, such as NFS and
 // FUSE, map the buffer by themselves.
@@ -50,7 +40,7 @@ static struct error *check_file(const struct process *process, int file, struct 
 	uint64_t mount = 0;
 	text_number(buffer_text(info), "mnt_id:", &mount);
 	if (!(flags & O_DIRECT) || (flags & O_ACCMODE) == O_WRONLY ||
-	    (kernel_pins_pages() && is_on_block_layer(process, mount)))
+	    (kernel_is_at_least(6, 5) && is_on_block_layer(process, mount)))
 		return NULL;
 	return error_create(
 		EXIT_FAILED, NULL,

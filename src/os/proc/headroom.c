@@ -5,7 +5,6 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "os/proc/cgroup.h"
 
 // 0 if it cannot be read.
 static uint64_t soft_limit(const struct process *process, const char *name)
@@ -67,12 +66,11 @@ uint64_t headroom_address_space(const struct process *process)
 	return subtract_or_zero(soft_limit(process, "Max address space"), kibibytes * KIB);
 }
 
-struct memory_headroom headroom_memory(const struct process *process)
+struct memory_headroom headroom_in(const struct cgroup_memory *cgroup)
 {
-	struct cgroup_memory cgroup;
 	struct buffer machine = { 0 };
-	uint64_t total = 0, available = 0;
-	bool seen = cgroup_read_memory(process, &cgroup);
+	uint64_t total = 0, available = 0, spare;
+	bool seen = cgroup_memory_spare(cgroup, &spare);
 	if (text_read_file(-1, "/proc/meminfo", &machine) == 0) {
 		text_number(buffer_text(&machine), "MemTotal:", &total);
 		text_number(buffer_text(&machine), "MemAvailable:", &available);
@@ -80,13 +78,23 @@ struct memory_headroom headroom_memory(const struct process *process)
 	buffer_deinit(&machine);
 	// At worst, all that the machine uses is charged to the hidden cgroup.
 	uint64_t hidden =
-		subtract_or_zero(cgroup.hidden_limit, subtract_or_zero(total, available) * KIB);
+		subtract_or_zero(cgroup->hidden_limit, subtract_or_zero(total, available) * KIB);
 	return (struct memory_headroom){
 		.cgroup_seen = seen,
-		.cgroup = cgroup.spare,
+		.cgroup = spare,
 		.machine = available * KIB,
-		.certain = min_u64(min_u64(cgroup.spare, available * KIB), hidden),
+		.certain = seen ? min_u64(min_u64(spare, available * KIB), hidden) : 0,
 	};
+}
+
+struct memory_headroom headroom_memory(const struct process *process)
+{
+	struct cgroup_memory cgroup;
+	bool found = cgroup_memory_open(process, &cgroup);
+	struct memory_headroom headroom = headroom_in(&cgroup);
+	headroom.cgroup_seen &= found;
+	cgroup_memory_close(&cgroup);
+	return headroom;
 }
 
 uint64_t headroom_own_memory(void)

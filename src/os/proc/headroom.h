@@ -1,7 +1,7 @@
 // What a process can still afford. What cannot be read counts against it.
 #pragma once
 
-#include "os/proc/process.h"
+#include "os/proc/cgroup.h"
 
 // In bytes, by its cgroups and the machine.
 struct memory_headroom {
@@ -12,6 +12,9 @@ struct memory_headroom {
 };
 
 struct memory_headroom headroom_memory(const struct process *process);
+
+// The same, of a cgroup that is open already.
+struct memory_headroom headroom_in(const struct cgroup_memory *cgroup);
 
 // Threads or processes that it may still start, by its cgroup and RLIMIT_NPROC. False if those
 // cannot be read.

@@ -1,0 +1,26 @@
+// How much memory is left for the pages that a fork makes the JVM copy.
+#pragma once
+
+#include "os/proc/headroom.h"
+
+struct gauge {
+	struct cgroup_memory cgroup;
+	bool is_found, trusts_sight;
+	bool shares_limit; // with us
+	bool may_share;	   // one that neither of us can see, as the containers of a pod do
+	struct process self;
+	uint64_t own_peak;
+	uint64_t first, least; // that was spare, whoever took the rest
+};
+
+// `own_memory` is what we are yet to take. With `trusts_sight`, limits that cannot be seen are
+// taken to be none. Call gauge_close afterwards.
+void gauge_open(const struct process *jvm, uint64_t own_memory, bool trusts_sight,
+		struct gauge *ret);
+void gauge_close(struct gauge *gauge);
+
+// 0 if it cannot be read.
+uint64_t gauge_read(struct gauge *gauge);
+
+// The most by which spare memory has fallen since the first reading.
+uint64_t gauge_peak(const struct gauge *gauge);

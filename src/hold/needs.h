@@ -1,0 +1,11 @@
+// What the caller asks of a hold, whatever the method.
+#pragma once
+
+#include "hotspot/vm/hook.h"
+
+struct hold_needs {
+	bool named;		// by the user, so no other method follows
+	bool foretells;		// for `check`, which must do without what only a tracer learns
+	uint64_t own_memory;	// what the caller will use while it holds the image
+	struct oom_event event; // that the JVM is suffering, if any
+};

@@ -1,0 +1,14 @@
+// What the kernel tells of each page of a process: see pagemap in its admin guide.
+#pragma once
+
+#include "os/proc/process.h"
+
+#define PAGE_PRESENT ((uint64_t)1 << 63)
+#define PAGE_OF_FILE ((uint64_t)1 << 61)
+#define PAGE_EXCLUSIVE ((uint64_t)1 << 56) // no other process maps it
+
+// A descriptor, or -1.
+int pagemap_open(const struct process *process);
+
+// An entry for each of `count` pages from `address` on. What cannot be read is 0.
+void pagemap_read(int pagemap, uint64_t address, uint64_t *to, size_t count);

@@ -1,0 +1,180 @@
+"""With no room for a second copy of the heap, a fork keeps within the memory that is spare."""
+import json
+import os
+import re
+import resource
+import signal
+import sys
+
+import pytest
+
+from support import hprof, procfs
+from support.cgroup import child_cgroup
+from support.command import FAILED, run, stream, without_disk, without_leak_check
+from support.heap import Heap
+from support.instant import assert_blocks_are_whole, assert_pages_are_whole
+from support.jvm import NOBODY
+from support.listing import listed
+from support.matrix import on_jdks_with
+from support.paths import TESTS
+from support.pod import FULL_SIZE, MIB, has_spilled, pod
+from support.soak import checked
+from support.steps import BEFORE_MARKING, Traced
+from support.waiting import wait_until
+
+STARTED_AGAIN = r"freeze \(.*fork.*\)"
+
+
+def said(result):
+    """The JSON's entry of a whole dump."""
+    assert result.status == 0, result.stderr
+    return json.loads(result.stdout)["jvms"][0]
+
+
+def has_no_live_fork(jvm):
+    return {procfs.state(each) for each in procfs.children(jvm.pid)} <= {"Z", "X"}
+
+
+@on_jdks_with("collector", [(8, "cms"), (11, "serial"), (17, "g1"), (21, "parallel"), (25, "g1")])
+def test_a_heap_that_is_all_rewritten_is_dumped_whole(programs, start_jvm, tmp_path, collector):
+    path, flags = tmp_path / "out", [*programs.jdk.collector(collector), "-Xmn128m"]
+    with pod(start_jvm, "Rewriting", 256, 0, spare_mib=256, flags=flags) as (jvm, cgroup):
+        result = run("-v", "-p", jvm.pid, "-o", path, "-z", 0, "--json", "-",
+                     launcher=cgroup.launcher)
+        entry = said(result)
+        assert (entry["method"], has_spilled(result)) == ("fork", True), result.stderr
+        dump = entry["dump"]
+        assert 0 < dump["extra_memory"] < 256 * MIB
+        assert dump["longest_pause_ms"] <= dump["pause_ms"] <= dump["holds"] * (
+            dump["longest_pause_ms"] + 0.1)
+        checked(jvm, path, assert_pages_are_whole)
+
+
+def test_the_jvm_is_held_while_the_disk_lags_behind_its_collections(start_jvm, tmp_path):
+    path = tmp_path / "out"
+    with pod(start_jvm, "Rewriting", 192, 0, spare_mib=256) as (jvm, _):
+        jvm.send("linger")
+        jvm.expect("ok")
+        slow_disk = ["strace", "-fqq", "--seccomp-bpf", "-o", os.devnull, "--trace=fdatasync",
+                     "--inject=fdatasync:delay_exit=15ms"]
+        summary = run("-p", jvm.pid, "-o", path, "-z", 0, launcher=slow_disk,
+                      env=without_leak_check()).summary()
+        assert summary["method"] == "fork"
+        assert re.fullmatch(r".* at the longest, and .* in all \d+ holds", summary["paused"])
+        assert re.fullmatch(r".* MiB more at the peak", summary["memory"])
+        checked(jvm, path, assert_pages_are_whole)
+
+
+def test_check_foretells_it_and_what_it_needs(start_jvm):
+    with pod(start_jvm, "Rewriting", 1, 10, spare_mib=256) as (jvm, cgroup):
+        entry = listed(run("check", "-p", jvm.pid))[jvm.pid]
+        assert entry["method"] == "fork" and "within a memory budget" in entry["why"]
+        cgroup.leave_spare(16 * MIB)
+        entry = listed(run("check", "-p", jvm.pid))[jvm.pid]
+        needed = re.fullmatch(r"a fork may need (\d+) MiB of memory, and its cgroup has .*",
+                              entry["why"])
+        assert entry["method"] == "freeze" and 16 < int(needed[1]) < 256
+
+
+def test_an_old_kernel_or_a_quota_on_us_alone_means_freeze(start_jvm):
+    with pod(start_jvm, "Rewriting", 1, 10, spare_mib=128) as (jvm, _), child_cgroup("cpu") as cpu:
+        cpu.limit_cpus(1)
+        for launcher in ["setarch", "--uname-2.6"], cpu.launcher:
+            method = run("-p", jvm.pid, "-o", os.devnull, launcher=launcher).summary()["method"]
+            assert re.fullmatch(r"freeze \(.*memory.*\)", method)
+
+
+@pytest.mark.parametrize("arguments, environment, check", [
+    (["--redact"], None, Heap.assert_closed), ([], without_disk(), assert_pages_are_whole)],
+    ids=["redacted", "without-disk"])
+def test_it_does_without_moving_pages(start_jvm, arguments, environment, check):
+    with pod(start_jvm, "Rewriting", 32, 0, spare_mib=256) as (jvm, _):
+        result = run("-v", "-p", jvm.pid, "-o", "-", "-z", 1, *arguments, env=environment)
+        assert result.status == 0 and "  method   fork\n" in result.stderr, result.stderr
+        assert "no copied page will be moved" in result.stderr and not has_spilled(result)
+        check(hprof.parse(result.stdout))
+
+
+def test_a_disk_that_takes_no_more_pages_means_freeze(start_jvm, tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (16 * MIB, 16 * MIB))
+
+    path = tmp_path / "out"
+    with pod(start_jvm, "Churning", 192, spare_mib=128) as (jvm, _):
+        slow_marking = ["strace", "-fqq", "--seccomp-bpf", "-o", os.devnull, "--trace=clone3",
+                        "--inject=clone3:delay_enter=2s:when=1"]
+        method = run("-p", jvm.pid, "-o", path, launcher=slow_marking, preexec_fn=limit_files,
+                     env=without_leak_check()).summary()["method"]
+        assert re.fullmatch(STARTED_AGAIN, method)
+        checked(jvm, path, assert_blocks_are_whole)
+
+
+@pytest.mark.parametrize("method", ["fork", "freeze"])
+def test_the_jvm_does_not_wait_for_a_streams_reader(start_jvm, method):
+    with pod(start_jvm, "Rewriting", 32, 0, spare_mib=256) as (jvm, _):
+        with stream(jvm, "--method", method, env=None) as running:
+            start = running.read_output(1)
+            jvm.assert_unharmed()
+            result = running.finish()
+        assert result.summary()["method"] == method
+        assert_pages_are_whole(hprof.parse(start + result.stdout))
+
+
+def test_without_a_disk_a_stalled_stream_costs_the_dump_and_not_the_jvm(start_jvm):
+    with pod(start_jvm, "Rewriting", 256, 100, spare_mib=192) as (jvm, _):
+        with stream(jvm) as running:
+            running.read_output(1)
+            running.finish_unread().assert_error(FAILED, "its fork could make room|fork.* killed")
+
+
+def test_the_kernel_ends_the_fork_while_we_are_stopped(start_jvm, tmp_path):
+    path = tmp_path / "out"
+    with pod(start_jvm, "Rewriting", 256, 0, spare_mib=128) as (jvm, cgroup):
+        with Traced("-p", jvm.pid, "-o", path, "-z", 0, at=[BEFORE_MARKING]) as running:
+            running.await_stop()
+            wait_until(lambda: has_no_live_fork(jvm), "the fork is dead")
+            jvm.assert_running()
+            assert cgroup.oom_kills() == 0
+            method = running.finish_through_stops().summary()["method"]
+        assert re.fullmatch(STARTED_AGAIN, method)
+        checked(jvm, path, assert_pages_are_whole)
+
+
+def test_a_jvm_that_exits_meanwhile_is_still_dumped(start_jvm):
+    with child_cgroup("memory") as cgroup, start_jvm("Rewriting", 32, 10, flags=FULL_SIZE,
+                                                     launcher=cgroup.launcher) as jvm:
+        cgroup.leave_spare(256 * MIB)
+        with stream(jvm) as running:
+            start = running.read_output(1)
+            jvm.process.kill()
+            assert jvm.process.wait() == -signal.SIGKILL
+            result = running.finish()
+        assert result.summary()["method"] == "fork"
+        assert_pages_are_whole(hprof.parse(start + result.stdout))
+
+
+@pytest.mark.needs_root
+@pytest.mark.parametrize("network, method", [("--net", "fork"), (None, r"freeze \(.*seccomp.*\)")],
+                         ids=["same-pod", "other-pod"])
+def test_a_debug_container_needs_no_capability(start_jvm, as_nobody, network, method):
+    """Each container has its own mounts and cgroup, sees only that, and has the usual profile."""
+    def container(cgroup):
+        return [*cgroup.launcher, "unshare", "--cgroup", *cgroup.sees_only_itself]
+
+    user = ["setpriv", f"--reuid={NOBODY['user']}", f"--regid={NOBODY['group']}", "--clear-groups"]
+    confined = [sys.executable, "-I", TESTS / "support/containerd.py", *user]
+    with child_cgroup("memory") as application, child_cgroup("memory") as debug, start_jvm(
+            "Rewriting", 32, 100, flags=FULL_SIZE,
+            launcher=[*container(application), "unshare", "--net", "--pid", "--fork",
+                      "--kill-child", "--mount-proc", *confined]) as jvm:
+        [jvm.pid] = procfs.children(jvm.process.pid)
+        application.leave_spare(256 * MIB)
+        entering = ["nsenter", f"--target={jvm.pid}", "--pid", *filter(None, [network]),
+                    "unshare", "--mount-proc"]
+        result = run("-p", 1, "-o", "-", "-z", 1, launcher=[*container(debug), *entering, *confined],
+                     binary=as_nobody["binary"], pass_fds=as_nobody["pass_fds"],
+                     env=without_leak_check())
+        summary = result.summary()
+        assert re.fullmatch(method, summary["method"]) and ("memory" in summary) == bool(network)
+        assert_pages_are_whole(hprof.parse(result.stdout))
+        jvm.assert_unharmed()
