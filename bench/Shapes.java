@@ -23,6 +23,7 @@ public final class Shapes {
 
     static final Random random = new Random(42);
     static Object heap;
+    static volatile Object garbage;
 
     static final class Node {
         Node next;
@@ -116,20 +117,57 @@ public final class Shapes {
         return connection;
     }
 
-    static long parkThreads(int count) throws InterruptedException {
+    static void parkBelow(int frames, CountDownLatch started) {
+        if (frames > 1) {
+            parkBelow(frames - 1, started);
+        }
+        started.countDown();
+        while (true) {
+            LockSupport.park();
+        }
+    }
+
+    static long parkThreads(int count, int frames) throws InterruptedException {
         CountDownLatch started = new CountDownLatch(count);
         for (int i = 0; i < count; i++) {
-            Thread thread = new Thread(() -> {
-                started.countDown();
-                while (true) {
-                    LockSupport.park();
-                }
-            });
-            thread.setDaemon(true);
-            thread.start();
+            startDaemon(() -> parkBelow(frames, started));
         }
         started.await();
         return count;
+    }
+
+    static void startDaemon(Runnable task) {
+        Thread thread = new Thread(task);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    /** With each MiB it also changes a few old objects, as requests do. */
+    static void makeGarbage(int mibPerSecond) {
+        for (long due = System.nanoTime(); ; ) {
+            for (int i = 0; i < 4096; i++) {
+                garbage = new byte[240];
+            }
+            for (int i = 0; i < 8; i++) {
+                Shop.renewToken();
+            }
+            due = Math.max(due + 1_000_000_000L / mibPerSecond, System.nanoTime() - 100_000_000L);
+            LockSupport.parkNanos(due - System.nanoTime());
+        }
+    }
+
+    static void rewriteSessions() {
+        for (Shop.Session session : Shop.sessions.values()) {
+            session.cachedPage[0]++;
+        }
+    }
+
+    static long later(String millis, Runnable task) {
+        startDaemon(() -> {
+            LockSupport.parkNanos(1_000_000 * Long.parseLong(millis));
+            task.run();
+        });
+        return 0;
     }
 
     static long answer(String[] words) throws InterruptedException {
@@ -139,7 +177,13 @@ public final class Shapes {
         case "heap":
             return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
         case "park":
-            return parkThreads(Integer.parseInt(words[1]));
+            return parkThreads(Integer.parseInt(words[1]), Integer.parseInt(words[2]));
+        case "garbage":
+            return later("0", () -> makeGarbage(Integer.parseInt(words[1])));
+        case "rewrite":
+            return later(words[1], Shapes::rewriteSessions);
+        case "collect":
+            return later(words[1], System::gc);
         case "fork":
             System.loadLibrary("barefork");
             return timeFork();

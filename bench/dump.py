@@ -63,7 +63,8 @@ def measure(options: argparse.Namespace, jvm: Subject, jdk: Path) -> Results:
     if "stall" in options.case:
         # Last, since the threads stay.
         for threads in sorted({0, options.threads}):
-            subject.progress(f"  with {jvm.ask(f'park {threads}')} parked threads")
+            jvm.ask(f"park {threads} {options.frames}")
+            subject.progress(f"  with {threads} parked threads")
             results.forks[threads] = [
                 (jvm.dump_with_heapdump(options.heapdump, ["-z", "6", "--method", "fork"]),
                  jvm.bare_fork_ms()) for _ in range(options.runs)]
@@ -185,6 +186,8 @@ def parse_options() -> argparse.Namespace:
                         help="live heap; a list has 20 million nodes for each 1024 (default: 1024)")
     parser.add_argument("--threads", type=int, default=2000,
                         help="measure the stall again with so many parked (default: 2000)")
+    parser.add_argument("--frames", type=positive(int), default=1,
+                        help="on the stack of each of those (default: 1)")
     parser.add_argument("--runs", type=positive(int), default=3, help="of heapdump (default: 3)")
     parser.add_argument("--peer-runs", type=positive(int), default=1, help="of jcmd (default: 1)")
     parser.add_argument("--no-peer", dest="peer_runs", action="store_const", const=0,

@@ -22,6 +22,8 @@ class Dump:
     file_mib: float
     peak_mib: float
     method: str = ""
+    paused_ms: float = 0  # the longest hold, by heapdump's summary
+    extra_mib: float = 0
 
 
 def progress(message: str) -> None:
@@ -73,14 +75,20 @@ class Subject:
         self.output.unlink()
         return dump
 
-    def dump_with_heapdump(self, heapdump: Path, arguments: Sequence[str]) -> Dump:
+    def dump_with_heapdump(self, heapdump: Path, arguments: Sequence[str],
+                           launcher: Command = (), output: str | None = None) -> Dump:
+        """With another `output`, the launcher must create the usual one."""
         summary = self.directory / "summary.json"
-        dump = self.measure([heapdump, "-q", "-p", self.pid, *arguments, "--json", summary,
-                             "-o", self.output])
-        dump.method = json.loads(summary.read_text())["jvms"][0]["method"]
+        dump = self.measure([*launcher, heapdump, "-q", "-p", self.pid, *arguments,
+                             "--json", summary, "-o", output or self.output])
+        [said] = json.loads(summary.read_text())["jvms"]
         summary.unlink()
+        dump.method, dump.paused_ms = said["method"], said["dump"]["longest_pause_ms"]
+        dump.extra_mib = (said["dump"]["extra_memory"] or 0) / MIB
         progress(f"  heapdump {' '.join(arguments)}: {describe(dump)}, "
-                 f"peak {dump.peak_mib:.0f} MiB, by {dump.method}")
+                 f"peak {dump.peak_mib:.0f} MiB, by {dump.method}, which held it "
+                 f"{said['dump']['holds']} times for up to {dump.paused_ms:.1f} ms"
+                 + (f" ({said['reason']})" if said["reason"] else ""))
         return dump
 
     def dump_with_jcmd(self, level: int) -> Dump:
@@ -95,15 +103,15 @@ def describe(dump: Dump) -> str:
 
 
 @contextmanager
-def running(jdk: Path, directory: Path, shape: str, mib: int,
-            flags: Sequence[str]) -> Iterator[Subject]:
+def running(jdk: Path, directory: Path, shape: str, mib: int, flags: Sequence[str],
+            launcher: Command = ()) -> Iterator[Subject]:
     progress(f"{shape} on {jdk_name(jdk)}")
     # G1 gives a large array whole regions, and may so waste as much again.
     limit = mib * (4 if shape == "arrays" else 3) // 2 + 32
     started = time.monotonic()
-    with harness.running([jdk / "bin/java", f"-Xmx{limit}m", "--enable-native-access=ALL-UNNAMED",
-                          f"-Djava.library.path={directory}", *flags,
-                          "-cp", f"{directory}:{H2_JAR}", "Shapes", shape, str(mib)]) as jvm:
+    with harness.running([*launcher, jdk / "bin/java", f"-Xmx{limit}m",
+                          "--enable-native-access=ALL-UNNAMED", f"-Djava.library.path={directory}",
+                          *flags, "-cp", f"{directory}:{H2_JAR}", "Shapes", shape, str(mib)]) as jvm:
         subject = Subject(jvm, jdk, directory)
         progress(f"  {subject.heap_mib:.0f} MiB in use after {time.monotonic() - started:.1f} s")
         yield subject
