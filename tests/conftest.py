@@ -46,6 +46,8 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(config, items):
     """Tests that share a JVM's dumps run in a row, so that those are taken once."""
     collected = set(items)
+    if not config.getoption("--soak"):
+        items[:] = [item for item in items if not item.get_closest_marker("soak_only")]
     if config.getoption("--one-jdk"):
         items[:] = selection.on_one_jdk(items)
     elif not config.getoption("--repeats") and not config.getoption("--soak"):
@@ -67,9 +69,9 @@ def print_tallies(terminal):
     terminal.section("soak")
     for kind, count in sorted(total.items()):
         terminal.write_line(f"{count:7,}  {kind}")
-    for prefix in "dump", "SIGKILL":
+    for prefix in "dump", "SIGKILL", "at the limit":
         count = sum(count for kind, count in total.items() if kind.startswith(prefix))
-        terminal.write_line(f"{count:7,}  {prefix}s in all")
+        terminal.write_line(f"{count:7,}  in all: {prefix}")
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -1,4 +1,5 @@
 """Boots Debian's kernel in qemu, for what needs Yama or cgroup v2. See tests/guest."""
+import json
 import lzma
 import re
 import shutil
@@ -8,28 +9,30 @@ import pytest
 
 from .paths import BINARY, PROJECT, TESTS
 
-UNPACKED = PROJECT / "build-guest"
 QEMU = "qemu-system-x86_64"
 PATIENCE_SECONDS = 600
+SECONDS_PER_ROUND = 60
+# ext4 asks for its checksum by name, and so does not list it as a dependency.
+MODULES = "virtio_pci", "9pnet_virtio", "9p", "virtio_blk", "crc32c_generic", "ext4"
 
 
-def _modules(names, loaded):
+def _modules(unpacked, names, loaded):
     """Adds each after those that it depends on. One that has no file is built in."""
     for name in names:
-        for path in UNPACKED.rglob(re.sub("[-_]", "[-_]", name) + ".ko*"):
+        for path in unpacked.rglob(re.sub("[-_]", "[-_]", name) + ".ko*"):
             data = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
             needed = re.search(rb"\0depends=([^\0]*)", data)[1].decode()
-            _modules(filter(None, needed.split(",")), loaded).setdefault(path.name, data)
+            _modules(unpacked, filter(None, needed.split(",")), loaded).setdefault(path.name, data)
     return loaded
 
 
-def _pack_initramfs(directory, shares):
+def _pack_initramfs(unpacked, directory, shares):
     root = directory / "initramfs"
     (root / "modules").mkdir(parents=True)
     root.chmod(0o755)
-    busybox = shutil.copy(next(UNPACKED.glob("**/bin/busybox")), root)
+    busybox = shutil.copy(next(unpacked.glob("**/bin/busybox")), root)
     shutil.copy(TESTS / "guest/init", root)
-    for order, data in enumerate(_modules(["virtio_pci", "9pnet_virtio", "9p"], {}).values()):
+    for order, data in enumerate(_modules(unpacked, MODULES, {}).values()):
         (root / f"modules/{order:02}.ko").write_bytes(data)
     (root / "shares").write_text("".join(f"{tag} {path}\n" for tag, path in shares.items()))
     subprocess.run(["sh", "-c", 'find . | "$0" cpio -o -H newc -R 0:0 >../initramfs.cpio', busybox],
@@ -37,32 +40,56 @@ def _pack_initramfs(directory, shares):
     return directory / "initramfs.cpio"
 
 
-def _fill_exchange(exchange, programs):
+def _make_exchange(directory, programs):
+    exchange = directory / "exchange"
     shutil.copytree(programs.directory, exchange / "classes")
     shutil.copy(BINARY, exchange / "heapdump")
-    shutil.copy(TESTS / "guest/scenarios", exchange)
     (exchange / "java").write_text(str(programs.jdk.home.resolve() / "bin/java"))
+    return exchange
+
+
+def _boot(programs, exchange, release=None, patience=PATIENCE_SECONDS):
+    """Runs the script `scenarios` of the exchange, and returns the directory of its results."""
+    unpacked = PROJECT / "-".join(filter(None, ["build-guest", release]))
+    if not shutil.which(QEMU) or not unpacked.exists():
+        pytest.skip(f"needs qemu and a kernel, which `scripts/fetch-guest {release or ''}` fetches")
+    console, disk = exchange.with_name("console"), exchange.with_name("disk")
+    subprocess.run(["/sbin/mke2fs", "-q", "-t", "ext4", "-m", "0", disk, "2G"], check=True,
+                   capture_output=True)
+    read_only = {"usr": "/usr", "etc": "/etc", "jdk": programs.jdk.home.resolve()}
+    shares = [f"path={path},mount_tag={tag},readonly=on" for tag, path in read_only.items()]
+    shares.append(f"path={exchange},mount_tag=exchange")
+    initramfs = _pack_initramfs(unpacked, exchange.parent, read_only | {"exchange": "/exchange"})
+    with open(console, "wb") as output:
+        subprocess.run(
+            [QEMU, "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "1536", "-nic", "none",
+             "-nographic", "-no-reboot", "-kernel", next(unpacked.rglob("vmlinuz-*")),
+             "-initrd", initramfs, "-drive", f"file={disk},format=raw,if=virtio,cache=unsafe",
+             "-append",
+             "console=ttyS0 quiet panic=-1 mitigations=off proc_mem.force_override=ptrace",
+             *(word for share in shares
+               for word in ("-virtfs", f"local,{share},security_model=none,multidevs=remap"))],
+            stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT, timeout=patience)
+    disk.unlink()
+    assert (exchange / "results").exists(), console.read_text(errors="replace")
+    return exchange / "results"
 
 
 def run_scenarios(programs, directory, spares):
     """Returns the directory of their results. `spares` has the MiB that each churn round leaves."""
-    if not shutil.which(QEMU) or not UNPACKED.exists():
-        pytest.skip("needs qemu and Debian's kernel, which scripts/fetch-guest fetches")
-    exchange = directory / "exchange"
-    _fill_exchange(exchange, programs)
+    exchange = _make_exchange(directory, programs)
+    shutil.copy(TESTS / "guest/scenarios", exchange)
     (exchange / "spares").write_text(" ".join(map(str, spares)))
-    read_only = {"usr": "/usr", "etc": "/etc", "jdk": programs.jdk.home.resolve()}
-    shares = [f"path={path},mount_tag={tag},readonly=on" for tag, path in read_only.items()]
-    shares.append(f"path={exchange},mount_tag=exchange")
-    console = subprocess.run(
-        [QEMU, "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "1536", "-nic", "none",
-         "-nographic", "-no-reboot", "-kernel", next(UNPACKED.rglob("vmlinuz-*")),
-         "-initrd", _pack_initramfs(directory, read_only | {"exchange": "/exchange"}),
-         "-append", "console=ttyS0 quiet panic=-1 mitigations=off proc_mem.force_override=ptrace",
-         *(word for share in shares
-           for word in ("-virtfs", f"local,{share},security_model=none,multidevs=remap"))],
-        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-        timeout=PATIENCE_SECONDS).stdout.decode(errors="replace")
-    (directory / "console").write_text(console)
-    assert (exchange / "results").exists(), console
-    return exchange / "results"
+    return _boot(programs, exchange)
+
+
+def run_pod(programs, directory, release, **settings):
+    """The same for guest/pod.py, on the kernel of a Debian release."""
+    exchange = _make_exchange(directory, programs)
+    shutil.copy(TESTS / "guest/pod.py", exchange)
+    shutil.copytree(TESTS / "support", exchange / "support")
+    (exchange / "scenarios").write_text(
+        "cp /exchange/heapdump / && HEAPDUMP=/heapdump python3 /exchange/pod.py")
+    (exchange / "settings").write_text(json.dumps(settings))
+    return _boot(programs, exchange, release,
+                 PATIENCE_SECONDS + SECONDS_PER_ROUND * settings["rounds"])
