@@ -176,7 +176,7 @@ def parse_options() -> argparse.Namespace:
 
     parser = argparse.ArgumentParser(description=__doc__, parents=[common],
                                      conflict_handler="resolve")
-    parser.add_argument("--jdk", type=Path, action="append", help="17 or later; may be repeated "
+    parser.add_argument("--jdk", type=Path, action="append", help="11 or later; may be repeated "
                         "(default: the system's 17, and the 25 of scripts/fetch-jdks)")
     parser.add_argument("--shape", choices=subject.SHAPES, action="extend", nargs="+",
                         help="default: shop")

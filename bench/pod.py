@@ -93,8 +93,8 @@ def new_pod() -> Iterator[Pod]:
 def dump_once(options: argparse.Namespace, pod: Pod, jvm: Subject, case: Case) -> Dump:
     if case.jcmd_level is not None:
         return replace(jvm.dump_with_jcmd(case.jcmd_level), method="its own")
-    launcher = [*(["bash", "-c", case.reader, jvm.output] if case.reader else []),
-                *(pod.launcher if case.inside else [])]
+    reader: Command = ["bash", "-c", case.reader, jvm.output] if case.reader else []
+    launcher: Command = [*reader, *(pod.launcher if case.inside else [])]
     if case.disturbance:
         jvm.ask(f"{case.disturbance} {options.limit // 4}")  # milliseconds from now
     return jvm.dump_with_heapdump(options.heapdump, ["-z", "6", *case.arguments], launcher,

@@ -36,8 +36,8 @@ def jdk_name(jdk: Path) -> str:
 
 
 def compile_programs(jdk: Path, directory: Path) -> None:
-    """For every JDK from 17 on."""
-    harness.output_of([jdk / "bin/javac", "--release", "17", "-d", directory,
+    """For every JDK from 11 on."""
+    harness.output_of([jdk / "bin/javac", "--release", "11", "-d", directory,
                        BENCH / "Shapes.java", BENCH / "Shop.java"])
     harness.output_of(["cc", "-O2", "-shared", "-fPIC", f"-I{jdk}/include",
                        f"-I{jdk}/include/linux", "-o", directory / "libbarefork.so",
@@ -109,9 +109,10 @@ def running(jdk: Path, directory: Path, shape: str, mib: int, flags: Sequence[st
     # G1 gives a large array whole regions, and may so waste as much again.
     limit = mib * (4 if shape == "arrays" else 3) // 2 + 32
     started = time.monotonic()
-    with harness.running([*launcher, jdk / "bin/java", f"-Xmx{limit}m",
-                          "--enable-native-access=ALL-UNNAMED", f"-Djava.library.path={directory}",
-                          *flags, "-cp", f"{directory}:{H2_JAR}", "Shapes", shape, str(mib)]) as jvm:
+    native = [] if jdk_name(jdk).startswith("JDK 11") else ["--enable-native-access=ALL-UNNAMED"]
+    with harness.running([*launcher, jdk / "bin/java", f"-Xmx{limit}m", *native,
+                          f"-Djava.library.path={directory}", *flags,
+                          "-cp", f"{directory}:{H2_JAR}", "Shapes", shape, str(mib)]) as jvm:
         subject = Subject(jvm, jdk, directory)
         progress(f"  {subject.heap_mib:.0f} MiB in use after {time.monotonic() - started:.1f} s")
         yield subject

@@ -171,7 +171,8 @@ def test_a_debug_container_needs_no_capability(start_jvm, as_nobody, network, me
         application.leave_spare(256 * MIB)
         entering = ["nsenter", f"--target={jvm.pid}", "--pid", *filter(None, [network]),
                     "unshare", "--mount-proc"]
-        result = run("-p", 1, "-o", "-", "-z", 1, launcher=[*container(debug), *entering, *confined],
+        result = run("-p", 1, "-o", "-", "-z", 1,
+                     launcher=[*container(debug), *entering, *confined],
                      binary=as_nobody["binary"], pass_fds=as_nobody["pass_fds"],
                      env=without_leak_check())
         summary = result.summary()

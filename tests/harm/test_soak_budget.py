@@ -1,4 +1,4 @@
-"""Whatever befalls a dump in a pod that is sized to its limit, the JVM lives and no dump is torn."""
+"""Whatever befalls a dump in a pod at its limit, the JVM lives and no dump is torn."""
 import json
 import os
 

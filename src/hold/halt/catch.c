@@ -128,13 +128,7 @@ struct error *catch_settled(struct catch *catch, uint64_t deadline)
 
 void catch_await_resumption(struct phase_probe *probe)
 {
-	enum vm_phase phase = PHASE_STILL;
-	for (uint64_t end = clock_now() + RESUMPTION_PATIENCE; clock_now() < end;
-	     clock_sleep(100 * MICROSECOND)) {
-		struct error *error = phase_read(probe, false, &phase);
-		bool over = error || phase != PHASE_STILL;
-		error_discard(error);
-		if (over)
-			return;
-	}
+	uint64_t deadline = clock_now() + RESUMPTION_PATIENCE;
+	while (!phase_has_ended(probe) && clock_now() < deadline)
+		clock_sleep(100 * MICROSECOND);
 }

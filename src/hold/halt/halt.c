@@ -100,6 +100,8 @@ struct error *halt_application(struct halt *halt)
 	halt->paused = true;
 	halt->paused_since = catch.paused_since;
 	halt->probe = catch.probe;
+	if (catch.phase == PHASE_STILL)
+		phase_expect_end(&halt->probe);
 	// Without .symtab, a safepoint that began before we came shows only by its hook.
 	bool at_safepoint = catch.phase == PHASE_STILL ||
 			    (condition->in_hook && vm_read_hook(halt->vm).happened);

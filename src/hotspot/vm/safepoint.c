@@ -61,8 +61,7 @@ struct phase_probe phase_probe_start(const struct vm *vm)
 	static const char *const names[] = { "sun.rt.safepointSyncTime", "sun.rt.safepointTime" };
 	struct phase_probe probe = { .vm = vm };
 	struct buffer data = { 0 };
-	uint64_t start =
-		has_symbols(vm) ? 0 : perf_data_read_memory(&vm->memory, &vm->entries, &data);
+	uint64_t start = perf_data_read_memory(&vm->memory, &vm->entries, &data);
 	for (size_t i = 0; start && i < COUNT_OF(names); i++) {
 		size_t offset = perf_data_find(&data, names[i]);
 		probe.counters[i] = offset ? start + offset : 0;
@@ -117,6 +116,27 @@ struct error *phase_read(struct phase_probe *probe, bool waking, enum vm_phase *
 	if (collecting)
 		*ret = PHASE_UNSETTLED;
 	return NULL;
+}
+
+void phase_expect_end(struct phase_probe *probe)
+{
+	probe->expects_end = probe->counters[TIME_INSIDE] &&
+			     memory_peek(&probe->vm->memory, probe->counters[TIME_INSIDE],
+					 &probe->before[TIME_INSIDE], WORD);
+}
+
+bool phase_has_ended(struct phase_probe *probe)
+{
+	uint64_t time;
+	if (probe->expects_end)
+		return !memory_peek(&probe->vm->memory, probe->counters[TIME_INSIDE], &time,
+				    WORD) ||
+		       time != probe->before[TIME_INSIDE];
+	enum vm_phase phase = PHASE_STILL;
+	struct error *error = phase_read(probe, false, &phase);
+	bool has_ended = error || phase != PHASE_STILL;
+	error_discard(error);
+	return has_ended;
 }
 
 struct error *phase_is_torn(const struct vm *vm, bool *ret)

@@ -16,6 +16,7 @@ struct phase_probe {
 	const struct vm *vm;
 	uint64_t counters[2]; // their addresses, or 0
 	uint64_t before[2];   // their values at the last end that we saw
+	bool expects_end;
 };
 
 struct phase_probe phase_probe_start(const struct vm *vm);
@@ -26,6 +27,11 @@ bool phase_can_be_seen(const struct vm *vm);
 // The answer lasts only while the VM thread is held. `waking` says that it is in a futex call,
 // which may come after a safepoint's end but before the counters show that.
 MUST_CHECK struct error *phase_read(struct phase_probe *probe, bool waking, enum vm_phase *ret);
+
+// Call the first while the VM thread is held in PHASE_STILL. The VM's state changes before it frees
+// each thread, which after a fork takes a page fault for each; only the counter waits for that.
+void phase_expect_end(struct phase_probe *probe);
+bool phase_has_ended(struct phase_probe *probe);
 
 // For a core, which cannot wait for a better moment: whether the heap or the classes are half
 // changed.
