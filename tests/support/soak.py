@@ -11,7 +11,7 @@ from .stopping import stopped
 BUSY = "Busy", "churn"
 # Collections come often, and no dump starts with the listener's start.
 BUSY_FLAGS = "-Xmn8m", "-XX:+StartAttachListener"
-# With so many threads, JDK 8 and 25 are caught in another operation than a thread dump.
+# With so many threads, a JVM is caught in another operation than a thread dump.
 CROWD = "-Didlers=120"
 WAYS = ("fork", 0), ("freeze", 6), ("fork", 6), ("freeze", 0)
 

@@ -119,11 +119,27 @@ TEST(an_array_is_cut_only_past_the_formats_limit)
 	}
 }
 
+TEST(no_job_spans_the_empty_part_of_a_vast_heap)
+{
+	struct sample sample;
+	struct job_list job_list;
+	sample_init(&sample, 200 * GIB);
+	sample.marks.blocks[0].size = sample.marks.blocks[sample.marks.block_count - 1].size = 16;
+	assert_succeeds(job_list_build(&sample.marks, 100, &job_list));
+	uint64_t searched = 0;
+	VECTOR_FOR_EACH (job, &job_list.jobs)
+		searched += job->kind == JOB_OBJECTS ? job->end - job->start : 0;
+	assert_in_range(searched, 2 * BLOCK_SIZE, 32 * MIB);
+	job_list_deinit(&job_list);
+	sample_deinit(&sample);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_object_is_in_one_job_and_is_not_given_back_before_it),
 		cmocka_unit_test(an_array_is_cut_only_past_the_formats_limit),
+		cmocka_unit_test(no_job_spans_the_empty_part_of_a_vast_heap),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
