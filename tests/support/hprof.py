@@ -1,5 +1,6 @@
 """A strict HPROF reader: it refuses what Eclipse MAT, VisualVM or the JDK's own parser would."""
 import gzip
+import io
 import struct
 from functools import cache
 
@@ -137,7 +138,8 @@ class Parser:
 
 def parse(data):
     """Takes the bytes of a dump, plain or gzip."""
-    file = Cursor(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
+    # gzip.decompress would copy the rest of the data for each member.
+    file = Cursor(gzip.GzipFile(fileobj=io.BytesIO(data)).read() if data.startswith(b"\x1f\x8b") else data)
     magic, id_size, milliseconds = FILE_HEADER.unpack(file.take(FILE_HEADER.size))
     assert magic in (MAGIC, OLD_MAGIC) and id_size == 8, "not an HPROF file"
     parser = Parser(milliseconds)
