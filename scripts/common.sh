@@ -35,7 +35,7 @@ install_missing() {
 
 install_build_tools() {
 	install_missing gcc libc6-dev meson pkg-config libelf-dev libdeflate-dev zlib1g-dev \
-		libcmocka-dev
+		libarchive-dev libcmocka-dev
 }
 
 # JDK 17, or the default one where the distribution has no 17.

@@ -28,7 +28,10 @@ else
   core_sources += files('gzip/deflate_zlib.c')
 endif
 
-libraries = [deflate, dependency('zlib', static: static), dependency('libelf', static: static),
+archive = dependency('libarchive', required: get_option('archives'), static: static)
+core_sources += files(archive.found() ? 'hprof/unpack_libarchive.c' : 'hprof/unpack_none.c')
+
+libraries = [deflate, archive, dependency('zlib', static: static), dependency('libelf', static: static),
              dependency('threads'), cc.find_library('m'), cc.find_library('rt')]
 core = declare_dependency(
   link_with: static_library('core', core_sources, agent_object, page_parts,

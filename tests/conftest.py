@@ -14,6 +14,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import selection  # noqa: E402
+from support.debian import build_with_libraries  # noqa: E402
 from support.jdk import find_jdk, main_version, missing_versions  # noqa: E402
 from support.jvm import NOBODY, Jvm  # noqa: E402
 from support.paths import BINARY  # noqa: E402
@@ -165,6 +166,11 @@ def confine(tmp_path_factory):
 @pytest.fixture(scope="session")
 def visualvm(programs, tmp_path_factory):
     return build_readers(programs, tmp_path_factory.mktemp("visualvm"))
+
+
+@pytest.fixture(scope="session")
+def debian(programs, tmp_path_factory):
+    return build_with_libraries(programs, tmp_path_factory.mktemp("debian"))
 
 
 @pytest.fixture

@@ -7,6 +7,12 @@ struct phrase {
 	char text[32];
 };
 
+// "s" unless `count` is 1.
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 struct phrase phrase_count(uint64_t count);
 struct phrase phrase_size(uint64_t bytes);
 struct phrase phrase_duration(uint64_t nanoseconds);

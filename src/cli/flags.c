@@ -108,7 +108,7 @@ struct error *flag_apply(enum flag flag, const char *value, struct options *opti
 	case FLAG_MAX_DUMPS:
 		return parse_number("--max-dumps", value, 0, 10000, &options->max_dumps);
 	case FLAG_ON:
-		return parse_word_set("--on", value, KIND_NAMES, &options->kinds);
+		return parse_word_set("--on", value, OOM_KIND_KEYS, &options->kinds);
 	case FLAG_JSON:
 		return parse_path("--json", value, &options->json);
 	case FLAG_CORE:

@@ -3,6 +3,7 @@
 
 #include "agent/sampling.h"
 #include "dump/dump.h"
+#include "hprof/facts.h"
 #include "report/document.h"
 
 struct report_choice {
@@ -37,7 +38,6 @@ struct options {
 };
 
 // By enum oom_kind.
-extern const char *const KIND_NAMES[];
 
 // Whether a dump or its JSON summary goes to standard output.
 bool options_occupy_stdout(const struct options *options);

@@ -10,8 +10,8 @@
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "cli/summary.h"
+#include "hprof/source.h"
 #include "os/proc/headroom.h"
-#include "output/spool.h"
 #include "report/report.h"
 
 #define LEAST_BUFFERS_SIZE (6 * MIB)
@@ -76,7 +76,8 @@ struct analysis_room reporting_room(void)
 				       .class_cost = CLASS_COST };
 }
 
-struct error *reporting_write(struct reporting *reporting, int dump, const char *source)
+static struct error *write_report(struct reporting *reporting, int dump, const char *source,
+				  unsigned part_count)
 {
 	const struct options *options = reporting->options;
 	enum format format = options->report.format;
@@ -91,6 +92,10 @@ struct error *reporting_write(struct reporting *reporting, int dump, const char 
 	progress_say(&line, "analysing");
 	struct error *error = report_build(dump, source, &wanted, &report);
 	progress_erase(&line);
+	report.part_count = part_count;
+	char warning[WARNING_SIZE];
+	for (size_t i = 0; !error && report_warning(&report, i, warning); i++)
+		message_line("heapdump: warning: %s: %s", source, warning);
 	error = error ? error_with_context(error, "cannot report on %s", source)
 		      : report_render(&report, format, &text);
 	if (!error)
@@ -103,15 +108,23 @@ struct error *reporting_write(struct reporting *reporting, int dump, const char 
 	return error;
 }
 
+struct error *reporting_write(struct reporting *reporting, int dump, const char *source)
+{
+	return write_report(reporting, dump, source, 0);
+}
+
 struct error *reporting_write_path(struct reporting *reporting, const char *path)
 {
-	const char *source = strcmp(path, "-") == 0 ? "standard input" : path;
-	int dump = -1;
-	struct error *error = spool_open_input(path, &reporting->cancel, &dump);
-	if (error)
-		return error_with_context(error, "cannot report on %s", source);
-	error = reporting_write(reporting, dump, source);
-	close(dump);
+	struct hprof_source source;
+	struct buffer name = { 0 };
+	struct error *error = hprof_source_open(path, &reporting->cancel, &source);
+	if (!error && source.member.size)
+		buffer_printf(&name, "%s in ", buffer_text(&source.member));
+	buffer_printf(&name, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
+	error = error ? error_with_context(error, "cannot report on %s", buffer_text(&name))
+		      : write_report(reporting, source.file, buffer_text(&name), source.part_count);
+	hprof_source_close(&source);
+	buffer_deinit(&name);
 	return error;
 }
 

@@ -117,7 +117,7 @@ static void add_jvm(struct json *json, const struct dump_summary *summary)
 	json_text(json, "jdk", summary->jvm.release);
 	json_text(json, "collector", summary->jvm.collector);
 	if (json_open_if(json, "out_of_memory", summary->event.happened)) {
-		json_text(json, "kind", KIND_NAMES[summary->event.kind]);
+		json_text(json, "kind", OOM_KIND_KEYS[summary->event.kind]);
 		json_text(json, "message", summary_oom_message(summary));
 		json_close(json, '}');
 	}

@@ -9,6 +9,7 @@
 #include "dump/choose/admission.h"
 #include "dump/choose/census.h"
 #include "dump/choose/methods.h"
+#include "dump/facts.h"
 #include "dump/from_outside.h"
 #include "hotspot/vm/vm_core.h"
 #include "hotspot/vm/vm_live.h"
@@ -44,7 +45,9 @@ static struct error *size_up(struct task *task, const struct vm *vm)
 	// The census before an analysis reads the heap, whatever the method.
 	bool is_read = !vm->unreadable && !options->written_by_jvm &&
 		       (options->analysis.object_cost || !dump_asks_for_jvm(options));
-	return budget_fit(is_read ? vm : NULL, options->workers, &task->budget);
+	TRY(budget_fit(is_read ? vm : NULL, options->workers, &task->budget));
+	task->facts = facts_of_vm(vm, &summary->event, is_read ? task->budget.extent.heap_used : 0);
+	return NULL;
 }
 
 // Call situation_deinit in any case.

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/workers.h"
+#include "dump/facts.h"
 #include "dump/mark/marking.h"
 #include "dump/redact/redact_image.h"
 #include "dump/write/allocation_traces.h"
@@ -176,6 +177,8 @@ static struct error *find_objects(struct reading *reading, const struct cancel *
 		give_back_free(reading, vm);
 	TRY(image_open(vm, &reading->hold.memory, &reading->hold.halt.moment, &task->budget, cancel,
 		       image));
+	image->facts = task->facts;
+	image->facts.figures[DIRECT_USED] = facts_direct_memory(image);
 	image->redacted = is_redacted(task->options);
 	if (image->redacted)
 		redact_classes(&image->classes);

@@ -5,6 +5,7 @@
 #include "dump/tracked.h"
 #include "hotspot/classes/classes.h"
 #include "hotspot/stacks/moment.h"
+#include "model/facts.h"
 
 struct image {
 	const struct vm *vm;
@@ -14,6 +15,7 @@ struct image {
 	const struct budget *budget;
 	bool is_running; // so it changes, and what cannot be read is passed over
 	struct class_table classes;
+	struct jvm_facts facts;
 	bool redacted;
 	struct index_map kept_arrays;	   // which redaction spares
 	const struct tracked *tracked;	   // may be NULL

@@ -5,6 +5,7 @@
 #include "dump/mark/tally.h"
 #include "dump/request.h"
 #include "gzip/writer.h"
+#include "model/facts.h"
 
 struct task {
 	const struct dump_options *options;
@@ -12,6 +13,7 @@ struct task {
 	struct cancel cancel; // polls task_poll
 	uint64_t started;
 	struct budget budget;
+	struct jvm_facts facts;
 	uint64_t next_reserve_check;
 	int turn;	 // -1 unless it is ours
 	bool keeps_turn; // to the end

@@ -47,7 +47,7 @@ struct gzip_reader {
 	size_t checkpoint_count;
 	uint64_t file_offset, plain_size; // up to which the blocks are known
 	z_stream *stream;		  // if that is inside a member
-	bool ended, cut;
+	bool ended, cut, has_tail;
 	struct buffer packed;
 	struct guess guesses[MAX_GUESSES];
 	unsigned guess_count;
@@ -223,7 +223,10 @@ static struct error *advance(struct gzip_reader *reader)
 		return advance_by_stream(reader);
 	TRY(cancel_poll(reader->cancel));
 	TRY(make_guesses(reader));
-	reader->ended = reader->packed.size == 0;
+	const struct buffer *packed = &reader->packed;
+	reader->has_tail = packed->size && (packed->bytes[0] != 0x1f ||
+					    (packed->size > 1 && packed->bytes[1] != 0x8b));
+	reader->ended = !packed->size || reader->has_tail;
 	reader->next_guess = 0;
 	TRY(workers_run(reader->guess_count > 1 && reader->workers > 1 ? reader->workers : 0,
 			try_guesses, reader, NULL));
@@ -349,4 +352,9 @@ struct input gzip_reader_input(struct gzip_reader *reader)
 bool gzip_reader_is_cut(const struct gzip_reader *reader)
 {
 	return reader->cut;
+}
+
+uint64_t gzip_reader_tail_offset(const struct gzip_reader *reader)
+{
+	return reader->has_tail ? reader->file_offset : 0;
 }

@@ -21,3 +21,6 @@ struct input gzip_reader_input(struct gzip_reader *reader);
 
 // Whether the file has been found to end inside a member.
 bool gzip_reader_is_cut(const struct gzip_reader *reader);
+
+// Where something other than a member has been found to follow the last one; or 0.
+uint64_t gzip_reader_tail_offset(const struct gzip_reader *reader);

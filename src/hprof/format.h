@@ -34,6 +34,7 @@ enum hprof_sub_record {
 
 // With 8-byte ids.
 enum {
+	HPROF_HEADER_SIZE = 31,
 	HPROF_RECORD_HEADER_SIZE = 9,
 	HPROF_INSTANCE_HEADER_SIZE = 25,
 	HPROF_OBJECT_ARRAY_HEADER_SIZE = 25,

@@ -1,3 +1,3 @@
 core_sources += files(
-  'foreign.c', 'read.c', 'sizes.c', 'write.c',
+  'facts.c', 'file.c', 'foreign.c', 'parts.c', 'read.c', 'sizes.c', 'source.c', 'write.c',
 )

@@ -208,23 +208,45 @@ static bool is_unfinished(struct hprof_reader *reader, uint64_t body)
 	return next != HPROF_SEGMENT && next != HPROF_END;
 }
 
+static bool is_heap_record(uint8_t tag)
+{
+	return tag == HPROF_SEGMENT || tag == HPROF_HEAP_DUMP;
+}
+
+static bool is_known_record(uint8_t tag)
+{
+	return (tag && tag <= LAST_PLAIN_RECORD) || tag == HPROF_SEGMENT || tag == HPROF_END;
+}
+
+// After a whole dump. Text can begin with a record's tag, but then claims a length of over 128 MiB.
+static bool is_at_tail(struct hprof_reader *reader, uint64_t at)
+{
+	uint8_t tag = (uint8_t)hprof_number(reader, at, 1);
+	if (is_heap_record(tag))
+		return false;
+	uint64_t body = at + HPROF_RECORD_HEADER_SIZE;
+	return !is_known_record(tag) || !has_byte(reader, body - 1) ||
+	       !has_byte(reader, body + hprof_number(reader, body - 4, 4) - 1);
+}
+
 static void read_record(struct hprof_reader *reader, uint64_t at, struct hprof_item *item)
 {
 	uint8_t tag = item->tag;
-	hprof_expect(reader,
-		     (tag && tag <= LAST_PLAIN_RECORD) || tag == HPROF_SEGMENT || tag == HPROF_END,
-		     "a record has no known tag");
+	hprof_expect(reader, is_known_record(tag), "a record has no known tag");
 	at += 4; // the time
 	uint64_t length = hprof_take(reader, &at, 4);
 	item->body = at;
 	item->end = at + length;
-	if (tag == HPROF_SEGMENT || tag == HPROF_HEAP_DUMP) {
+	if (is_heap_record(tag) && reader->at.offset < reader->first_heap) {
+		item->tag = HPROF_END; // which says nothing
+	} else if (is_heap_record(tag)) {
+		item->begins_another_heap = reader->at.dump_ended;
 		reader->at.segment_end =
 			!length && is_unfinished(reader, at) ? UINT64_MAX : item->end;
 		reader->at.dump_ended = tag == HPROF_HEAP_DUMP; // which has no end marker
 		item->end = at;
 	} else if (tag == HPROF_END) {
-		reader->at.dump_ended = true;
+		reader->at.dump_ended = reader->at.offset >= reader->first_heap;
 	} else if (tag == HPROF_STRING &&
 		   hprof_expect(reader, length >= reader->id_size, "a string has no id")) {
 		item->id = hprof_take(reader, &item->body, reader->id_size);
@@ -238,6 +260,10 @@ bool hprof_next(struct hprof_reader *reader, struct hprof_item *ret)
 	if (!has_byte(reader, at) || reader->error) {
 		if (ret->in_segment || !reader->at.dump_ended)
 			note_truncation(reader);
+		return false;
+	}
+	if (!ret->in_segment && reader->at.dump_ended && is_at_tail(reader, at)) {
+		reader->has_tail = true;
 		return false;
 	}
 	ret->tag = (uint8_t)hprof_take(reader, &at, 1);

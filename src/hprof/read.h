@@ -24,11 +24,17 @@ struct hprof_reader {
 	struct hprof_cursor at;
 	struct error *error;
 	bool truncated; // that is the error
+	bool has_tail;	// something that is no record follows the dump
+
+	// The old hprof agent can write several heaps. All that start before this offset are passed
+	// over.
+	uint64_t first_heap;
 };
 
 // A record, or a sub-record of a segment. A segment itself is an item with nothing in it.
 struct hprof_item {
 	bool in_segment;
+	bool begins_another_heap;
 	uint8_t tag;
 	uint64_t id;
 	uint64_t class_id;    // of an instance or object array; of a class, its superclass

@@ -30,6 +30,34 @@ struct leak {
 	struct chain_view *chain;
 };
 
+enum trend {
+	TREND_UNKNOWN, // from too few samples
+	TREND_GROWING,
+	TREND_TURNOVER, // all are young
+	TREND_STOPPED,	// all are old
+};
+
+struct estimate {
+	double value, low, high; // the range is one of 95%
+};
+
+// The survivors that one collection or field holds.
+struct growth {
+	uint32_t holder, samples;
+	struct estimate bytes;
+	enum trend trend;
+	double bytes_per_minute, old_bytes; // the latter are from the first half of the period
+	uint64_t youngest, oldest;
+	VECTOR(struct growth_part {
+		uint32_t leak; // its place in the ranking
+		double bytes;
+	})
+	parts; // by bytes
+	uint32_t stack,
+		caller; // the frame of that stack that most have; its depth if there is none
+	struct chain_view *chain; // to the holder
+};
+
 struct leaks {
 	struct sampling sampling;
 	struct dump_summary summary;
@@ -39,6 +67,7 @@ struct leaks {
 	struct chain *chains; // by sample
 	VECTOR(struct survivor) survivors;
 	VECTOR(struct leak) ranking;
+	VECTOR(struct growth) growths; // the fastest first
 	double bytes;
 	struct names texts;
 };

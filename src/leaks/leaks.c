@@ -7,6 +7,7 @@
 #include "dump/choose/methods.h"
 #include "dump/dump.h"
 #include "hotspot/roots/handles.h"
+#include "leaks/growth.h"
 #include "leaks/ranking.h"
 #include "leaks/sampler.h"
 #include "output/name.h"
@@ -73,17 +74,21 @@ struct error *leaks_gather(const struct leaks_options *options, struct leaks *re
 	sampler_close(&sampler);
 	TRY(error);
 	return ret->summary.streamed ? NULL
-				     : spool_open_input(ret->summary.file, NULL, &ret->spool);
+				     : spool_open_input(ret->summary.file, NULL, NULL, &ret->spool);
 }
 
-static struct error *find_survivors(struct leaks *leaks)
+static struct error *find_survivors(struct leaks *leaks, struct ways *ways)
 {
 	const struct sampling *sampling = &leaks->sampling;
 	const u32_vector *nodes = &leaks->graph.wanted_nodes;
 	leaks->chains = calloc(nodes->count + 1, sizeof(*leaks->chains));
 	if (!leaks->chains)
 		return error_out_of_memory();
-	TRY(chains_find(&leaks->graph, nodes->items, nodes->count, leaks->chains));
+	TRY(ways_init(ways, &leaks->graph, NULL));
+	VECTOR_FOR_EACH (node, nodes)
+		ways_want(ways, *node);
+	TRY(ways_search(ways));
+	TRY(chains_find(ways, nodes->items, nodes->count, leaks->chains));
 	for (uint32_t i = 0; i < nodes->count; i++)
 		if (leaks->chains[i].root)
 			TRY(VECTOR_PUSH(&leaks->survivors,
@@ -113,11 +118,17 @@ struct error *leaks_analyse(struct leaks *leaks, struct graph_options options)
 	struct error *error = graph_load(leaks->spool, &options, &leaks->graph);
 	VECTOR_FREE(&wanted);
 	if (!error && leaks->graph.truncated)
-		error = graph_truncation(leaks->graph.file_size);
+		error = graph_truncation(leaks->graph.file.size);
 	if (error)
 		return error_with_context(error, "cannot analyse the snapshot");
-	TRY(find_survivors(leaks));
-	return ranking_build(leaks);
+	struct ways ways = { 0 };
+	error = find_survivors(leaks, &ways);
+	if (!error)
+		error = ranking_build(leaks);
+	if (!error)
+		error = growth_rank(leaks, &ways);
+	ways_deinit(&ways);
+	return error;
 }
 
 void leaks_deinit(struct leaks *leaks)
@@ -127,6 +138,11 @@ void leaks_deinit(struct leaks *leaks)
 		free(leak->chain);
 	}
 	VECTOR_FREE(&leaks->ranking);
+	VECTOR_FOR_EACH (growth, &leaks->growths) {
+		VECTOR_FREE(&growth->parts);
+		free(growth->chain);
+	}
+	VECTOR_FREE(&leaks->growths);
 	VECTOR_FREE(&leaks->survivors);
 	free(leaks->chains);
 	graph_deinit(&leaks->graph);

@@ -1,6 +1,6 @@
 #include "leaks/ranking.h"
 
-#include "base/text.h"
+#include "report/origin.h"
 
 #define MAX_KEY_WORDS (8 + 3 * MAX_SAMPLED_FRAMES + 2 * MAX_CHAIN_STEPS)
 
@@ -8,15 +8,6 @@ struct key {
 	uint64_t words[MAX_KEY_WORDS];
 	size_t count;
 };
-
-static bool is_of_jdk(const char *class)
-{
-	static const char *const packages[] = { "java.", "javax.", "jdk.", "sun.", "com.sun." };
-	for (size_t i = 0; i < COUNT_OF(packages); i++)
-		if (text_starts_with(class, packages[i]))
-			return true;
-	return false;
-}
 
 size_t leaks_site_depth(const struct sampling *sampling, uint32_t stack)
 {
@@ -42,16 +33,6 @@ static void add_site(struct key *key, const struct sampling *sampling, uint32_t 
 	}
 }
 
-// Where an object lies within a collection, list or tree says nothing of why it is kept.
-static bool tells_why(const struct graph *graph, const struct chain_step *step)
-{
-	const struct heap_class *holder = graph_class(graph, step->holder);
-	if (graph_mirrored(graph, step->holder))
-		return true;
-	return holder->shape == SHAPE_INSTANCE && holder != graph_class(graph, step->node) &&
-	       !text_starts_with(catalog_text(&graph->catalog, holder->name), "java/util/");
-}
-
 // By name, so that the copies of a class in leaked loaders fall together.
 static void add_chain(struct key *key, const struct graph *graph, const struct chain *chain)
 {
@@ -63,8 +44,8 @@ static void add_chain(struct key *key, const struct graph *graph, const struct c
 		uint64_t word =
 			(uint64_t)(mirrored ? mirrored : graph_class(graph, step->holder))->name
 				<< 32 |
-			step_field(graph, step);
-		bool is_new = tells_why(graph, step);
+			slot_field(graph, step->holder, step->slot);
+		bool is_new = step_tells_why(graph, step->holder, step->node);
 		for (size_t i = first; is_new && i < key->count; i++)
 			is_new = key->words[i] != word;
 		if (is_new)
@@ -107,7 +88,7 @@ static int compare_leaks(const void *a, const void *b)
 	return order ? order : (left->members > right->members) - (left->members < right->members);
 }
 
-static uint64_t age_of(const struct leaks *leaks, const struct survivor *survivor)
+uint64_t survivor_age(const struct leaks *leaks, const struct survivor *survivor)
 {
 	return subtract_or_zero(leaks->sampling.duration,
 				leaks->sampling.samples.items[survivor->sample].time);
@@ -149,9 +130,9 @@ static void sum_up(const struct leaks *leaks, struct viewer *viewer, double *by_
 		by_stack[member->stack] = 0;
 	index_map_deinit(&threads);
 	VECTOR_SORT(&leak->threads, compare_threads);
-	leak->oldest = age_of(leaks, first);
-	leak->median = age_of(leaks, first + leak->member_count / 2);
-	leak->youngest = age_of(leaks, end - 1);
+	leak->oldest = survivor_age(leaks, first);
+	leak->median = survivor_age(leaks, first + leak->member_count / 2);
+	leak->youngest = survivor_age(leaks, end - 1);
 	leak->class = view_class(viewer, graph_class(&leaks->graph, first->node)->name);
 	leak->chain = viewer_allocate(viewer, 1, sizeof(*leak->chain));
 	if (leak->chain)

@@ -198,9 +198,11 @@ static void put_reference(struct recording *recording, uint32_t node, const stru
 			    step->slot);
 	} else {
 		struct buffer *to = jfr_constant(&recording->jfr, JFR_FIELD, node);
-		jfr_put_string(to, step->slot == CLASS_SLOT ? "<class>"
-							    : view_name(&recording->viewer,
-									step_field(graph, step)));
+		jfr_put_string(to,
+			       step->slot == CLASS_SLOT
+				       ? "<class>"
+				       : view_name(&recording->viewer,
+						   slot_field(graph, step->holder, step->slot)));
 		jfr_put_number(to, graph_mirrored(graph, step->holder) ? MODIFIER_STATIC : 0);
 	}
 	PUT_NUMBERS(jfr_constant(&recording->jfr, JFR_REFERENCE, node), is_element ? node : 0,

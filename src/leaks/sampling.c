@@ -204,3 +204,13 @@ void sampling_deinit(struct sampling *sampling)
 	names_deinit(&sampling->texts);
 	index_map_deinit(&sampling->by_number);
 }
+
+size_t sampling_copy_stack(const struct sampling *sampling, uint32_t stack,
+			   struct frame_view to[static MAX_SAMPLED_FRAMES])
+{
+	const uint32_t *frames;
+	size_t count = sampling_stack(sampling, stack, &frames);
+	for (size_t i = 0; i < count; i++)
+		to[i] = sampling->frames.items[frames[i]].view;
+	return count;
+}

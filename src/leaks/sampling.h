@@ -57,3 +57,6 @@ static inline size_t sampling_stack(const struct sampling *sampling, uint32_t st
 	*ret = known->count ? sampling->tracked.stack_frames.items + known->first : NULL;
 	return known->count;
 }
+
+size_t sampling_copy_stack(const struct sampling *sampling, uint32_t stack,
+			   struct frame_view to[static MAX_SAMPLED_FRAMES]);

@@ -16,6 +16,7 @@
 #define COPY_STEP (64 * KIB)
 #define SPARE_DISK (64 * MIB)
 #define POLL_MILLISECONDS 100
+#define TRIAL_SIZE (2 * MIB) // more than bzip2 needs to give its first byte
 
 static int create_in(const char *directory)
 {
@@ -80,7 +81,8 @@ static struct error *unreadable(int errnum)
 						  : "name a heap dump, or a JVM with -p");
 }
 
-static struct error *copy_all(int from, struct output *to, const struct cancel *cancel)
+static struct error *copy_all(int from, struct output *to, spool_judge *is_wanted,
+			      const struct cancel *cancel)
 {
 	for (uint8_t bytes[COPY_STEP];;) {
 		TRY(cancel_poll(cancel));
@@ -92,12 +94,16 @@ static struct error *copy_all(int from, struct output *to, const struct cancel *
 			return NULL;
 		if (count < 0 && errno != EINTR && errno != EAGAIN)
 			return unreadable(errno);
-		// A stream of something else may never end. Its first bytes are enough to name it.
-		bool is_foreign = count > 0 && !to->size && bytes[0] != 'J' && bytes[0] != 0x1f;
+		bool is_untried = to->size < TRIAL_SIZE;
 		if (count > 0)
 			TRY(output_write(to, bytes, (size_t)count, cancel));
-		if (is_foreign)
+		if (!is_untried || to->size < TRIAL_SIZE || !is_wanted)
+			continue;
+		// A stream of something else may never end. Its start is enough to name it.
+		if (!is_wanted(to->file))
 			return NULL;
+		if (lseek(to->file, 0, SEEK_END) < 0)
+			return unreadable(errno);
 	}
 }
 
@@ -119,20 +125,22 @@ struct error *spool_forward(int spool, struct output *to, const struct cancel *c
 	}
 }
 
-static struct error *spool_stream(int stream, const struct cancel *cancel, int *ret)
+static struct error *spool_stream(int stream, spool_judge *is_wanted, const struct cancel *cancel,
+				  int *ret)
 {
 	struct output output;
 	TRY(spool_create(ret));
 	struct error *error = output_open_spool(*ret, &output);
 	if (!error)
-		error = copy_all(stream, &output, cancel);
+		error = copy_all(stream, &output, is_wanted, cancel);
 	output_close(&output);
 	if (error)
 		close(*ret);
 	return error;
 }
 
-struct error *spool_open_input(const char *path, const struct cancel *cancel, int *ret)
+struct error *spool_open_input(const char *path, spool_judge *is_wanted,
+			       const struct cancel *cancel, int *ret)
 {
 	// Without blocking, so that the wait for a FIFO's writer can be interrupted.
 	int file = strcmp(path, "-") == 0
@@ -147,7 +155,7 @@ struct error *spool_open_input(const char *path, const struct cancel *cancel, in
 	struct error *error =
 		isatty(file) ? error_create(EXIT_USAGE, "name a heap dump, or a JVM with -p",
 					    "it is a terminal")
-			     : spool_stream(file, cancel, ret);
+			     : spool_stream(file, is_wanted, cancel, ret);
 	close(file);
 	return error;
 }

@@ -16,6 +16,11 @@ bool spool_has_room(int spool, uint64_t size);
 // Writes all of a spool.
 MUST_CHECK struct error *spool_forward(int spool, struct output *to, const struct cancel *cancel);
 
+// Looks at the start of a stream, and says whether to copy the rest.
+typedef bool spool_judge(int spool);
+
 // Opens `path`, or standard input for "-". What is no regular file, such as a pipe, is copied to a
-// spool first, so that the result can be read at any offset. Causes call it "it".
-MUST_CHECK struct error *spool_open_input(const char *path, const struct cancel *cancel, int *ret);
+// spool first, so that the result can be read at any offset. `is_wanted` may be NULL. Causes call
+// the file "it".
+MUST_CHECK struct error *spool_open_input(const char *path, spool_judge *is_wanted,
+					  const struct cancel *cancel, int *ret);

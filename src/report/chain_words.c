@@ -1,7 +1,9 @@
 #include "report/chain_words.h"
 
 #include "base/phrase.h"
+#include "base/text.h"
 #include "model/roots.h"
+#include "report/origin.h"
 
 const char *const ROOT_KEYS[ROOT_KIND_COUNT] = {
 	"application_class", "sticky_class", "thread",	"java_frame",  "jni_local", "native_stack",
@@ -28,17 +30,59 @@ void write_frame(struct document *document, const struct frame_view *frame)
 	buffer_deinit(&text);
 }
 
-void write_stack(struct document *document, unsigned indent, const struct frame_view *frames,
-		 size_t limit, size_t depth)
+static size_t first_frame(const struct frame_view *frames, size_t count,
+			  bool (*test)(const char *class), bool outcome)
 {
-	for (size_t i = 0; i < min_u64(limit, depth); i++) {
+	size_t at = 0;
+	while (at < count && test(frames[at].class) != outcome)
+		at++;
+	return at;
+}
+
+void write_stack(struct document *document, unsigned indent, const struct frame_view *frames,
+		 size_t count, size_t depth, size_t limit)
+{
+	size_t library = first_frame(frames, count, is_of_jdk, false),
+	       application = first_frame(frames, count, is_of_application, true), next = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (i >= limit && i != library && i != application)
+			continue;
+		if (i > next) {
+			document_line(document, indent);
+			document_words(document, "(%s more frame%s)", phrase_count(i - next).text,
+				       plural(i - next));
+		}
 		document_line(document, indent);
 		document_words(document, "at ");
 		write_frame(document, &frames[i]);
+		next = i + 1;
 	}
-	if (depth > limit) {
+	if (depth > next) {
 		document_line(document, indent);
-		document_words(document, "and %s more frames", phrase_count(depth - limit).text);
+		document_words(document, "and %s more frame%s", phrase_count(depth - next).text,
+			       plural(depth - next));
+	}
+}
+
+void write_object(struct document *document, const struct object_view *object)
+{
+	document_name(document, object->class);
+	if (object->is_collection)
+		document_words(document, " (size %s)", phrase_count(object->elements).text);
+}
+
+void write_owner(struct document *document, const struct chain_view *chain)
+{
+	if (chain->owner) {
+		document_name(document, chain->owner);
+	} else if (chain->frame.method) {
+		document_words(document, "a local variable of ");
+		write_frame(document, &chain->frame);
+	} else if (chain->thread) {
+		document_words(document, "thread ");
+		document_name(document, chain->thread);
+	} else {
+		document_words(document, "a root (%s)", ROOT_WORDS[chain->kind]);
 	}
 }
 
@@ -54,7 +98,7 @@ static void write_root(struct document *document, const struct chain_view *chain
 	}
 	if (!implied && chain->step_count) {
 		document_words(document, ": ");
-		document_name(document, chain->root.class);
+		write_object(document, &chain->root);
 	}
 	if (chain->thread) {
 		document_words(document, ", in thread ");
@@ -66,38 +110,116 @@ static void write_root(struct document *document, const struct chain_view *chain
 	}
 }
 
-static void write_step(struct document *document, const struct step_view *step)
+// The steps inside one collection share a line.
+struct chain_line {
+	const struct step_view *first, *last;
+	bool is_needed, is_hidden;
+};
+
+struct chain_lines {
+	struct chain_line all[MAX_CHAIN_STEPS];
+	size_t count;
+};
+
+static bool is_application_object(const struct object_view *object)
 {
-	if (step->via == VIA_OMITTED) {
-		document_words(document, "(%s more steps)", phrase_count(step->repeats).text);
-		return;
+	return *object->class && !is_of_jdk(object->class) && !strchr(object->class, '[') &&
+	       !text_starts_with(object->class, "class ");
+}
+
+static void lay_out(const struct chain_view *chain, struct chain_lines *lines)
+{
+	size_t last_of_application = SIZE_MAX;
+	bool goes_on = false;
+	for (const struct step_view *step = chain->steps; step < chain->steps + chain->step_count;
+	     step++) {
+		if (!goes_on || !step->is_in_collection)
+			lines->all[lines->count++] =
+				(struct chain_line){ .first = step,
+						     .is_needed = step == chain->steps ||
+								  step->via == VIA_STATIC ||
+								  strstr(step->name, "<loader>") };
+		lines->all[lines->count - 1].last = step;
+		goes_on = step->goes_on_inside;
+		if (is_application_object(&step->object) &&
+		    step + 1 < chain->steps + chain->step_count)
+			last_of_application = lines->count - 1;
 	}
-	document_words(document, "%s", step->via == VIA_STATIC ? "static " : "");
-	document_name(document, step->name);
-	if (step->repeats > 1)
-		document_words(document, " (%s times)", phrase_count(step->repeats).text);
+	for (size_t i = 0; i < lines->count; i++)
+		lines->all[i].is_needed |= i + 1 == lines->count || i == last_of_application ||
+					   (i && i - 1 == last_of_application);
+}
+
+// A run of hidden lines takes one.
+static size_t count_shown(const struct chain_lines *lines)
+{
+	size_t shown = 0;
+	for (size_t i = 0; i < lines->count; i++)
+		shown += !lines->all[i].is_hidden || !i || !lines->all[i - 1].is_hidden;
+	return shown;
+}
+
+// From the middle outwards.
+static void hide_lines(struct chain_lines *lines, size_t limit, bool only_in_collections)
+{
+	for (size_t turn = 0; turn <= lines->count && count_shown(lines) > limit; turn++) {
+		size_t at =
+			turn % 2 ? lines->count / 2 - (turn + 1) / 2 : lines->count / 2 + turn / 2;
+		if (at < lines->count && !lines->all[at].is_needed &&
+		    (!only_in_collections || lines->all[at].first->is_in_collection))
+			lines->all[at].is_hidden = true;
+	}
+}
+
+static void write_line(struct document *document, const struct chain_line *line)
+{
+	document_words(document, "%s", line->first->via == VIA_STATIC ? "static " : "");
+	struct buffer path = { 0 };
+	for (const struct step_view *step = line->first; step <= line->last; step++) {
+		buffer_printf(&path, "%s", step->name);
+		if (step->repeats > 1)
+			buffer_printf(&path, " (%s times)%s", phrase_count(step->repeats).text,
+				      step < line->last ? " " : "");
+	}
+	document->to->failed |= path.failed;
+	document_name(document, buffer_text(&path));
+	buffer_deinit(&path);
 	document_words(document, " = ");
-	document_name(document, step->object.class);
+	write_object(document, &line->last->object);
 }
 
 void write_chain(struct document *document, unsigned indent, const struct chain_view *chain,
 		 size_t limit)
 {
+	struct chain_lines lines = { 0 };
+	lay_out(chain, &lines);
+	hide_lines(&lines, limit, true);
+	hide_lines(&lines, limit, false);
 	write_root(document, chain);
-	size_t hidden = chain->step_count > limit ? chain->step_count - limit + 1 : 0;
-	for (size_t i = 0; i < chain->step_count; i++) {
+	for (size_t at = 0, end; at < lines.count; at = end) {
+		for (end = at + 1;
+		     end < lines.count && lines.all[at].is_hidden && lines.all[end].is_hidden;)
+			end++;
 		document_line(document, indent);
 		document_words(document, "via ");
-		if (!hidden || i != limit / 2) {
-			write_step(document, &chain->steps[i]);
+		if (end == at + 1 && lines.all[at].first->via != VIA_OMITTED) {
+			write_line(document, &lines.all[at]);
 			continue;
 		}
-		struct step_view gap = { .via = VIA_OMITTED };
-		for (size_t k = 0; k < hidden; k++)
-			gap.repeats += chain->steps[i + k].repeats * chain->steps[i + k].period;
-		write_step(document, &gap);
-		i += hidden - 1;
+		uint64_t steps = 0;
+		for (const struct step_view *step = lines.all[at].first;
+		     step <= lines.all[end - 1].last; step++)
+			steps += (uint64_t)step->repeats * step->period;
+		document_words(document, "(%s more steps)", phrase_count(steps).text);
 	}
+}
+
+void json_elements(struct json *json, const struct object_view *object)
+{
+	if (object->is_collection)
+		json_integer(json, "elements", object->elements);
+	else
+		json_text(json, "elements", NULL);
 }
 
 void json_address(struct json *json, const char *key, uint64_t id)
@@ -160,6 +282,7 @@ void json_chain(struct json *json, const struct chain_view *chain)
 		json_integer(json, "repeats", step->repeats);
 		json_text(json, "class", step->object.class);
 		json_address(json, "id", step->object.id);
+		json_elements(json, &step->object);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

@@ -19,7 +19,7 @@ static void end_line(struct document *document)
 	if (document->state == IN_TITLE)
 		put(document, "\n", "\n\n", "</h1>\n");
 	else if (document->state == IN_HEADING)
-		put(document, "\n", "\n\n", "</h2>\n");
+		put(document, "\n", "\n\n", "</h2></summary>\n");
 	else if (document->state == IN_LINE)
 		put(document, "\n", "\n", "</p>\n");
 	else if (document->state == IN_ROW)
@@ -34,13 +34,29 @@ void document_end(struct document *document)
 	document->state = IN_NOTHING;
 }
 
-void document_heading(struct document *document, bool is_title)
+void document_aside(struct document *document)
+{
+	bool follows_lines = document->state == IN_LINE;
+	document_end(document);
+	put(document, follows_lines ? "\n" : "", "", "");
+	document->is_aside = true;
+}
+
+void document_finish(struct document *document)
 {
 	document_end(document);
+	put(document, "", "", document->is_in_section ? "</details>\n" : "");
+	document->is_in_section = document->is_aside = false;
+}
+
+void document_heading(struct document *document, bool is_title)
+{
+	document_finish(document);
+	document->is_in_section = !is_title;
 	if (is_title)
 		put(document, "", "## ", "<h1>");
 	else
-		put(document, "\n", "### ", "<h2>");
+		put(document, "\n", "### ", "<details open><summary><h2>");
 	document->state = is_title ? IN_TITLE : IN_HEADING;
 }
 
@@ -51,7 +67,8 @@ void document_line(struct document *document, unsigned indent)
 	else
 		document_end(document);
 	if (document->format == FORMAT_HTML)
-		buffer_printf(document->to, "<p class=\"indent%u\">", indent);
+		buffer_printf(document->to, "<p class=\"indent%u%s\">", indent,
+			      document->is_aside ? " aside" : "");
 	else
 		buffer_printf(document->to, "%*s", 2 * (int)indent, "");
 	put(document, "  ", "- ", "");

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 
 #define MAX_INDENT 16 // of a row
+#define TEXTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 enum format {
 	FORMAT_TEXT,
@@ -26,6 +27,7 @@ struct document {
 		IN_LINE,
 		IN_ROW
 	} state;
+	bool is_in_section, is_aside;
 };
 
 // Words and names follow each of these.
@@ -38,6 +40,12 @@ void document_row(struct document *document, const char *const *figures, unsigne
 
 // Ends the last heading, line or table.
 void document_end(struct document *document);
+
+// The lines up to the next heading matter less than those before.
+void document_aside(struct document *document);
+
+// Ends the last section too.
+void document_finish(struct document *document);
 
 // Our own words, which hold no markup.
 void document_words(struct document *document, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,4 +1,6 @@
 core_sources += files(
-  'chain_words.c', 'document.c', 'page.c', 'render.c', 'render_json.c', 'report.c', 'threads.c',
-  'view.c',
+  'causes/backlog.c', 'causes/buffers.c', 'causes/cause.c', 'causes/finalizers.c',
+  'causes/humongous.c', 'causes/loaders.c', 'causes/soft_references.c', 'causes/threads.c',
+  'chain_words.c', 'diagnosis.c', 'document.c', 'opening.c', 'origin.c', 'page.c', 'render.c',
+  'render_json.c', 'report.c', 'suspects.c', 'threads.c', 'view.c',
 )

@@ -72,8 +72,9 @@ void page_picture(const struct report *report, struct buffer *to)
 	buffer_printf(to,
 		      "<p class=\"hint\">Each box retains those below it, and is as wide as what "
 		      "it retains. "
-		      "Click one to zoom. <button id=\"zoom-out\" disabled>Zoom out</button></p>\n"
-		      "<p id=\"pointed\">&nbsp;</p>\n<div id=\"picture\">\n");
+		      "Point at one for its whole name and chain; click to zoom. <button "
+		      "id=\"zoom-out\" disabled>Zoom out</button></p>\n"
+		      "<div id=\"picture\">\n");
 	uint64_t retained[MAX_CELL_DEPTH + 2] = { 0 };
 	unsigned open = 0;
 	VECTOR_FOR_EACH (cell, &report->cells) {
@@ -84,5 +85,5 @@ void page_picture(const struct report *report, struct buffer *to)
 	}
 	for (open++; open > 0; open--)
 		buffer_printf(to, "</div>");
-	buffer_printf(to, "\n");
+	buffer_printf(to, "\n<ol id=\"pointed\"></ol>\n");
 }

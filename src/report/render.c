@@ -1,8 +1,6 @@
 // The report for people, in any markup.
 #include "report/render.h"
 
-#include <time.h>
-
 #include "base/phrase.h"
 #include "report/chain_words.h"
 
@@ -10,57 +8,14 @@
 #define MOST_DETAIL 10
 #define LEAST_DETAIL 3
 #define MARKDOWN_DETAIL 30
-#define TEXTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define ERROR_FRAMES 8 // in which an error is made
 
 struct writing {
 	const struct report *report;
 	struct document document;
-	size_t detail; // the most classes, steps of a chain, and frames
+	size_t detail;	// the most classes and frames
+	bool is_screen; // so what decides nothing gives way
 };
-
-static void write_summary(struct writing *writing)
-{
-	static const char *const holders[] = { [SOFT] = "soft references",
-					       [WEAK] = "weak references",
-					       [FINAL] = "finalizers",
-					       [PHANTOM] = "phantom references" };
-	const struct report *report = writing->report;
-	struct document *document = &writing->document;
-	document_heading(document, true);
-	document_words(document, "Heap of ");
-	document_name(document, report->source);
-	char when[32];
-	struct tm parts;
-	if (gmtime_r(&(time_t){ (time_t)(report->time / 1000) }, &parts) &&
-	    strftime(when, sizeof(when), "%Y-%m-%d %H:%M:%S UTC", &parts))
-		document_words(document, ", %s", when);
-	if (report->truncated) {
-		document_line(document, 0);
-		document_words(document,
-			       "PARTIAL: the dump is truncated at offset %llu, so objects and "
-			       "roots are missing",
-			       (unsigned long long)report->file_size);
-	}
-	document_line(document, 0);
-	document_words(document, "%s in %s objects and classes%s; %s strongly reachable",
-		       phrase_size(report->all.size).text, phrase_count(report->all.count).text,
-		       report->exact_sizes ? "" : " (sizes are estimated)",
-		       phrase_size(report->by_strength[STRONG].size).text);
-	if (report->by_strength[UNREACHABLE].count)
-		document_words(document, ", %s unreachable",
-			       phrase_size(report->by_strength[UNREACHABLE].size).text);
-	bool first = true;
-	for (enum strength strength = SOFT; strength <= PHANTOM; strength++) {
-		if (!report->by_strength[strength].count)
-			continue;
-		if (first)
-			document_line(document, 0);
-		document_words(document, "%s%s: %s", first ? "held only by " : "; by ",
-			       holders[strength],
-			       phrase_size(report->by_strength[strength].size).text);
-		first = false;
-	}
-}
 
 static void write_contents(struct document *document, const struct suspect_view *suspect)
 {
@@ -79,34 +34,94 @@ static void write_contents(struct document *document, const struct suspect_view 
 	}
 }
 
+// The first chain gets more room than all else.
+static size_t chain_lines(const struct writing *writing, bool is_first)
+{
+	return writing->detail == SIZE_MAX ? SIZE_MAX
+	       : is_first		   ? writing->detail + MOST_DETAIL
+					   : writing->detail + 2;
+}
+
+static void write_suspect(struct writing *writing, const struct suspect_view *suspect,
+			  bool is_first)
+{
+	const struct report *report = writing->report;
+	struct document *document = &writing->document;
+	bool is_several = report->abridged && suspect->like_count > 1;
+	uint64_t size = is_several ? suspect->like_size : suspect->retained.size;
+	document_line(document, 0);
+	document_words(document, "%s (%s) retained by ", phrase_size(size).text,
+		       phrase_share(size, report->diagnosis.live_size).text);
+	if (suspect->count > 1)
+		document_words(document, "%s instances of ", phrase_count(suspect->count).text);
+	if (is_several)
+		document_words(document, "%u like objects, such as %s by ", suspect->like_count,
+			       phrase_size(suspect->retained.size).text);
+	write_object(document, &suspect->object);
+	if (suspect->count == 1)
+		document_words(document, " %s", phrase_address(suspect->object.id).text);
+	write_contents(document, suspect);
+	document_line(document, 1);
+	document_words(document,
+		       "%s%s: ", suspect->has_other_roots ? "one of several roots" : "root",
+		       suspect->count > 1 ? " of the largest" : "");
+	write_chain(document, 2, &suspect->chain, chain_lines(writing, is_first));
+}
+
 static void write_suspects(struct writing *writing)
 {
 	const struct report *report = writing->report;
 	struct document *document = &writing->document;
 	document_heading(document, false);
 	document_words(document, "Suspects");
-	VECTOR_FOR_EACH (suspect, &report->suspects) {
-		document_line(document, 0);
-		document_words(
-			document, "%s (%s) retained by ", phrase_size(suspect->retained.size).text,
-			phrase_share(suspect->retained.size, report->by_strength[STRONG].size)
-				.text);
-		if (suspect->count > 1)
-			document_words(document, "%s instances of ",
-				       phrase_count(suspect->count).text);
-		document_name(document, suspect->object.class);
-		if (suspect->count == 1)
-			document_words(document, " %s", phrase_address(suspect->object.id).text);
-		write_contents(document, suspect);
-		document_line(document, 1);
-		document_words(document, "%s",
-			       suspect->count > 1 ? "root of the largest: " : "root: ");
-		write_chain(document, 2, &suspect->chain, writing->detail);
-	}
-	if (!report->suspects.count) {
-		document_line(document, 0);
+	size_t count = 0;
+	for (const struct suspect_view *suspect = NULL;
+	     count < report->suspect_limit && (suspect = next_suspect(report, suspect)); count++)
+		write_suspect(writing, suspect, !count);
+	if (count)
+		return;
+	document_line(document, 0);
+	if (!report->suspects.count)
 		document_words(document, "none");
+	else if (diagnosis_clears_heap(&report->diagnosis))
+		document_words(document,
+			       "none, since the heap had room; --top lists what it holds");
+	else
+		document_words(document, "none of %s or more; --top lists smaller ones",
+			       phrase_size(trivial_size(report)).text);
+}
+
+static void write_causes(struct writing *writing)
+{
+	const struct diagnosis *diagnosis = &writing->report->diagnosis;
+	for (size_t i = 0; i < diagnosis->count; i++) {
+		const struct cause *cause = diagnosis->causes[i];
+		document_heading(&writing->document, false);
+		document_words(&writing->document, "%s", cause->kind->title);
+		cause->kind->write(&writing->document, cause,
+				   i || writing->detail == SIZE_MAX
+					   ? writing->detail
+					   : writing->detail + LEAST_DETAIL);
 	}
+}
+
+static void write_failed_thread(struct writing *writing)
+{
+	const struct thread_view *thread = threads_failed(&writing->report->threads);
+	struct document *document = &writing->document;
+	if (!thread)
+		return;
+	size_t first = 0;
+	for (size_t i = 0; i < min_u64(thread->frame_count, ERROR_FRAMES); i++)
+		if (strcmp(thread->frames[i].class, "java.lang.OutOfMemoryError") == 0)
+			first = i + 1;
+	document_heading(document, false);
+	document_words(document, "Where it failed");
+	document_line(document, 0);
+	document_words(document, "thread ");
+	document_name(document, thread->name);
+	write_stack(document, 1, thread->frames + first, thread->frame_count - first,
+		    thread->depth - first, writing->detail);
 }
 
 static void write_heading(struct document *document, const char *title, size_t shown, size_t total)
@@ -120,6 +135,13 @@ static void write_heading(struct document *document, const char *title, size_t s
 
 static void write_classes(struct writing *writing)
 {
+	static const char *const reasons[STRENGTH_COUNT] = {
+		[SOFT] = "held only by soft references",
+		[WEAK] = "held only by weak references",
+		[FINAL] = "held only by finalizers",
+		[PHANTOM] = "held only by phantom references",
+		[UNREACHABLE] = "unreachable"
+	};
 	const struct report *report = writing->report;
 	struct document *document = &writing->document;
 	size_t count = min_u64(report->classes.count, writing->detail);
@@ -133,6 +155,9 @@ static void write_classes(struct writing *writing)
 				   phrase_size(class->retained).text),
 			     0);
 		document_name(document, class->name);
+		if (class->retained < class->shallow.size)
+			document_words(document, " (%s %s)", phrase_size(class->not_strong).text,
+				       reasons[class->weakness]);
 	}
 }
 
@@ -184,19 +209,19 @@ static void write_thread_tree(struct document *document, const struct threads_vi
 
 static void write_threads(struct writing *writing)
 {
-	const struct threads_view *threads = &writing->report->threads;
-	struct document *document = &writing->document;
-	write_heading(document, "Threads", threads->shown.count, threads->total);
-	write_thread_tree(document, threads, writing->detail > LEAST_DETAIL);
-	const struct thread_view *first = threads->shown.items;
-	if (!threads->shown.count || !first->failed)
+	struct threads_view threads = writing->report->threads;
+	// All but the failed one are in order of size.
+	size_t least = threads_failed(&threads) ? 1 : 0;
+	while (writing->is_screen && threads.shown.count > least &&
+	       threads.shown.items[threads.shown.count - 1].retained <
+		       trivial_size(writing->report))
+		threads.shown.count--;
+	if (writing->is_screen && threads.shown.count == least &&
+	    (!least || threads.shown.items->retained < trivial_size(writing->report)))
 		return;
-	document_line(document, 0);
-	document_words(document, "thread ");
-	document_name(document, first->name);
-	document_words(document, " ran out of memory");
-	write_stack(document, 1, first->frames, min_u64(first->frame_count, writing->detail),
-		    first->depth);
+	write_heading(&writing->document, "Threads", threads.shown.count, threads.total);
+	write_thread_tree(&writing->document, &threads,
+			  writing->detail > LEAST_DETAIL && !writing->is_screen);
 }
 
 static void write_roots(struct writing *writing)
@@ -220,20 +245,24 @@ static void write_report(const struct report *report, enum format format, size_t
 {
 	struct writing writing = { .report = report,
 				   .document = { .format = format, .to = to },
-				   .detail = detail };
+				   .detail = detail,
+				   .is_screen = format == FORMAT_TEXT && report->abridged };
 	if (format == FORMAT_HTML)
 		page_begin(report, to);
-	write_summary(&writing);
-	write_suspects(&writing);
+	write_opening(&writing.document, report);
 	if (format == FORMAT_HTML) {
 		write_heading(&writing.document, "Retained size", 0, 0);
 		document_end(&writing.document);
 		page_picture(report, to);
 	}
+	write_causes(&writing);
+	write_suspects(&writing);
+	write_failed_thread(&writing);
 	write_classes(&writing);
 	write_threads(&writing);
-	write_roots(&writing);
-	document_end(&writing.document);
+	if (!writing.is_screen)
+		write_roots(&writing);
+	document_finish(&writing.document);
 	if (format == FORMAT_HTML)
 		page_end(to);
 }

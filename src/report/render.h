@@ -5,6 +5,19 @@
 
 void render_json(const struct report *report, struct buffer *to);
 
+// The title, the diagnosis in a few sentences, and the totals.
+void write_opening(struct document *document, const struct report *report);
+
+// The same sentences alone, each on a line.
+void write_diagnosis(struct document *document, const struct report *report);
+
+// Below this, a suspect or a thread is left out of an abridged report.
+uint64_t trivial_size(const struct report *report);
+
+// The next suspect after `previous` that people are shown; the first for NULL. NULL at the end.
+const struct suspect_view *next_suspect(const struct report *report,
+					const struct suspect_view *previous);
+
 // Of an HTML page: all before its content, the picture, and all after.
 void page_begin(const struct report *report, struct buffer *to);
 void page_picture(const struct report *report, struct buffer *to);

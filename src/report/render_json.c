@@ -1,4 +1,5 @@
 // The report for programs. docs/json.md describes it.
+#include "hprof/facts.h"
 #include "report/chain_words.h"
 #include "report/render.h"
 
@@ -38,6 +39,9 @@ static void add_suspect(struct json *json, const struct suspect_view *suspect)
 		json_close(json, '}');
 	}
 	json_close(json, ']');
+	json_elements(json, &suspect->object);
+	json_text(json, "owner", suspect->chain.owner);
+	json_boolean(json, "other_roots", suspect->has_other_roots);
 	json_chain(json, &suspect->chain);
 	json_close(json, '}');
 }
@@ -53,6 +57,7 @@ static void add_classes(struct json *json, const struct report *report)
 		json_integer(json, "count", class->shallow.count);
 		json_integer(json, "shallow", class->shallow.size);
 		json_integer(json, "retained", class->retained);
+		json_integer(json, "not_strong", class->not_strong);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -92,6 +97,67 @@ static void add_roots(struct json *json, const struct report *report)
 	json_close(json, ']');
 }
 
+static void add_facts(struct json *json, const struct jvm_facts *facts)
+{
+	if (!json_open_if(json, "jvm", *facts->jdk))
+		return;
+	json_text(json, "jdk", facts->jdk);
+	json_text(json, "collector", facts->collector);
+	for (enum jvm_figure figure = 0; figure < JVM_FIGURE_COUNT; figure++)
+		json_integer_or_null(json, JVM_FIGURE_KEYS[figure], facts->figures[figure]);
+	json_close(json, '}');
+}
+
+static void add_sentences(struct json *json, const struct report *report)
+{
+	struct buffer text = { 0 };
+	struct document document = { .format = FORMAT_TEXT, .to = &text };
+	write_diagnosis(&document, report);
+	document_end(&document);
+	json_open(json, "diagnosis", '[');
+	buffer_text(&text);
+	char *rest = text.failed || !text.size ? NULL : (char *)text.bytes;
+	for (const char *line; (line = strsep(&rest, "\n")) && *line;)
+		json_text(json, NULL, line + strspn(line, " "));
+	json_close(json, ']');
+	json->text.failed |= text.failed;
+	buffer_deinit(&text);
+}
+
+static void add_diagnosis(struct json *json, const struct report *report)
+{
+	const struct diagnosis *diagnosis = &report->diagnosis;
+	add_sentences(json, report);
+	add_facts(json, &diagnosis->facts);
+	if (json_open_if(json, "error", diagnosis->failure.happened)) {
+		json_text(json, "kind",
+			  diagnosis->failure.kind_is_known ? OOM_KIND_KEYS[diagnosis->failure.kind]
+							   : NULL);
+		json_boolean(json, "inferred", diagnosis->failure.kind_is_inferred);
+		json_text(json, "message", diagnosis->facts.message);
+		json_close(json, '}');
+	}
+	json_open(json, "causes", '[');
+	for (size_t i = 0; i < diagnosis->count; i++) {
+		const struct cause *cause = diagnosis->causes[i];
+		json_open(json, NULL, '{');
+		json_text(json, "kind", cause->kind->key);
+		json_integer(json, "heap_size", cause->heap_size);
+		cause->kind->add_json(json, cause);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void add_warnings(struct json *json, const struct report *report)
+{
+	char warning[WARNING_SIZE];
+	json_open(json, "warnings", '[');
+	for (size_t i = 0; report_warning(report, i, warning); i++)
+		json_text(json, NULL, warning);
+	json_close(json, ']');
+}
+
 void render_json(const struct report *report, struct buffer *to)
 {
 	struct json json = { .text = *to };
@@ -105,6 +171,8 @@ void render_json(const struct report *report, struct buffer *to)
 		json_close(&json, '}');
 	}
 	json_text(&json, "sizes", report->exact_sizes ? "exact" : "estimated");
+	add_warnings(&json, report);
+	add_diagnosis(&json, report);
 	add_totals(&json, report);
 	json_open(&json, "suspects", '[');
 	VECTOR_FOR_EACH (suspect, &report->suspects)

@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include <stdio.h>
+
 #include "analysis/passes/picture.h"
 
 #define LEAST_SUSPECT_SHARE 100 // one part in so many, unless --top is given
@@ -21,21 +23,12 @@ static struct limits limits_of(const struct report_options *options)
 		   : defaults[options->format];
 }
 
-static struct class_view view_total(struct viewer *viewer, const struct class_total *total)
-{
-	const struct heap_class *class = &viewer->graph->catalog.classes.items[total->class];
-	return (struct class_view){ .name = view_class(viewer, class->name),
-				    .id = class->id,
-				    .shallow = total->shallow,
-				    .retained = total->retained };
-}
-
 static void view_totals(struct viewer *viewer, const struct tree *tree, size_t limit,
-			struct report *report)
+			struct strengths *strengths, struct report *report)
 {
 	class_totals totals = { 0 };
-	if (viewer_check(viewer, totals_by_class(viewer->graph, tree, &totals)))
-		viewer_check(viewer, totals_by_strength(viewer->graph, tree, report->by_strength));
+	viewer_check(viewer, totals_by_class(viewer->graph, tree, &totals, strengths));
+	memcpy(report->by_strength, strengths->amounts, sizeof(report->by_strength));
 	viewer_check(viewer, totals_by_root(viewer->graph, tree, report->by_root));
 	report->class_total = totals.count;
 	VECTOR_FOR_EACH (total, &totals) {
@@ -59,11 +52,7 @@ static const char *view_field_to(struct viewer *viewer, uint32_t holder, uint32_
 		if (graph->edges.items[edge] == node)
 			return view_name(
 				viewer,
-				step_field(
-					graph,
-					&(struct chain_step){
-						.holder = holder,
-						.slot = edge - graph->first_edge.items[holder] }));
+				slot_field(graph, holder, edge - graph->first_edge.items[holder]));
 	return NULL;
 }
 
@@ -95,34 +84,22 @@ static void view_picture(struct viewer *viewer, const struct tree *tree, struct 
 	VECTOR_FREE(&cells);
 }
 
-static void view_suspects(struct viewer *viewer, const suspect_vector *suspects,
-			  struct report *report)
+static void find_suspects(struct viewer *viewer, const struct tree *tree,
+			  const struct report_options *options, struct ways *ways,
+			  suspect_vector *ret)
 {
-	size_t count = suspects->count;
-	uint32_t *nodes = viewer_allocate(viewer, count, sizeof(*nodes));
-	struct chain *chains = viewer_allocate(viewer, count, sizeof(*chains));
-	report->suspects.items = viewer_allocate(viewer, count, sizeof(*report->suspects.items));
-	if (nodes && chains && report->suspects.items) {
-		for (size_t i = 0; i < count; i++)
-			nodes[i] = suspects->items[i].node;
-		viewer_check(viewer, chains_find(viewer->graph, nodes, count, chains));
-		for (size_t i = 0; i < count && !viewer->error; i++) {
-			const struct suspect *suspect = &suspects->items[i];
-			struct suspect_view *view =
-				&report->suspects.items[report->suspects.count++];
-			*view = (struct suspect_view){ .object = view_object(viewer, suspect->node),
-						       .count = suspect->count,
-						       .retained = suspect->retained };
-			if (suspect->count > 1)
-				view->object.class = view_class(
-					viewer, graph_class(viewer->graph, suspect->node)->name);
-			for (size_t k = 0; k < SUSPECT_CONTENTS; k++)
-				view->contents[k] = view_total(viewer, &suspect->contents[k]);
-			view_chain(viewer, &chains[i], &view->chain);
-		}
-	}
-	free(nodes);
-	free(chains);
+	// People are shown fewer, once like ones are one and the VM's own are left out.
+	bool is_sifted = !options->top && options->format != FORMAT_JSON;
+	viewer_check(viewer,
+		     suspects_find(viewer->graph, tree,
+				   is_sifted ? LEAST_SUSPECT_SHARE : limits_of(options).suspects,
+				   ret));
+	while (!options->top && ret->count > 1 &&
+	       ret->items[ret->count - 1].retained.size <
+		       tree_retained(tree, 0) / LEAST_SUSPECT_SHARE)
+		ret->count--;
+	VECTOR_FOR_EACH (suspect, ret)
+		ways_want(ways, suspect->node);
 }
 
 static struct error *analyse(struct graph *graph, const struct report_options *options,
@@ -131,22 +108,49 @@ static struct error *analyse(struct graph *graph, const struct report_options *o
 	struct viewer viewer = { .graph = graph, .texts = &report->texts };
 	struct limits limits = limits_of(options);
 	struct tree tree;
+	struct ways ways = { 0 };
+	struct strengths strengths = { 0 };
+	struct inquiry inquiry = {
+		.viewer = &viewer, .graph = graph, .tree = &tree, .strengths = &strengths
+	};
 	suspect_vector suspects = { 0 };
-	if (viewer_check(&viewer, tree_build(graph, &tree))) {
-		view_totals(&viewer, &tree, limits.classes, report);
+	if (viewer_check(&viewer, tree_build(graph, &tree)) &&
+	    viewer_check(&viewer, ways_init(&ways, graph, &tree))) {
+		view_totals(&viewer, &tree, limits.classes, &strengths, report);
 		view_threads(&viewer, &tree, limits.threads, &report->threads);
 		if (options->format == FORMAT_HTML)
 			view_picture(&viewer, &tree, report);
-		viewer_check(&viewer, suspects_find(graph, &tree, limits.suspects, &suspects));
+		diagnosis_examine(&inquiry, &report->threads, &ways, &report->diagnosis);
+		find_suspects(&viewer, &tree, options, &ways, &suspects);
 	}
-	tree_deinit(&tree); // before the search for chains takes its memory
-	while (!options->top && suspects.count > 1 &&
-	       suspects.items[suspects.count - 1].retained.size <
-		       report->by_strength[STRONG].size / LEAST_SUSPECT_SHARE)
-		suspects.count--;
-	view_suspects(&viewer, &suspects, report);
+	VECTOR_FREE(&strengths.soft_references);
+	VECTOR_FREE(&strengths.finalizers);
+	tree_deinit(&tree); // before the search for ways takes its memory
+	if (!viewer.error && viewer_check(&viewer, ways_search(&ways)))
+		view_suspects(&viewer, &ways, &suspects, &report->suspects);
+	diagnosis_find_holders(&inquiry, &ways);
+	report->suspect_limit = limits.suspects;
+	ways_deinit(&ways);
 	VECTOR_FREE(&suspects);
 	return viewer_finish(&viewer);
+}
+
+bool report_warning(const struct report *report, size_t number, char ret[static WARNING_SIZE])
+{
+	*ret = 0;
+	if (report->has_tail && !number--)
+		snprintf(ret, WARNING_SIZE,
+			 "other bytes follow the end of the dump, and were passed over");
+	else if (report->heap_count > 1 && !number--)
+		snprintf(ret, WARNING_SIZE,
+			 "the file holds %u heaps, and this report is on the last",
+			 report->heap_count);
+	else if (report->part_count && !number)
+		snprintf(ret, WARNING_SIZE,
+			 "the JVM did not finish this dump; it was read with the %u part%s that "
+			 "lay beside it",
+			 report->part_count, plural(report->part_count));
+	return *ret;
 }
 
 struct error *report_build(int file, const char *source, const struct report_options *options,
@@ -162,7 +166,9 @@ struct error *report_build(int file, const char *source, const struct report_opt
 				.truncated = graph.truncated,
 				.exact_sizes = graph.exact_sizes,
 				.abridged = !options->top,
-				.file_size = graph.file_size };
+				.has_tail = graph.has_tail,
+				.heap_count = graph.heap_count,
+				.file_size = graph.file.size };
 	if (!error)
 		error = analyse(&graph, options, ret);
 	graph_deinit(&graph);
@@ -172,6 +178,7 @@ struct error *report_build(int file, const char *source, const struct report_opt
 void report_deinit(struct report *report)
 {
 	names_deinit(&report->texts);
+	diagnosis_deinit(&report->diagnosis);
 	VECTOR_FREE(&report->suspects);
 	VECTOR_FREE(&report->classes);
 	VECTOR_FREE(&report->cells);

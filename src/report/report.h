@@ -1,9 +1,10 @@
 // What holds the memory of one heap dump.
 #pragma once
 
-#include "analysis/passes/suspects.h"
-#include "report/document.h"
-#include "report/threads.h"
+#include "report/diagnosis.h"
+#include "report/suspects.h"
+
+#define WARNING_SIZE 128
 
 struct report_options {
 	unsigned workers;
@@ -11,21 +12,6 @@ struct report_options {
 	const struct cancel *cancel; // may be NULL
 	enum format format;	     // which decides how much is listed
 	size_t top;		     // of each section; 0 for the format's default
-};
-
-struct class_view {
-	const char *name;
-	uint64_t id;
-	struct amount shallow;
-	uint64_t retained;
-};
-
-struct suspect_view {
-	struct object_view object;
-	uint32_t count;
-	struct amount retained;
-	struct class_view contents[SUSPECT_CONTENTS]; // counts may be 0
-	struct chain_view chain;
 };
 
 struct cell_view {
@@ -39,11 +25,14 @@ struct report {
 	struct names texts;
 	const char *source;
 	uint64_t time; // in milliseconds since 1970
-	bool truncated, exact_sizes;
-	bool abridged; // to fit a screen
+	bool truncated, has_tail, exact_sizes;
+	uint32_t heap_count, part_count; // the latter is for the caller to set
+	bool abridged;			 // to fit a screen
 	uint64_t file_size;
 	struct amount all, by_strength[STRENGTH_COUNT], by_root[ROOT_KIND_COUNT];
-	VECTOR(struct suspect_view) suspects;
+	struct diagnosis diagnosis;
+	suspect_views suspects;
+	size_t suspect_limit; // of those that are shown to people
 	size_t class_total;
 	VECTOR(struct class_view) classes;
 	struct threads_view threads;
@@ -55,6 +44,9 @@ struct report {
 MUST_CHECK struct error *report_build(int file, const char *source,
 				      const struct report_options *options, struct report *ret);
 void report_deinit(struct report *report);
+
+// What is odd about a file that gave a report all the same, in our own words. False past the last.
+bool report_warning(const struct report *report, size_t number, char ret[static WARNING_SIZE]);
 
 MUST_CHECK struct error *report_render(const struct report *report, enum format format,
 				       struct buffer *to);

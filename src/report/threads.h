@@ -28,3 +28,9 @@ struct threads_view {
 void view_threads(struct viewer *viewer, const struct tree *tree, size_t limit,
 		  struct threads_view *ret);
 void threads_view_deinit(struct threads_view *threads);
+
+// The one that ran out of memory, or NULL.
+static inline const struct thread_view *threads_failed(const struct threads_view *threads)
+{
+	return threads->shown.count && threads->shown.items->failed ? threads->shown.items : NULL;
+}

@@ -1,6 +1,10 @@
 #include "report/view.h"
 
+#include "analysis/graph/collections.h"
 #include "model/spelling.h"
+#include "report/origin.h"
+
+#define MAX_SIZED_COLLECTIONS 512 // each is read from the file again
 
 bool viewer_check(struct viewer *viewer, struct error *error)
 {
@@ -13,6 +17,7 @@ struct error *viewer_finish(struct viewer *viewer)
 	if (!viewer->error)
 		viewer->error = texts_read(viewer->graph, &viewer->requests, viewer->texts);
 	VECTOR_FREE(&viewer->requests);
+	index_map_deinit(&viewer->sizes);
 	return viewer->error;
 }
 
@@ -39,6 +44,13 @@ static void append_class(const struct viewer *viewer, struct buffer *to, uint32_
 	spell_class(to, name ? catalog_text(&viewer->graph->catalog, name) : "(unknown class)");
 }
 
+const char *view_text(struct viewer *viewer, const char *text)
+{
+	uint32_t number = 0;
+	viewer_check(viewer, names_intern(viewer->texts, text, strlen(text), &number));
+	return names_text(viewer->texts, number);
+}
+
 const char *view_name(struct viewer *viewer, uint32_t name)
 {
 	struct buffer text = { 0 };
@@ -59,7 +71,36 @@ struct object_view view_object(struct viewer *viewer, uint32_t node)
 	struct buffer text = { 0 };
 	buffer_printf(&text, "%s", mirrored ? "class " : "");
 	append_class(viewer, &text, (mirrored ? mirrored : graph_class(viewer->graph, node))->name);
-	return (struct object_view){ keep(viewer, &text), viewer->graph->ids.items[node] };
+	return (struct object_view){ .class = keep(viewer, &text),
+				     .id = viewer->graph->ids.items[node] };
+}
+
+struct object_view view_sized_object(struct viewer *viewer, uint32_t node)
+{
+	struct object_view view = view_object(viewer, node);
+	uint32_t known = 1;
+	if (graph_class(viewer->graph, node)->role == ROLE_CONTAINER &&
+	    !index_map_get(&viewer->sizes, node, &known) &&
+	    viewer->sizes.count < MAX_SIZED_COLLECTIONS) {
+		uint64_t size;
+		if (collection_size(&(struct rereading){ .graph = viewer->graph }, node, &size))
+			known = (uint32_t)size + 2;
+		viewer_check(viewer, index_map_put(&viewer->sizes, node, known));
+	}
+	view.is_collection = known > 1;
+	view.elements = subtract_or_zero(known, 2);
+	return view;
+}
+
+struct class_view view_total(struct viewer *viewer, const struct class_total *total)
+{
+	const struct heap_class *class = &viewer->graph->catalog.classes.items[total->class];
+	return (struct class_view){ .name = view_class(viewer, class->name),
+				    .id = class->id,
+				    .shallow = total->shallow,
+				    .retained = total->retained,
+				    .not_strong = total->not_strong,
+				    .weakness = total->weakness };
 }
 
 struct frame_view view_frame(struct viewer *viewer, uint32_t frame)
@@ -79,24 +120,13 @@ void view_name_field(struct viewer *viewer, uint32_t node, const char **to)
 	viewer_check(viewer, VECTOR_PUSH(&viewer->requests, request));
 }
 
-uint32_t step_field(const struct graph *graph, const struct chain_step *step)
-{
-	const struct heap_class *class = graph_class(graph, step->holder),
-				*mirrored = graph_mirrored(graph, step->holder);
-	if (mirrored)
-		return step->slot < mirrored->links.count ? mirrored->links.items[step->slot].name
-							  : 0;
-	return class->shape == SHAPE_INSTANCE && step->slot < class->slots.count
-		       ? class->slots.items[step->slot].name
-		       : 0;
-}
-
 static enum via append_step(const struct viewer *viewer, struct buffer *to,
 			    const struct chain_step *step)
 {
 	const struct graph *graph = viewer->graph;
 	const struct heap_class *mirrored = graph_mirrored(graph, step->holder);
-	const char *field = catalog_text(&graph->catalog, step_field(graph, step));
+	const char *field =
+		catalog_text(&graph->catalog, slot_field(graph, step->holder, step->slot));
 	if (step->slot == CLASS_SLOT || (mirrored && *field == '<')) {
 		buffer_printf(to, "%s", step->slot == CLASS_SLOT ? "<class>" : field);
 		return VIA_INTERNAL;
@@ -114,7 +144,7 @@ static enum via append_step(const struct viewer *viewer, struct buffer *to,
 static void view_root(struct viewer *viewer, const struct heap_root *root, struct chain_view *ret)
 {
 	ret->kind = root->kind;
-	ret->root = view_object(viewer, root->node);
+	ret->root = view_sized_object(viewer, root->node);
 	const struct heap_root *thread = graph_thread(viewer->graph, root->thread);
 	if (!thread)
 		return;
@@ -125,9 +155,37 @@ static void view_root(struct viewer *viewer, const struct heap_root *root, struc
 		ret->frame = view_frame(viewer, frames[root->detail]);
 }
 
+const char *view_owner(struct viewer *viewer, const struct chain *chain, bool of_collection)
+{
+	const struct graph *graph = viewer->graph;
+	for (uint32_t at = chain->step_count; at-- > 0;) {
+		const struct chain_step *step = &chain->steps[at];
+		const struct heap_class *mirrored = graph_mirrored(graph, step->holder),
+					*class = mirrored ? mirrored
+							  : graph_class(graph, step->holder);
+		const char *field =
+			catalog_text(&graph->catalog, slot_field(graph, step->holder, step->slot));
+		// What a loader's own classes refer to is not what pins it.
+		if (!*field || *field == '<' || !step_tells_why(graph, step->holder, step->node) ||
+		    graph_loader(graph, class) == chain->steps[chain->step_count - 1].node)
+			continue;
+		if (of_collection && graph_class(graph, step->node)->role == ROLE_PLAIN)
+			continue;
+		struct buffer name = { 0 };
+		append_class(viewer, &name, class->name);
+		buffer_printf(&name, ".%s", field);
+		if (mirrored || !is_of_jdk(buffer_text(&name)))
+			return keep(viewer, &name);
+		buffer_deinit(&name);
+	}
+	return NULL;
+}
+
 void view_chain(struct viewer *viewer, const struct chain *chain, struct chain_view *ret)
 {
-	*ret = (struct chain_view){ .length = chain->length, .omitted = chain->omitted };
+	*ret = (struct chain_view){ .owner = view_owner(viewer, chain, false),
+				    .length = chain->length,
+				    .omitted = chain->omitted };
 	view_root(viewer, chain->root, ret);
 	for (uint32_t at = 0; at < chain->step_count; at += chain->steps[at].period) {
 		if (chain->omitted && at == chain->omitted_at)
@@ -142,12 +200,18 @@ void view_chain(struct viewer *viewer, const struct chain *chain, struct chain_v
 		enum via via = append_step(viewer, &name, fold);
 		for (uint32_t i = 1; i < fold->period; i++)
 			append_step(viewer, &name, &fold[i]);
-		ret->steps[ret->step_count++] =
-			(struct step_view){ .via = via,
-					    .repeats = fold->repeats,
-					    .period = fold->period,
-					    .name = keep(viewer, &name),
-					    .object = view_object(viewer,
-								  fold[fold->period - 1].node) };
+		uint32_t node = fold[fold->period - 1].node;
+		bool is_in_collection =
+			graph_class(viewer->graph, fold->holder)->role != ROLE_PLAIN;
+		ret->steps[ret->step_count++] = (struct step_view){
+			.via = via,
+			.repeats = fold->repeats,
+			.period = fold->period,
+			.name = keep(viewer, &name),
+			.object = view_sized_object(viewer, node),
+			.is_in_collection = is_in_collection,
+			.goes_on_inside = is_in_collection && via != VIA_INTERNAL &&
+					  graph_class(viewer->graph, node)->role == ROLE_PART
+		};
 	}
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "analysis/graph/texts.h"
+#include "analysis/graph/values.h"
 #include "analysis/passes/chains.h"
+#include "analysis/passes/totals.h"
 
 struct frame_view {
 	const char *class, *method, *file;
@@ -20,6 +22,16 @@ enum via {
 struct object_view {
 	const char *class;
 	uint64_t id;
+	bool is_collection;
+	uint64_t elements;
+};
+
+struct class_view {
+	const char *name;
+	uint64_t id;
+	struct amount shallow;
+	uint64_t retained, not_strong;
+	enum strength weakness;
 };
 
 struct step_view {
@@ -27,6 +39,7 @@ struct step_view {
 	uint32_t repeats, period; // so many times, so many references
 	const char *name;
 	struct object_view object;
+	bool is_in_collection, goes_on_inside; // its holder is one or a part; so is its object
 };
 
 struct chain_view {
@@ -34,6 +47,7 @@ struct chain_view {
 	struct object_view root;
 	const char *thread;	 // NULL unless the root belongs to one
 	struct frame_view frame; // its method is NULL unless the root is in one
+	const char *owner;	 // the last static or application field, as "Class.field"; or NULL
 	uint32_t length, omitted, step_count;
 	struct step_view steps[MAX_CHAIN_STEPS];
 };
@@ -44,6 +58,8 @@ struct viewer {
 	struct graph *graph;
 	struct names *texts;
 	text_requests requests;
+	struct index_map
+		sizes; // of the collections that were looked at, plus 2; 1 for other objects
 	struct error *error;
 };
 
@@ -55,18 +71,26 @@ bool viewer_check(struct viewer *viewer, struct error *error);
 // Zeroed, or NULL after a failure.
 void *viewer_allocate(struct viewer *viewer, size_t count, size_t item_size);
 
+// A copy of `text`, which is in UTF-8.
+const char *view_text(struct viewer *viewer, const char *text);
+
 // These take numbers in the catalog's names.
 const char *view_name(struct viewer *viewer, uint32_t name);
 const char *view_class(struct viewer *viewer, uint32_t name);
 
 struct object_view view_object(struct viewer *viewer, uint32_t node);
+struct class_view view_total(struct viewer *viewer, const struct class_total *total);
 struct frame_view view_frame(struct viewer *viewer, uint32_t frame);
 
 // Of a thread or a thread group.
 void view_name_field(struct viewer *viewer, uint32_t node, const char **to);
 
-// The field that a step goes through, as a name in the catalog; 0 for any other step.
-uint32_t step_field(const struct graph *graph, const struct chain_step *step);
+// With its number of elements, if it is a collection.
+struct object_view view_sized_object(struct viewer *viewer, uint32_t node);
+
+// The last static or field outside the JDK, as "Class.field"; with `of_collection`, the last that
+// has a collection or an array. NULL if there is none.
+const char *view_owner(struct viewer *viewer, const struct chain *chain, bool of_collection);
 
 // `chain` has a root.
 void view_chain(struct viewer *viewer, const struct chain *chain, struct chain_view *ret);

@@ -19,7 +19,7 @@ from support.tracer import traced
 
 Dumps = namedtuple("Dumps", "plain plain_bytes redacted redacted_bytes said steady")
 MAY_KEEP_FIELDS = re.compile(
-    r"java/util/.*|java/nio/Buffer|"
+    r"java/util/.*|java/nio/Buffer|(sun/misc|jdk/internal/loader)/URLClassPath|"
     r"java/lang/(String|AbstractStringBuilder|Thread(Group|Local\$ThreadLocalMap|\$.*)?)")
 
 by_each_method = on_jdks_with(

@@ -58,6 +58,38 @@ def structures():
     return model
 
 
+def causes():
+    """The classes that the diagnosis knows, small enough to mutate."""
+    model = threads()
+    model.define("java/nio/DirectByteBuffer",
+                 references("att", "cleaner", "fd") | {"capacity": INT, "address": LONG})
+    model.define("io/netty/buffer/PoolChunk", references("memory") | {"freeBytes": INT})
+    model.define("io/netty/buffer/PooledByteBuf", references("memory") | {"maxLength": INT})
+    model.define("java/util/concurrent/ThreadPoolExecutor", references("workQueue"))
+    model.define("java/util/concurrent/LinkedBlockingQueue", references("head"))
+    model.define("java/util/concurrent/LinkedBlockingQueue$Node", references("item", "next"))
+    model.define("p/Loader", references("state", "ucp"), "java/lang/ClassLoader")
+    memory = model.new("java/nio/DirectByteBuffer", capacity=1 << 30, address=1 << 12)
+    link = model.new("java/util/concurrent/LinkedBlockingQueue$Node", item=memory)
+    held = [model.new("java/nio/DirectByteBuffer", att=memory),
+            model.new("io/netty/buffer/PoolChunk", memory=memory),
+            model.new("io/netty/buffer/PooledByteBuf", memory=memory, maxLength=1 << 20),
+            model.new("java/util/concurrent/ThreadPoolExecutor", workQueue=model.new(
+                "java/util/concurrent/LinkedBlockingQueue", head=link))]
+    for index in range(5):
+        copy = model.define(f"copy {index}", sticky=False)
+        copy.name, copy.loader = f"p/{HOSTILE_NAME}", model.new("p/Loader")
+        held.append(copy)
+    model.define("p/Holder", statics={"held": model.array(held)})
+    return model
+
+
+def with_error(writer, kind):
+    notes = f"heapdump jvm 1:\nerror {kind}\nmessage m\njdk 17\nheap_limit 1000\n"
+    writer.prelude += record(STRING, writer.pack("@", 2) + notes.encode())
+    return writer
+
+
 def with_size_notes(writer):
     """As in heapdump's own dumps."""
     notes = ["A0=8;", "R0=4;", f"O{writer.model.objects[0].id:x}=40;",
@@ -73,12 +105,14 @@ def seeds(build):
     yield "one-record", Writer(build(), segmented=False, classes_last=True, seed=1).encode()
     plain = with_size_notes(Writer(build())).encode(per_segment=16)
     yield "sizes", plain
+    for kind in ("heap", "metaspace", "direct", "threads"):
+        yield kind, with_error(Writer(build()), kind).encode()
     yield "truncated", plain[:-100]
     yield "gzip", packing.with_every_header_field(plain)
     yield "chunked", packing.chunked(plain, 1024)
 
 
 if __name__ == "__main__":
-    for build in (threads, newer_threads, structures):
+    for build in (threads, newer_threads, structures, causes):
         for form, data in seeds(build):
             Path(sys.argv[1], f"{build.__name__}-{form}").write_bytes(data)

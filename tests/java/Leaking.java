@@ -4,12 +4,16 @@ import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -26,6 +30,8 @@ public final class Leaking {
     static final List<Object> kept = new ArrayList<>();
     static final Map<Integer, Object> byKey = new HashMap<>();
     static final ThreadLocal<List<Object>> perThread = ThreadLocal.withInitial(ArrayList::new);
+    static final Queue<Object> waiting = new ArrayDeque<>();
+    static final Set<Object> seen = new HashSet<>();
     static Link newest;
     static volatile Object sink;
 
@@ -73,6 +79,8 @@ public final class Leaking {
                 case "large": kept.add(large()); break;
                 case "mixed": mixed(); break;
                 case "mapped": byKey.put(byKey.size(), kilobyte()); break;
+                case "queued": waiting.add(kilobyte()); break;
+                case "seen": seen.add(kilobyte()); break;
                 case "linked": small().load = kilobyte(); break;
                 case "local": local.add(kilobyte()); break;
                 case "thread-local": perThread.get().add(kilobyte()); break;

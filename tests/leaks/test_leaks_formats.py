@@ -22,7 +22,7 @@ from support.visualvm import lines_from
 LARGE = SIZES["large"]
 FRESH = "clear", "end"
 SEVEN_LEAKS = [on("leaker", kind, 1024) for kind in (
-    "kilobyte", "twin", "copied", "mapped", "linked", "local", "thread-local")]
+    "kilobyte", "queued", "seen", "mapped", "linked", "local", "thread-local")]
 HOSTILE = ['quote" back\\slash', "two\nlines\r", "\033[2Jescape\a", "semi;colon 12", "%s%n",
            "::error::forged", "nul\0nul", "é\u4e2d\U0001f600", "lone\ud800", "long" * 2000, ""]
 HOSTILE_WORK = [*FRESH, *(on((name, name), "large", 1) for name in HOSTILE),
@@ -49,7 +49,8 @@ def test_json_describes_the_period(programs, jvm):
     ended = time.time()
     assert set(found) == {
         "schema", "command", "jvm", "time_ms", "duration_ms", "interval", "thread_selection",
-        "method", "pause_ms", "samples", "estimated_bytes", "thread_groups", "leak_count", "leaks"}
+        "method", "pause_ms", "samples", "estimated_bytes", "thread_groups", "leak_count", "leaks",
+        "holder_count", "holders"}
     assert (found["schema"], found["command"], found["method"]) == (1, "leaks", "fork")
     assert (found["jvm"]["pid"], found["jvm"]["main_class"]) == (jvm.pid, "Leaking")
     assert found["jvm"]["jdk"].startswith(str(programs.jdk.version))

@@ -146,9 +146,9 @@ def test_names_stay_text_in_a_browser(browser, tmp_path, name):
 
 @pytest.mark.parametrize("form", FORMATS)
 def test_zeros_and_broken_unicode_neither_end_a_name_nor_get_through(tmp_path, form):
-    data = encode(model_naming("before\0\ud800after")).replace(b"\xed\xa0\x80", b"\xff\xc0\xe2")
+    data = encode(model_naming("Alpha\0\ud800Omega")).replace(b"\xed\xa0\x80", b"\xff\xc0\xe2")
     text = output_of(saved(tmp_path, data), "--format", form)
-    assert text.count("before") == text.count("after") > 0 and "\0" not in text
+    assert text.count("Alpha") == text.count("Omega") > 0 and "\0" not in text
 
 
 @pytest.mark.parametrize("form", ["text", "markdown", "html"])
@@ -185,8 +185,8 @@ def crowded(tmp_path_factory):
 def test_text_fits_one_screen_with_the_most_useful_first(crowded):
     text = output_of(crowded)
     assert len(text.splitlines()) <= 60
-    headings = re.findall(r"^(suspects|classes|threads|roots)\b", text.lower(), re.MULTILINE)
-    assert headings == ["suspects", "classes", "threads", "roots"]
+    headings = re.findall(r"^[A-Z][a-z ]+\b(?= \(|$)", text, re.MULTILINE)
+    assert headings == ["Suspects", "Where it failed", "Classes"]  # no thread retains much
     suspects = re.split(r"(?im)^classes\b", text)[0]
     assert set(re.findall(r"p\.Leak(\d+)", suspects)) == {"00", "01", "02"}
     assert "estimated" in text and "failing" in text and "call0" in text
@@ -212,7 +212,7 @@ def test_top_limits_the_lists_but_not_the_counts(crowded, top):
 @pytest.mark.parametrize("form", ["text", "markdown", "html"])
 def test_every_format_shows_all_that_top_asks_for(crowded, form):
     text = output_of(crowded, "--format", form, "--top", 100)
-    for expected in ("p.Leak14[]", "worker 39", "group 39", "call0", "estimated"):
+    for expected in ("p.Leak14[]", "worker 39", "group 39", "call0", "estimated", "JNI global"):
         assert expected in text
 
 
@@ -256,3 +256,44 @@ def test_the_picture_is_to_scale_and_zooms(browser, tmp_path):
     browser.click("document.querySelector('#zoom-out')")
     await_shares(browser, **whole)
     browser.assert_quiet(page)
+
+
+def test_the_page_opens_with_the_diagnosis_and_the_picture(browser, crowded, tmp_path):
+    output_of(crowded, "-o", page := tmp_path / "report.html")
+    browser.open(page)
+    assert "ran out of memory" in browser.evaluate("document.querySelector('p').textContent")
+    assert browser.evaluate("document.querySelector('#picture').getBoundingClientRect().top") < 400
+
+
+def test_sections_fold_and_tables_sort(browser, crowded, tmp_path):
+    def column(number):
+        return browser.evaluate(
+            f"[...{table}.rows].slice(1).map(row => row.cells[{number}].textContent)")
+
+    table = "document.querySelector('table')"
+    output_of(crowded, "-o", page := tmp_path / "report.html")
+    browser.open(page)
+    by_size = column(3)
+    browser.click(f"{table}.rows[0].cells[0]")
+    counts = [int(text.replace(",", "")) for text in column(0)]
+    assert counts == sorted(counts, reverse=True) and column(3) != by_size
+    browser.click(f"{table}.rows[0].cells[1]")
+    assert column(3)[0] == "p.Leak00[]" == by_size[0] and column(3)[15:18] == by_size[15:18]
+    browser.click(f"{table}.rows[0].cells[1]")
+    assert column(3)[-1] == "p.Leak00[]"
+    browser.click(f"{table}.closest('details').firstElementChild")
+    assert not browser.evaluate(f"{table}.checkVisibility()")
+    browser.assert_quiet(page)
+
+
+def test_a_box_shows_its_whole_name_and_chain(browser, tmp_path):
+    model = Model()
+    model.define("com/example/Cart", references("items"))
+    cart = model.new("com/example/Cart", items=model.primitives(MIB))
+    model.define("com/example/Shop", statics={"CART": cart})
+    output_of(saved(tmp_path, encode(model)), "-o", page := tmp_path / "report.html")
+    browser.open(page)
+    browser.click(cell_button("items"))
+    lines = browser.evaluate("document.querySelector('#pointed').innerText").splitlines()
+    assert [line.split(" retains")[0] for line in lines] == [
+        "class com.example.Shop", "CART: com.example.Cart", "items: byte[]"]

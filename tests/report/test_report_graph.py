@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from support import naive
-from support.naive import class_name, label
+from support.naive import class_name, label, rank_of
 from support.reports import assert_adds_up, only, report_of
 from support.synthetic import MILLISECONDS
 
@@ -98,7 +98,7 @@ def test_suspects_are_described_truly(case):
             assert (content["count"], content["shallow"]) == (len(inside), case.size(inside))
 
 
-def test_chains_are_real_and_shortest(case):
+def test_chains_are_real_and_start_at_the_best_kind_of_root(case):
     for suspect in case.found["suspects"]:
         chain = suspect["chain"]
         place, walked = case.nodes[chain["root"]["id"]], 0
@@ -111,5 +111,4 @@ def test_chains_are_real_and_shortest(case):
             assert place in places and step["class"] == label(place), step
         assert place is case.nodes[suspect["id"]]
         assert (chain["length"], chain["omitted"]) == (walked, 0)
-        from_a_static = any(step["via"] == "static" for step in chain["steps"][:1])
-        assert walked - from_a_static == case.expected.distances[place]
+        assert rank_of(chain["root"]["kind"]) == case.expected.ranks[place]

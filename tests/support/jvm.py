@@ -9,8 +9,8 @@ from .waiting import PATIENCE_SECONDS, wait_until
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 # These do nothing between requests.
-IDLE_PROGRAMS = {"Ballast", "Crowd", "Leaks", "LoneMirror", "Nameless", "Owners", "Resolving",
-                 "Roots", "Sample", "Secrets", "Sizes", "Upcall"}
+IDLE_PROGRAMS = {"Ballast", "Causes", "Crowd", "Leaks", "LoneMirror", "Nameless", "Owners",
+                 "Resolving", "Roots", "Sample", "Secrets", "Sizes", "Upcall"}
 
 
 def clean_environment():

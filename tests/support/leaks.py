@@ -107,6 +107,11 @@ def parsed(result):
     assert counts["taken"] >= counts["uncollected"] >= counts["alive"]
     assert len(leaks) == found["leak_count"]
     assert sum(leak["samples"] for leak in leaks) == counts["alive"]
+    holders = found["holders"]
+    assert sum(holder["samples"] for holder in holders) == counts["alive"]
+    assert {index for holder in holders for index in holder["leaks"]} == set(range(len(leaks)))
+    assert all(each["least_bytes"] <= each["estimated_bytes"] <= each["most_bytes"]
+               for each in holders)
     sizes = [leak["estimated_bytes"] for leak in leaks]
     assert sizes == sorted(sizes, reverse=True)
     # Each may have been rounded.

@@ -110,6 +110,11 @@ def label(node):
     return f"class {node.java_name}" if isinstance(node, Class) else node.of.java_name
 
 
+def rank_of(kind):
+    preferred = ["sticky_class", "thread", "java_frame", "jni_global"]
+    return preferred.index(kind) if kind in preferred else len(preferred)
+
+
 def _distances(starts, successors, removed=None):
     found = {node: 0 for node in starts if node is not removed}
     queue = list(found)
@@ -125,10 +130,8 @@ class Analysis:
     def __init__(self, model):
         self.edges = {node: edges(node) for node in model.nodes}
         roots = [root.target for root in model.roots]
-        # For chains, a root class's static is itself a root.
-        statics = [value for root in roots if isinstance(root, Class)
-                   for value in root.statics.values() if value]
-        self.distances = _distances(roots + statics, self._successors("strong"))
+        self.distances = _distances(roots, self._successors("strong"))
+        self.ranks = self._ranks(model)
         self.levels = dict.fromkeys(model.nodes, "unreachable")
         for level in reversed(LEVELS):
             self.levels |= dict.fromkeys(_distances(roots, self._successors(level)), level)
@@ -141,6 +144,16 @@ class Analysis:
         # What an object retains is what goes when it goes.
         self.retained = {node: self.distances.keys() - _distances(tops, successors, node).keys()
                          for node in self.distances}
+
+    def _ranks(self, model):
+        """Of the best root that leads to each node. No way leads through a thread but its own."""
+        threads = {root.target for root in model.roots if root.kind == "thread"}
+        successors = {node: [each for each in found if each not in threads]
+                      for node, found in self._successors("strong").items()}
+        ranks = {}
+        for root in sorted(model.roots, key=lambda root: -rank_of(root.kind)):
+            ranks |= dict.fromkeys(_distances([root.target], successors), rank_of(root.kind))
+        return ranks
 
     def _successors(self, weakest):
         allowed = LEVELS[:LEVELS.index(weakest) + 1]

@@ -19,11 +19,13 @@ class Programs:
     """The Java programs, as one JDK compiled them."""
     jdk: Jdk
     directory: Path
+    jars: tuple = ()
 
     def command(self, main, *arguments, flags=()):
         return [self.jdk.tool("java"), "-Xmx256m", f"-Djava.library.path={self.directory}",
                 *self.jdk.standing_flags, *flags,
-                "-cp", str(self.directory), main, *map(str, arguments)]
+                "-cp", ":".join(map(str, [self.directory, *self.jars])), main,
+                *map(str, arguments)]
 
 
 def compile_c(source, output, *flags):

@@ -1,5 +1,7 @@
 #include "analysis/graph/graph.h"
 
+#include "base/text.h"
+
 uint32_t graph_field(const struct graph *graph, uint32_t node, const char *name)
 {
 	if (!node || node >= graph->first_class_node)
@@ -9,6 +11,51 @@ uint32_t graph_field(const struct graph *graph, uint32_t node, const char *name)
 		if (strcmp(catalog_text(&graph->catalog, class->slots.items[i].name), name) == 0)
 			return graph->edges.items[graph->first_edge.items[node] + i];
 	return 0;
+}
+
+const struct heap_class *graph_super(const struct graph *graph, const struct heap_class *class)
+{
+	uint32_t index;
+	return class->links.count && index_map_get(&graph->catalog.class_by_id,
+						   class->links.items[LINK_SUPER].id, &index)
+		       ? &graph->catalog.classes.items[index]
+		       : NULL;
+}
+
+uint32_t graph_loader(const struct graph *graph, const struct heap_class *class)
+{
+	return class->node ? graph->edges.items[graph->first_edge.items[class->node] + LINK_LOADER]
+			   : 0;
+}
+
+static bool descends_from(const struct graph *graph, const struct heap_class *class,
+			  const char *name_end)
+{
+	for (unsigned depth = 0; class && depth < MAX_ANCESTORS;
+	     depth++, class = graph_super(graph, class))
+		if (text_ends_with(catalog_text(&graph->catalog, class->name), name_end))
+			return true;
+	return false;
+}
+
+struct error *graph_instances(const struct graph *graph, const char *name_end, u32_vector *ret)
+{
+	const struct catalog *catalog = &graph->catalog;
+	bool *matches = calloc(catalog->classes.count, sizeof(*matches)), any = false;
+	if (!matches)
+		return error_out_of_memory();
+	for (size_t i = 0; i < catalog->classes.count; i++) {
+		const struct heap_class *class = &catalog->classes.items[i];
+		matches[i] =
+			class->shape == SHAPE_INSTANCE && descends_from(graph, class, name_end);
+		any |= matches[i];
+	}
+	struct error *error = NULL;
+	for (uint32_t node = 1; any && node < graph->first_class_node && !error; node++)
+		if (matches[graph->classes.items[node]])
+			error = VECTOR_PUSH(ret, node);
+	free(matches);
+	return error;
 }
 
 const struct heap_root *graph_thread(const struct graph *graph, uint32_t serial)
@@ -42,7 +89,7 @@ void graph_deinit(struct graph *graph)
 	VECTOR_FREE(&graph->cursors);
 	index_map_deinit(&graph->thread_by_serial);
 	error_discard(hprof_reader_finish(&graph->reader));
-	gzip_reader_free(graph->gzip);
+	hprof_file_close(&graph->file);
 }
 
 struct error *graph_truncation(uint64_t size)

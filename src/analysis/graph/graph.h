@@ -3,11 +3,12 @@
 #pragma once
 
 #include "analysis/load/catalog.h"
-#include "gzip/reader.h"
+#include "hprof/file.h"
 
 #define SIZE_UNIT 8
 #define NODES_PER_CURSOR 256
 #define STEPS_PER_POLL MIB
+#define MAX_ANCESTORS 256     // that are searched for a name
 #define CLASS_SLOT UINT32_MAX // the edge from an object to its class
 
 // The most that any stage needs for each, in bytes.
@@ -40,9 +41,10 @@ struct graph {
 	bool exact_sizes;
 
 	bool truncated;
-	uint64_t file_size;
+	bool has_tail;	     // other bytes follow the dump
+	uint32_t heap_count; // in the file; this is the last
 	const struct cancel *cancel;
-	struct gzip_reader *gzip; // NULL for a plain file
+	struct hprof_file file;
 	struct hprof_reader reader;
 	VECTOR(struct hprof_cursor) cursors; // from which to read objects again
 };
@@ -61,6 +63,11 @@ static inline uint32_t graph_node_count(const struct graph *graph)
 static inline const struct heap_class *graph_class(const struct graph *graph, uint32_t node)
 {
 	return &graph->catalog.classes.items[graph->classes.items[node]];
+}
+
+static inline const char *graph_class_name(const struct graph *graph, uint32_t node)
+{
+	return catalog_text(&graph->catalog, graph_class(graph, node)->name);
 }
 
 static inline bool graph_is_stack(const struct graph *graph, uint32_t node)
@@ -102,6 +109,17 @@ MUST_CHECK static inline struct error *graph_poll(const struct graph *graph, uin
 
 // What the instance has in the field of that name, the superclass's if there are two; or 0.
 uint32_t graph_field(const struct graph *graph, uint32_t node, const char *name);
+
+// NULL if it has none, or if that was cut off.
+const struct heap_class *graph_super(const struct graph *graph, const struct heap_class *class);
+
+// The node of its loader; 0 for the boot loader.
+uint32_t graph_loader(const struct graph *graph, const struct heap_class *class);
+
+// The instances of the classes whose name ends so, and of their subclasses, in the file's order.
+// The caller frees `ret`.
+MUST_CHECK struct error *graph_instances(const struct graph *graph, const char *name_end,
+					 u32_vector *ret);
 
 // The root of the thread with this serial, or NULL.
 const struct heap_root *graph_thread(const struct graph *graph, uint32_t serial);

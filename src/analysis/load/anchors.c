@@ -11,11 +11,11 @@ static bool is_permanent(const struct graph *graph, const struct heap_class *cla
 		"sun/misc/Launcher$AppClassLoader",
 		"sun/misc/Launcher$ExtClassLoader",
 	};
-	uint32_t loader = graph->edges.items[graph->first_edge.items[class->node] + LINK_LOADER];
+	uint32_t loader = graph_loader(graph, class);
 	// A hidden class can be unloaded before its loader.
 	if (!loader || strstr(catalog_text(&graph->catalog, class->name), "+0x"))
 		return false;
-	const char *name = catalog_text(&graph->catalog, graph_class(graph, loader)->name);
+	const char *name = graph_class_name(graph, loader);
 	for (size_t i = 0; i < COUNT_OF(loaders); i++)
 		if (strcmp(name, loaders[i]) == 0)
 			return true;

@@ -1,5 +1,7 @@
 #include "analysis/load/catalog.h"
 
+#include "base/text.h"
+#include "hprof/facts.h"
 #include "hprof/sizes.h"
 #include "model/roots.h"
 
@@ -92,10 +94,23 @@ static void add_string(struct catalog *catalog, struct hprof_reader *reader,
 	struct visit visit = { .catalog = catalog, .reader = reader };
 	// The JDK writes a program's string literals too, but under ids that are addresses.
 	bool may_be_ours = reader->id_size == 8 && item->id <= UINT32_MAX;
-	if (!text || (may_be_ours && size_notes_parse(text, length, add_size_note, &visit)))
+	if (!text || (may_be_ours && (size_notes_parse(text, length, add_size_note, &visit) ||
+				      facts_parse(text, length, &catalog->facts))))
 		return;
 	uint32_t name = intern(catalog, reader, text, min_u64(length, MAX_NAME_LENGTH));
 	hprof_fail(reader, index_map_put(&catalog->name_by_id, item->id, name));
+}
+
+// The old hprof agent spells names with dots, and we know the JDK's classes by the VM's spelling.
+static uint32_t respell(struct catalog *catalog, struct hprof_reader *reader, uint32_t name)
+{
+	char text[MAX_NAME_LENGTH + 1];
+	TEXT_COPY(text, catalog_text(catalog, name));
+	if (!text_starts_with(text, "java.") && !text_starts_with(text, "sun."))
+		return name;
+	for (char *dot = text; (dot = strchr(dot, '.'));)
+		*dot = '/';
+	return intern(catalog, reader, text, strlen(text));
 }
 
 static void add_class_name(struct catalog *catalog, struct hprof_reader *reader, uint64_t at)
@@ -106,7 +121,7 @@ static void add_class_name(struct catalog *catalog, struct hprof_reader *reader,
 	uint32_t name = name_of(catalog, hprof_number(reader, at + 4, reader->id_size));
 	if (reader->error)
 		return;
-	catalog->classes.items[index].name = name;
+	catalog->classes.items[index].name = respell(catalog, reader, name);
 	hprof_fail(reader, index_map_put(&catalog->class_by_serial, serial_key(serial), index));
 }
 

@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "base/range.h"
 #include "hprof/read.h"
+#include "model/facts.h"
 
 #define MAX_NAME_LENGTH 1024
 #define MAX_CATALOG_CLASSES (4 * MIB)
@@ -43,6 +44,12 @@ enum shape {
 	SHAPE_STACK, // the locals of one thread; no object
 };
 
+enum role {
+	ROLE_PLAIN,
+	ROLE_CONTAINER, // of java.util
+	ROLE_PART,	// an array of objects, or a node of a collection
+};
+
 struct class_field {
 	uint32_t name;
 	enum field_type type;
@@ -73,6 +80,7 @@ struct heap_class {
 	enum strength strength; // of the first slot, which is the referent unless this is STRONG
 	enum shape shape;
 	bool is_thread; // then a last slot leads to its stack
+	enum role role;
 	enum field_type element_type;
 	uint32_t values_size, primitives_size;
 	uint32_t padding_to_4, padding_to_8; // were each superclass's primitives rounded up
@@ -118,6 +126,7 @@ struct catalog {
 	uint64_t slots_laid_out;
 
 	// From our own notes; 0 in the JDK's files.
+	struct jvm_facts facts;
 	uint32_t alignment, reference_size;
 	VECTOR(struct sized_object) sized_objects;
 };

@@ -1,7 +1,7 @@
 // Reads the file once. References stay ids until all objects are known.
-#include <errno.h>
-#include <unistd.h>
+#include <inttypes.h>
 
+#include "analysis/graph/collections.h"
 #include "analysis/load/anchors.h"
 #include "analysis/load/link.h"
 #include "analysis/load/shallow.h"
@@ -16,6 +16,7 @@ struct loading {
 	const struct graph_options *options;
 	u64_vector references; // the edges, as ids
 	bool catalog_is_whole;
+	uint64_t later_heap;		       // the offset of the last, if the file has several
 	uint32_t primitive_arrays[TYPE_COUNT]; // their classes, plus one
 	uint64_t class_id;		       // of the last instance or object array
 	uint32_t class;
@@ -51,7 +52,7 @@ static void read_catalog_ahead(struct loading *loading)
 	struct hprof_reader *reader = &loading->graph->reader;
 	struct hprof_cursor here = reader->at;
 	struct hprof_item item;
-	for (uint64_t count = 1; hprof_next(reader, &item); count++) {
+	for (uint64_t count = 1; hprof_next(reader, &item) && !item.begins_another_heap; count++) {
 		if (!hprof_is_object(&item))
 			catalog_add(&loading->graph->catalog, reader, &item);
 		if (count % ITEMS_PER_CHECK == 0 || item.end - item.body > KIB)
@@ -181,6 +182,36 @@ static void add_object(struct loading *loading, const struct hprof_item *item,
 	note_gap(loading, item);
 }
 
+static void find_last_heap(struct loading *loading, struct hprof_cursor start)
+{
+	struct graph *graph = loading->graph;
+	struct hprof_item item;
+	for (graph->reader.at = start; hprof_next(&graph->reader, &item);
+	     start = graph->reader.at) {
+		if (item.begins_another_heap) {
+			loading->later_heap = start.offset;
+			graph->heap_count++;
+		}
+		graph->reader.at.offset = max_u64(item.end, graph->reader.at.segment_end);
+		hprof_fail(&graph->reader, cancel_poll(graph->cancel));
+	}
+}
+
+static void note_end(struct graph *graph)
+{
+	struct gzip_reader *gzip = graph->file.gzip;
+	uint64_t tail = gzip ? gzip_reader_tail_offset(gzip) : 0;
+	graph->truncated |= hprof_forgive_truncation(&graph->reader);
+	if (tail && graph->truncated)
+		hprof_fail(&graph->reader,
+			   error_create(EXIT_FAILED, "copy it again, or take another dump",
+					"its gzip data is corrupt at offset %" PRIu64
+					": no member begins there",
+					tail));
+	graph->truncated |= gzip && gzip_reader_is_cut(gzip);
+	graph->has_tail = tail || graph->reader.has_tail;
+}
+
 static void read_items(struct loading *loading)
 {
 	struct graph *graph = loading->graph;
@@ -188,6 +219,10 @@ static void read_items(struct loading *loading)
 	struct hprof_cursor start = reader->at;
 	struct hprof_item item;
 	for (uint64_t count = 1; hprof_next(reader, &item); count++, start = reader->at) {
+		if (item.begins_another_heap && !reader->first_heap) {
+			find_last_heap(loading, start);
+			break;
+		}
 		if (hprof_is_object(&item))
 			add_object(loading, &item, &start);
 		else if (!loading->catalog_is_whole)
@@ -195,8 +230,7 @@ static void read_items(struct loading *loading)
 		if (count % ITEMS_PER_CHECK == 0 || item.end - item.body > 16 * KIB)
 			can_afford(loading, 0);
 	}
-	graph->truncated |= hprof_forgive_truncation(reader);
-	graph->truncated |= graph->gzip && gzip_reader_is_cut(graph->gzip);
+	note_end(graph);
 }
 
 static void add_class_nodes(struct loading *loading)
@@ -226,39 +260,32 @@ static void add_class_nodes(struct loading *loading)
 
 static struct error *open_reader(struct graph *graph, int file, const struct graph_options *options)
 {
-	off_t size = lseek(file, 0, SEEK_END);
-	if (size < 0)
-		return error_from_errno(EXIT_FAILED, errno, "it cannot be read");
-	graph->file_size = (uint64_t)size;
-	struct input input = input_of_file(file);
-	uint8_t magic[2];
+	struct hprof_file *opened = &graph->file;
+	TRY(hprof_file_open(file, options->workers, options->memory_limit / 8, graph->cancel,
+			    opened));
+	uint8_t first;
 	size_t count;
-	TRY(input_read(input, 0, magic, sizeof(magic), &count));
-	if (gzip_has_magic(magic, count)) {
-		graph->gzip = gzip_reader_create(input, options->workers, options->memory_limit / 8,
-						 graph->cancel);
-		if (!graph->gzip)
-			return error_out_of_memory();
-		input = gzip_reader_input(graph->gzip);
-		TRY(input_read(input, 0, magic, 1, &count));
-		if (!count && gzip_reader_is_cut(graph->gzip))
-			return graph_truncation(graph->file_size);
-	}
-	hprof_reader_init(&graph->reader, input);
+	TRY(input_read(opened->input, 0, &first, 1, &count));
+	if (!count && opened->gzip && gzip_reader_is_cut(opened->gzip))
+		return graph_truncation(opened->size);
+	hprof_reader_init(&graph->reader, opened->input);
 	return NULL;
 }
 
-static struct error *load(struct loading *loading, int file)
+static struct error *load(struct loading *loading, int file, uint64_t first_heap)
 {
 	struct graph *graph = loading->graph;
 	TRY(open_reader(graph, file, loading->options));
 	TRY(graph_add_node(graph, 0, 0, 0, 0));
+	graph->reader.first_heap = first_heap;
 	read_items(loading);
+	if (loading->later_heap && !graph->reader.error)
+		return NULL;
 	add_class_nodes(loading);
 	if (graph->reader.error)
 		return hprof_reader_finish(&graph->reader);
 	if (graph->first_class_node == 1 && graph->truncated)
-		return graph_truncation(graph->file_size);
+		return graph_truncation(graph->file.size);
 	if (graph_node_count(graph) == 1)
 		return error_create(EXIT_FAILED, "take another dump", "it holds no objects");
 	uint64_t id_bits = 0;
@@ -266,15 +293,25 @@ static struct error *load(struct loading *loading, int file)
 		id_bits |= *id;
 	graph->id_shift = (unsigned)__builtin_ctzll(id_bits);
 	shallow_sizes_set(graph);
+	collections_set_roles(graph);
 	TRY(link_graph(graph, &loading->references, loading->options));
 	return anchor_graph(graph);
 }
 
 struct error *graph_load(int file, const struct graph_options *options, struct graph *ret)
 {
-	*ret = (struct graph){ .cancel = options->cancel };
+	*ret = (struct graph){ .cancel = options->cancel, .heap_count = 1 };
 	struct loading loading = { .graph = ret, .options = options };
-	struct error *error = load(&loading, file);
+	struct error *error = load(&loading, file, 0);
+	VECTOR_FREE(&loading.references);
+	uint64_t last_heap = loading.later_heap;
+	if (error || !last_heap)
+		return error;
+	uint32_t heap_count = ret->heap_count;
+	graph_deinit(ret);
+	*ret = (struct graph){ .cancel = options->cancel, .heap_count = heap_count };
+	loading = (struct loading){ .graph = ret, .options = options };
+	error = load(&loading, file, last_heap);
 	VECTOR_FREE(&loading.references);
 	return error;
 }

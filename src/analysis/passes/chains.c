@@ -1,73 +1,15 @@
 #include "analysis/passes/chains.h"
 
-#include "base/bitmap.h"
-#include "base/pages.h"
-
 #define LEAST_REPEATS 3
-
-// How the search first came to a node. Without a holder, the slot is the index of a root.
-struct arrival {
-	uint32_t holder, slot;
-};
 
 struct finder {
 	const struct graph *graph;
-	struct arrival *arrivals;
-	uint32_t *queue;
-	uint32_t queue_length;
-	size_t targets_left;
-	struct bitmap seen, wanted, on_a_chain;
+	const struct arrival *arrivals;
+	u32_vector way;
+	struct bitmap on_a_chain;
 	struct index_map junctions; // targets and forks, with their index in `known` plus one
 	VECTOR(struct chain) known;
 };
-
-static inline void arrive(struct finder *finder, uint32_t node, struct arrival arrival)
-{
-	if (!node || bitmap_test(&finder->seen, node))
-		return;
-	bitmap_set_alone(&finder->seen, node);
-	finder->arrivals[node] = arrival;
-	finder->queue[finder->queue_length++] = node;
-	finder->targets_left -= bitmap_test(&finder->wanted, node);
-}
-
-// A static field of a class that is a root counts as a root itself. It comes before the locals,
-// since it outlasts them: a method that fills a static list has that list among its operands.
-static void start_at_roots(struct finder *finder)
-{
-	const struct graph *graph = finder->graph;
-	const struct heap_root *roots = graph->catalog.roots.items;
-	uint32_t next = 0;
-	for (; next < graph->catalog.roots.count && roots[next].kind <= ROOT_THREAD; next++)
-		arrive(finder, roots[next].node, (struct arrival){ 0, next });
-	for (uint32_t i = 0; i < next; i++) {
-		uint32_t node = roots[i].node, first = graph->first_edge.items[node];
-		const struct heap_class *class = graph_mirrored(graph, node);
-		for (uint32_t slot = 0; class && slot < class->links.count; slot++)
-			if (*catalog_text(&graph->catalog, class->links.items[slot].name) != '<')
-				arrive(finder, graph->edges.items[first + slot],
-				       (struct arrival){ node, slot });
-	}
-	for (; next < graph->catalog.roots.count; next++)
-		arrive(finder, roots[next].node, (struct arrival){ 0, next });
-}
-
-static struct error *search(struct finder *finder)
-{
-	const struct graph *graph = finder->graph;
-	start_at_roots(finder);
-	for (uint32_t next = 0; next < finder->queue_length && finder->targets_left; next++) {
-		TRY(graph_poll(graph, next));
-		uint32_t node = finder->queue[next], first = graph->first_edge.items[node];
-		for (uint32_t edge = graph_edges_begin(graph, node);
-		     edge < graph_edges_end(graph, node); edge++)
-			arrive(finder, graph->edges.items[edge],
-			       (struct arrival){ node, edge - first });
-		arrive(finder, graph_class(graph, node)->edge,
-		       (struct arrival){ node, CLASS_SLOT });
-	}
-	return NULL;
-}
 
 static bool are_alike(const struct graph *graph, const struct chain_step *a,
 		      const struct chain_step *b, uint32_t count)
@@ -163,16 +105,17 @@ static struct error *mark_junctions(struct finder *finder, uint32_t target)
 // Goes on from the nearest junction whose chain is known, and remembers those on the way.
 static struct error *build(struct finder *finder, uint32_t target, struct chain *ret)
 {
-	uint32_t *way = finder->queue, length = 0, known = 0;
+	u32_vector *way = &finder->way;
+	uint32_t known = 0;
 	for (uint32_t node = target;
 	     node && !(index_map_get(&finder->junctions, node, &known) && known);
 	     node = finder->arrivals[node].holder)
-		way[length++] = node;
+		TRY(VECTOR_PUSH(way, node));
 	if (known)
 		*ret = finder->known.items[known - 1];
-	while (length > 0) {
-		TRY(graph_poll(finder->graph, length));
-		uint32_t node = way[--length];
+	while (way->count > 0) {
+		TRY(graph_poll(finder->graph, way->count));
+		uint32_t node = way->items[--way->count];
 		extend(finder, ret, node);
 		if (!index_map_has(&finder->junctions, node))
 			continue;
@@ -182,41 +125,27 @@ static struct error *build(struct finder *finder, uint32_t target, struct chain 
 	return NULL;
 }
 
-static struct error *find(struct finder *finder, const uint32_t *targets, size_t count,
-			  struct chain *ret)
+static struct error *find(struct finder *finder, const struct ways *ways, const uint32_t *targets,
+			  size_t count, struct chain *ret)
 {
-	uint32_t node_count = graph_node_count(finder->graph);
-	TRY(bitmap_init(&finder->seen, node_count));
-	TRY(bitmap_init(&finder->wanted, node_count));
-	TRY(bitmap_init(&finder->on_a_chain, node_count));
+	TRY(bitmap_init(&finder->on_a_chain, graph_node_count(finder->graph)));
 	for (size_t i = 0; i < count; i++)
-		finder->targets_left += targets[i] && bitmap_claim(&finder->wanted, targets[i]);
-	TRY(search(finder));
-	for (size_t i = 0; i < count; i++)
-		if (bitmap_test(&finder->seen, targets[i]))
+		if (ways_reach(ways, targets[i]))
 			TRY(mark_junctions(finder, targets[i]));
 	for (size_t i = 0; i < count; i++) {
 		ret[i] = (struct chain){ 0 };
-		if (bitmap_test(&finder->seen, targets[i]))
+		if (ways_reach(ways, targets[i]))
 			TRY(build(finder, targets[i], &ret[i]));
 	}
 	return NULL;
 }
 
-struct error *chains_find(const struct graph *graph, const uint32_t *targets, size_t count,
+struct error *chains_find(const struct ways *ways, const uint32_t *targets, size_t count,
 			  struct chain *ret)
 {
-	struct finder finder = {
-		.graph = graph,
-		.arrivals = pages_allocate(graph_node_count(graph), sizeof(struct arrival)),
-		.queue = pages_allocate(graph_node_count(graph), sizeof(uint32_t))
-	};
-	struct error *error = finder.arrivals && finder.queue ? find(&finder, targets, count, ret)
-							      : error_out_of_memory();
-	free(finder.arrivals);
-	free(finder.queue);
-	bitmap_deinit(&finder.seen);
-	bitmap_deinit(&finder.wanted);
+	struct finder finder = { .graph = ways->graph, .arrivals = ways->arrivals };
+	struct error *error = find(&finder, ways, targets, count, ret);
+	VECTOR_FREE(&finder.way);
 	bitmap_deinit(&finder.on_a_chain);
 	index_map_deinit(&finder.junctions);
 	VECTOR_FREE(&finder.known);

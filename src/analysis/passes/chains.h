@@ -1,7 +1,7 @@
-// The shortest strong chains from the roots to objects.
+// The ways from the roots to objects, folded to a length that can be read.
 #pragma once
 
-#include "analysis/graph/graph.h"
+#include "analysis/passes/ways.h"
 
 #define MAX_CHAIN_STEPS 64
 #define MAX_FOLD_PERIOD 4
@@ -22,5 +22,5 @@ struct chain {
 };
 
 // Fills one chain for each target, in linear time however much they share. A target may be 0.
-MUST_CHECK struct error *chains_find(const struct graph *graph, const uint32_t *targets,
-				     size_t count, struct chain *ret);
+MUST_CHECK struct error *chains_find(const struct ways *ways, const uint32_t *targets, size_t count,
+				     struct chain *ret);

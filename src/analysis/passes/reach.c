@@ -17,6 +17,7 @@ static struct error *visit(struct reach *reach, uint32_t node, enum strength str
 	if (!node || reach_of(reach, node) != UNREACHABLE)
 		return NULL;
 	reach_set(reach, node, strength);
+	reach->bytes += graph_size(reach->graph, node);
 	return VECTOR_PUSH(&reach->pending, node);
 }
 
@@ -37,26 +38,35 @@ struct error *reach_spread(struct reach *reach, uint32_t node, enum strength str
 	return NULL;
 }
 
-static struct error *follow(struct reach *reach, u32_vector *references)
+static struct error *follow(struct reach *reach, u32_vector *references, sized_nodes *const *lists)
 {
 	const struct graph *graph = reach->graph;
 	for (uint32_t node = 1; node < graph->first_class_node; node++)
 		if (graph_class(graph, node)->strength != STRONG)
 			TRY(VECTOR_PUSH(references, node));
-	for (enum strength strength = SOFT; strength <= PHANTOM; strength++)
-		VECTOR_FOR_EACH (node, references)
+	for (enum strength strength = SOFT; strength <= PHANTOM; strength++) {
+		VECTOR_FOR_EACH (node, references) {
+			uint64_t before = reach->bytes;
 			if (reach_of(reach, *node) < strength &&
 			    graph_class(graph, *node)->strength == strength)
 				TRY(reach_spread(reach,
 						 graph->edges.items[graph->first_edge.items[*node]],
 						 strength));
+			if (lists[strength] && reach->bytes > before)
+				TRY(VECTOR_PUSH(
+					lists[strength],
+					(struct sized_node){ *node, reach->bytes - before }));
+		}
+	}
 	return NULL;
 }
 
-struct error *reach_follow_referents(struct reach *reach)
+struct error *reach_follow_referents(struct reach *reach, sized_nodes *ret_soft,
+				     sized_nodes *ret_final)
 {
 	u32_vector references = { 0 };
-	struct error *error = follow(reach, &references);
+	sized_nodes *lists[STRENGTH_COUNT] = { [SOFT] = ret_soft, [FINAL] = ret_final };
+	struct error *error = follow(reach, &references, lists);
 	VECTOR_FREE(&references);
 	return error;
 }

@@ -2,8 +2,6 @@
 // spreads out, and split if that is into a few large parts. Small ones are grouped by class.
 #include "analysis/passes/suspects.h"
 
-#include "base/text.h"
-
 #define MAX_SPLITS 16
 
 // One object, or the small ones of one class.
@@ -20,17 +18,12 @@ struct search {
 	uint64_t total;
 	struct candidate *groups; // by class
 	VECTOR(struct candidate) candidates;
+	u32_vector tops; // the places that only the roots dominate
 };
 
 static uint32_t class_at(const struct search *search, uint32_t place)
 {
 	return search->graph->classes.items[search->tree->nodes[place]];
-}
-
-static const char *name_at(const struct search *search, uint32_t place)
-{
-	const struct catalog *catalog = &search->graph->catalog;
-	return catalog_text(catalog, catalog->classes.items[class_at(search, place)].name);
 }
 
 static bool is_most(uint64_t part, uint64_t whole)
@@ -65,16 +58,9 @@ static uint32_t heaviest_child(const struct tree *tree, uint32_t place)
 	return heaviest;
 }
 
-static bool is_of_java_util(const struct search *search, uint32_t place)
+static enum role role_at(const struct search *search, uint32_t place)
 {
-	return text_starts_with(name_at(search, place), "java/util/");
-}
-
-// A collection's array, or one of its nodes.
-static bool is_inner_part(const struct search *search, uint32_t place)
-{
-	return text_starts_with(name_at(search, place), "[L") ||
-	       (is_of_java_util(search, place) && strchr(name_at(search, place), '$'));
+	return graph_class(search->graph, search->tree->nodes[place])->role;
 }
 
 // The collection that `end` is an inner part of, on the heaviest way from `start`; or `end`.
@@ -82,8 +68,8 @@ static uint32_t collection_around(const struct search *search, uint32_t start, u
 {
 	uint32_t collection = 0;
 	for (uint32_t place = start;; place = heaviest_child(search->tree, place)) {
-		if (!is_inner_part(search, place))
-			collection = is_of_java_util(search, place) ? place : 0;
+		if (role_at(search, place) != ROLE_PART)
+			collection = role_at(search, place) == ROLE_CONTAINER ? place : 0;
 		if (place == end)
 			return collection ? collection : end;
 	}
@@ -115,7 +101,7 @@ static bool is_large_part(const struct search *search, uint32_t place, uint32_t 
 // Not an array or a collection, whose elements belong together, nor a node of a list or tree.
 static bool falls_into_parts(const struct search *search, uint32_t place)
 {
-	if (*name_at(search, place) == '[' || is_of_java_util(search, place))
+	if (role_at(search, place) != ROLE_PLAIN)
 		return false;
 	uint64_t sum = 0;
 	unsigned count = 0;
@@ -162,6 +148,8 @@ static bool stands_alone(const struct search *search, uint32_t place, uint64_t c
 static struct error *gather(struct search *search, uint64_t *sums)
 {
 	const struct tree *tree = search->tree;
+	TREE_FOR_EACH_CHILD (top, tree, 0)
+		TRY(VECTOR_PUSH(&search->tops, top));
 	for (uint32_t at = next_top(search, 1); at < tree->count;
 	     at = next_top(search, tree->ends[at]))
 		sums[class_at(search, at)] += tree_retained(tree, at);
@@ -207,12 +195,23 @@ static struct error *list_members(struct search *search, const uint64_t *sums)
 	return NULL;
 }
 
+static uint32_t top_above(const struct search *search, uint32_t place)
+{
+	size_t low = 0;
+	for (size_t high = search->tops.count; high - low > 1;) {
+		size_t middle = low + (high - low) / 2;
+		*(search->tops.items[middle] <= place ? &low : &high) = middle;
+	}
+	return search->tops.items ? search->tops.items[low] : place;
+}
+
 // `amounts` is by class, and zero before and after.
 static struct error *describe(const struct search *search, const struct candidate *candidate,
 			      struct amount *amounts, class_totals *found, struct suspect *ret)
 {
 	const struct tree *tree = search->tree;
 	*ret = (struct suspect){ .node = tree->nodes[candidate->largest],
+				 .top = tree->nodes[top_above(search, candidate->largest)],
 				 .count = candidate->count,
 				 .retained.size = candidate->retained };
 	const uint32_t *members =
@@ -267,6 +266,7 @@ struct error *suspects_find(const struct graph *graph, const struct tree *tree, 
 	for (size_t class = 0; search.groups && class < class_count; class ++)
 		VECTOR_FREE(&search.groups[class].members);
 	VECTOR_FREE(&search.candidates);
+	VECTOR_FREE(&search.tops);
 	VECTOR_FREE(&found);
 	free(search.groups);
 	free(sums);

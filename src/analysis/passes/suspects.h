@@ -7,6 +7,7 @@
 
 struct suspect {
 	uint32_t node; // of a group, its largest member
+	uint32_t top;  // the first object that all ways to that pass, or that itself
 	uint32_t count;
 	struct amount retained;
 	struct class_total contents[SUSPECT_CONTENTS]; // what it retains most of; counts may be 0

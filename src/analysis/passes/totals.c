@@ -1,7 +1,5 @@
 #include "analysis/passes/totals.h"
 
-#include "analysis/passes/reach.h"
-
 static int compare_totals(const void *a, const void *b)
 {
 	const struct class_total *left = a, *right = b;
@@ -14,7 +12,51 @@ void class_totals_sort(class_totals *totals)
 	VECTOR_SORT(totals, compare_totals);
 }
 
-struct error *totals_by_class(const struct graph *graph, const struct tree *tree, class_totals *ret)
+static void add_up(const struct reach *reach, uint64_t (*sizes)[STRENGTH_COUNT],
+		   class_totals *totals, struct strengths *strengths)
+{
+	const struct graph *graph = reach->graph;
+	for (uint32_t node = 1; node < graph->first_stack_node; node++) {
+		uint32_t class = graph->classes.items[node];
+		enum strength strength = reach_of(reach, node);
+		strengths->amounts[strength].count++;
+		strengths->amounts[strength].size += graph_size(graph, node);
+		totals->items[class].shallow.count++;
+		sizes[class][strength] += graph_size(graph, node);
+	}
+	for (size_t class = 0; class < graph->catalog.classes.count; class ++) {
+		struct class_total *total = &totals->items[class];
+		total->weakness = SOFT;
+		for (enum strength strength = SOFT; strength < STRENGTH_COUNT; strength++) {
+			total->not_strong += sizes[class][strength];
+			if (sizes[class][strength] > sizes[class][total->weakness])
+				total->weakness = strength;
+		}
+		total->shallow.size = sizes[class][STRONG] + total->not_strong;
+	}
+}
+
+static struct error *add_shallow_sizes(const struct graph *graph, const struct tree *tree,
+				       class_totals *totals, struct strengths *strengths)
+{
+	struct reach reach;
+	uint64_t(*sizes)[STRENGTH_COUNT] = calloc(graph->catalog.classes.count, sizeof(*sizes));
+	struct error *error =
+		error_first(reach_init(&reach, graph), sizes ? NULL : error_out_of_memory());
+	for (uint32_t node = 1; !error && node < graph_node_count(graph); node++)
+		reach_set(&reach, node, tree->places[node] ? STRONG : UNREACHABLE);
+	if (!error)
+		error = reach_follow_referents(&reach, &strengths->soft_references,
+					       &strengths->finalizers);
+	if (!error && sizes)
+		add_up(&reach, sizes, totals, strengths);
+	reach_deinit(&reach);
+	free(sizes);
+	return error;
+}
+
+struct error *totals_by_class(const struct graph *graph, const struct tree *tree, class_totals *ret,
+			      struct strengths *ret_strengths)
 {
 	size_t count = graph->catalog.classes.count;
 	struct class_total *totals = calloc(count, sizeof(*totals));
@@ -24,11 +66,6 @@ struct error *totals_by_class(const struct graph *graph, const struct tree *tree
 		free(counted_until);
 		return error_out_of_memory();
 	}
-	for (uint32_t node = 1; node < graph->first_stack_node; node++) {
-		struct amount *shallow = &totals[graph->classes.items[node]].shallow;
-		shallow->count++;
-		shallow->size += graph_size(graph, node);
-	}
 	for (uint32_t place = 1; place < tree->count; place++) {
 		uint32_t class = graph->classes.items[tree->nodes[place]];
 		if (place < counted_until[class])
@@ -37,6 +74,7 @@ struct error *totals_by_class(const struct graph *graph, const struct tree *tree
 		totals[class].retained += tree_retained(tree, place);
 	}
 	free(counted_until);
+	TRY(add_shallow_sizes(graph, tree, ret, ret_strengths));
 	for (uint32_t class = 0; class < count; class ++) {
 		totals[class].class = class;
 		if (totals[class].shallow.count)
@@ -44,23 +82,6 @@ struct error *totals_by_class(const struct graph *graph, const struct tree *tree
 	}
 	class_totals_sort(ret);
 	return NULL;
-}
-
-struct error *totals_by_strength(const struct graph *graph, const struct tree *tree,
-				 struct amount ret[static STRENGTH_COUNT])
-{
-	struct reach reach;
-	struct error *error = reach_init(&reach, graph);
-	for (uint32_t node = 1; !error && node < graph_node_count(graph); node++)
-		reach_set(&reach, node, tree->places[node] ? STRONG : UNREACHABLE);
-	if (!error)
-		error = reach_follow_referents(&reach);
-	for (uint32_t node = 1; !error && node < graph->first_stack_node; node++) {
-		ret[reach_of(&reach, node)].count++;
-		ret[reach_of(&reach, node)].size += graph_size(graph, node);
-	}
-	reach_deinit(&reach);
-	return error;
 }
 
 struct error *totals_by_root(const struct graph *graph, const struct tree *tree,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/passes/dominators.h"
+#include "analysis/passes/reach.h"
 
 struct amount {
 	uint64_t count, size;
@@ -10,18 +11,22 @@ struct amount {
 struct class_total {
 	uint32_t class;
 	struct amount shallow;
-	uint64_t retained; // by the instances that no other of them dominates
+	uint64_t retained;	// by the instances that no other of them dominates
+	uint64_t not_strong;	// of the shallow size
+	enum strength weakness; // of most of that
 };
 
 typedef VECTOR(struct class_total) class_totals;
 
-// The classes with instances, by shallow size. The caller frees `ret`.
-MUST_CHECK struct error *totals_by_class(const struct graph *graph, const struct tree *tree,
-					 class_totals *ret);
-void class_totals_sort(class_totals *totals);
+struct strengths {
+	struct amount amounts[STRENGTH_COUNT];
+	sized_nodes soft_references, finalizers; // with what each holds
+};
 
-MUST_CHECK struct error *totals_by_strength(const struct graph *graph, const struct tree *tree,
-					    struct amount ret[static STRENGTH_COUNT]);
+// The classes with instances, by shallow size. The caller frees all lists.
+MUST_CHECK struct error *totals_by_class(const struct graph *graph, const struct tree *tree,
+					 class_totals *ret, struct strengths *ret_strengths);
+void class_totals_sort(class_totals *totals);
 
 // How many roots there are, and what their objects retain. An object counts for its first kind.
 MUST_CHECK struct error *totals_by_root(const struct graph *graph, const struct tree *tree,

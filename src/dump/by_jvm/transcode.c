@@ -4,11 +4,13 @@
 
 #include "dump/redact/redact_file.h"
 #include "gzip/member.h"
+#include "hprof/facts.h"
 
 struct copy {
 	struct task *task;
 	struct input file;
 	uint64_t size;
+	bool takes_notes;
 	VECTOR(struct hprof_cursor) starts; // for each block, the item in which it starts
 	struct file_redaction redaction;
 };
@@ -33,6 +35,7 @@ static void survey(struct copy *copy, struct hprof_reader *reader)
 		if (item.in_segment)
 			count_item(copy->task->summary, &item);
 	}
+	hprof_expect(reader, !reader->has_tail, "other bytes follow its end");
 	if (!copy->task->summary->classes)
 		hprof_fail(reader, error_create(EXIT_FAILED, NULL, "it is truncated"));
 }
@@ -41,8 +44,13 @@ static struct error *produce(void *context, unsigned worker, uint64_t job, struc
 {
 	(void)worker;
 	struct copy *copy = context;
-	struct address_range part = { job * GZIP_BLOCK_SIZE,
-				      min_u64((job + 1) * GZIP_BLOCK_SIZE, copy->size) };
+	// The header is a job of its own, so that our note can follow it.
+	bool is_header = !job;
+	job -= !is_header;
+	struct address_range part = {
+		is_header ? 0 : max_u64(job * GZIP_BLOCK_SIZE, HPROF_HEADER_SIZE),
+		is_header ? HPROF_HEADER_SIZE : min_u64((job + 1) * GZIP_BLOCK_SIZE, copy->size)
+	};
 	size_t size = part.end - part.start;
 	uint8_t *bytes = buffer_extend(&to->bytes, size);
 	if (!bytes)
@@ -52,8 +60,10 @@ static struct error *produce(void *context, unsigned worker, uint64_t job, struc
 	if (count != size)
 		return error_create(EXIT_FAILED, "try again",
 				    "the JVM's own dump cannot be read to its end");
-	if (!copy->task->options->redact)
-		return NULL;
+	if (is_header && copy->takes_notes)
+		facts_put(&to->bytes, &copy->task->facts);
+	if (is_header || !copy->task->options->redact)
+		return buffer_check(&to->bytes);
 	struct hprof_reader reader;
 	hprof_reader_init(&reader, copy->file);
 	reader.at = copy->starts.items[job];
@@ -66,6 +76,7 @@ static struct error *check_and_write(struct copy *copy)
 	struct task *task = copy->task;
 	struct hprof_reader reader;
 	hprof_reader_init(&reader, copy->file);
+	copy->takes_notes = reader.id_size == 8;
 	if (task->options->redact)
 		file_redaction_prepare(&copy->redaction, &reader, &task->cancel);
 	survey(copy, &reader);
@@ -74,7 +85,7 @@ static struct error *check_and_write(struct copy *copy)
 		return task_write(task,
 				  &(struct gzip_source){ .produce = produce,
 							 .context = copy,
-							 .job_count = copy->starts.count },
+							 .job_count = copy->starts.count + 1 },
 				  &task->output, &task->cancel);
 	error = error_with_context(error, "the JVM's own dump is not whole");
 	if (error != error_out_of_memory()) {

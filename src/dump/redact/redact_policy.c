@@ -3,7 +3,8 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-// A holder that ends in a slash stands for a package and those below it.
+// A holder that ends in a slash stands for a package and those below it. One that starts with a
+// star may have been shaded into another package.
 static const struct rule {
 	const char *holder, *fields[8];
 } kept_fields[] = {
@@ -13,18 +14,29 @@ static const struct rule {
 	{ "java/lang/Thread$FieldHolder", { "priority", "daemon", "threadStatus" } },
 	{ "java/lang/ThreadGroup", { "nthreads", "ngroups", "nweaks" } },
 	{ "java/lang/ThreadLocal$ThreadLocalMap", { "size" } },
-	{ "java/nio/Buffer", { "capacity" } },
+	{ "java/nio/Buffer", { "capacity", "address" } },
+	{ "*io/netty/buffer/PoolChunk", { "freeBytes" } },
+	{ "*io/netty/buffer/PooledByteBuf", { "maxLength" } },
+	{ "jdk/internal/loader/URLClassPath", { "closed" } },
+	{ "sun/misc/URLClassPath", { "closed" } },
 	{ "java/util/", { "size", "count", "elementCount", "baseCount", "head", "tail" } },
 	{ "java/util/concurrent/ArrayBlockingQueue", { "takeIndex", "putIndex" } },
 	{ "java/util/concurrent/ConcurrentHashMap$CounterCell", { "value" } },
 };
 
+static bool applies_to(const struct rule *rule, const char *holder)
+{
+	if (*rule->holder == '*')
+		return text_ends_with(holder, rule->holder + 1);
+	return text_ends_with(rule->holder, "/") ? text_starts_with(holder, rule->holder)
+						 : strcmp(holder, rule->holder) == 0;
+}
+
 bool redact_keeps_field(const char *holder, const char *field)
 {
 	for (const struct rule *rule = kept_fields; rule < kept_fields + COUNT_OF(kept_fields);
 	     rule++) {
-		if (text_ends_with(rule->holder, "/") ? !text_starts_with(holder, rule->holder)
-						      : strcmp(holder, rule->holder) != 0)
+		if (!applies_to(rule, holder))
 			continue;
 		for (const char *const *name = rule->fields; *name; name++)
 			if (strcmp(*name, field) == 0)

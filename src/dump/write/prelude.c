@@ -3,6 +3,7 @@
 #include "dump/write/allocation_traces.h"
 #include "dump/write/sizes.h"
 #include "hotspot/roots/roots.h"
+#include "hprof/facts.h"
 #include "hprof/write.h"
 
 // Readers want each thing defined before its use, and nothing but segments once those begin.
@@ -182,6 +183,7 @@ static struct error *build(struct builder *builder, uint64_t time)
 	uint64_t id = 0;
 	VECTOR_FOR_EACH (name, &image->classes.names.all)
 		hprof_put_string(to, ++id, name->text, name->length);
+	facts_put(to, &image->facts);
 	TRY(sizes_put(image, builder->marks, to));
 	VECTOR_FOR_EACH (class, &image->classes.all)
 		if (marks_has(builder->marks, class->mirror))

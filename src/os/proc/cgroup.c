@@ -210,6 +210,13 @@ bool cgroup_spare_tasks(const struct process *process, uint64_t *ret)
 	return least_of(process, "pids", spare_tasks, ret);
 }
 
+uint64_t cgroup_memory_limit(const struct process *process)
+{
+	uint64_t limit;
+	least_of(process, "memory", memory_limit, &limit);
+	return limit;
+}
+
 uint64_t cgroup_cpu_quota(const struct process *process)
 {
 	uint64_t quota;

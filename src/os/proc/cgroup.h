@@ -26,6 +26,9 @@ MUST_CHECK bool cgroup_memory_spare(const struct cgroup_memory *memory, uint64_t
 bool cgroup_memory_is_shared(const struct cgroup_memory *memory);
 void cgroup_memory_close(struct cgroup_memory *memory);
 
+// CGROUP_UNLIMITED if none can be seen.
+uint64_t cgroup_memory_limit(const struct process *process);
+
 // Its quota of CPU time in whole CPUs, rounded up; CGROUP_UNLIMITED if none can be seen.
 uint64_t cgroup_cpu_quota(const struct process *process);
 

@@ -1,0 +1,109 @@
+#include "analysis/graph/collections.h"
+
+#include "base/text.h"
+
+#define MAX_WRAPPERS 8
+
+static enum role role_of(const struct heap_class *class, const char *name)
+{
+	static const char *const parts[] = { "Node", "Entry", "TreeBin", "Segment" };
+	if (class->shape == SHAPE_ARRAY)
+		return class->element_type == TYPE_REFERENCE ? ROLE_PART : ROLE_PLAIN;
+	if (!text_starts_with(name, "java/util/") &&
+	    !text_starts_with(name, "java/lang/ThreadLocal$ThreadLocalMap"))
+		return ROLE_PLAIN;
+	const char *inner = strrchr(name, '$');
+	for (size_t i = 0; inner && i < COUNT_OF(parts); i++)
+		if (strstr(inner, parts[i]))
+			return ROLE_PART;
+	return ROLE_CONTAINER;
+}
+
+void collections_set_roles(struct graph *graph)
+{
+	VECTOR_FOR_EACH (class, &graph->catalog.classes)
+		class->role = role_of(class, catalog_text(&graph->catalog, class->name));
+}
+
+static uint64_t count_elements(const struct graph *graph, uint32_t array)
+{
+	uint64_t count = 0;
+	for (uint32_t edge = graph_edges_begin(graph, array); edge < graph_edges_end(graph, array);
+	     edge++)
+		count += graph->edges.items[edge] != 0;
+	return count;
+}
+
+static uint64_t count_linked_items(const struct graph *graph, uint32_t link)
+{
+	uint64_t count = 0;
+	for (uint32_t steps = 0; link && steps < graph_node_count(graph); steps++) {
+		uint32_t next = graph_field(graph, link, "next");
+		count += graph_field(graph, link, "item") != 0;
+		link = next == link ? 0 : next;
+	}
+	return count;
+}
+
+// Under contention, ConcurrentHashMap counts in cells. Some of the terms may be negative.
+static uint64_t sum_cells(struct rereading *rereading, uint32_t cells)
+{
+	const struct graph *graph = rereading->graph;
+	uint64_t sum = 0, value;
+	uint32_t first = graph_edges_begin(graph, cells);
+	for (uint32_t edge = first;
+	     cells && edge < min_u64(graph_edges_end(graph, cells), first + 256ULL); edge++)
+		if (reread_number(rereading, graph->edges.items[edge], "value", &value))
+			sum += value;
+	return sum;
+}
+
+static bool own_size(struct rereading *rereading, uint32_t node, uint64_t *ret)
+{
+	const struct graph *graph = rereading->graph;
+	const char *name = graph_class_name(graph, node);
+	if (reread_number(rereading, node, "baseCount", ret)) {
+		*ret += sum_cells(rereading, graph_field(graph, node, "counterCells"));
+		return true;
+	}
+	if (reread_number(rereading, node, "size", ret) ||
+	    reread_number(rereading, node, "elementCount", ret) ||
+	    reread_number(rereading, node, "count", ret))
+		return true;
+	uint32_t array =
+		graph_field(graph, node, strstr(name, "CopyOnWrite") ? "array" : "elements");
+	uint32_t head = graph_field(graph, node, "head");
+	if (array)
+		*ret = count_elements(graph, array);
+	else if (head && strstr(name, "Linked"))
+		*ret = count_linked_items(graph, head);
+	return array || (head && strstr(name, "Linked"));
+}
+
+static bool is_collection(const struct graph *graph, uint32_t node)
+{
+	static const char *const kinds[] = { "List",	   "Map",	"Set",	 "Queue",
+					     "Deque",	   "Vector",	"Stack", "Hashtable",
+					     "Collection", "Properties" };
+	for (size_t i = 0;
+	     node && graph_class(graph, node)->role == ROLE_CONTAINER && i < COUNT_OF(kinds); i++)
+		if (text_ends_with(graph_class_name(graph, node), kinds[i]))
+			return true;
+	return false;
+}
+
+bool collection_size(struct rereading *rereading, uint32_t node, uint64_t *ret)
+{
+	// The fields in which a set or a wrapper has the collection that does its work.
+	static const char *const delegates[] = { "map", "m", "c", "al", "q" };
+	const struct graph *graph = rereading->graph;
+	for (unsigned depth = 0; depth < MAX_WRAPPERS && is_collection(graph, node); depth++) {
+		uint32_t inner = 0;
+		for (size_t i = 0; i < COUNT_OF(delegates) && !is_collection(graph, inner); i++)
+			inner = graph_field(graph, node, delegates[i]);
+		if (!is_collection(graph, inner))
+			return own_size(rereading, node, ret) && *ret <= INT32_MAX;
+		node = inner;
+	}
+	return false;
+}

@@ -1,0 +1,238 @@
+// Dijkstra's search, with a ring of buckets. A step costs what its holder does, so the first
+// arrival at a node is final.
+#include "analysis/passes/ways.h"
+
+#include "base/pages.h"
+
+#define BUCKETS 64
+#define HEAVIEST 40 // a weight, from which on an object costs 1
+
+struct search {
+	struct ways *ways;
+	u32_vector buckets[BUCKETS];
+	unsigned now;
+	uint64_t queued, done;
+};
+
+struct error *ways_init(struct ways *ways, const struct graph *graph, const struct tree *tree)
+{
+	uint32_t count = graph_node_count(graph);
+	*ways = (struct ways){ .graph = graph, .weights = tree ? calloc(count, 1) : NULL };
+	if (tree && !ways->weights)
+		return error_out_of_memory();
+	for (uint32_t place = 1; tree && place < tree->count; place++)
+		ways->weights[tree->nodes[place]] =
+			(uint8_t)(63 - __builtin_clzll(tree_retained(tree, place) | 1));
+	TRY(bitmap_init(&ways->wanted, count));
+	return bitmap_init(&ways->seen, count);
+}
+
+void ways_deinit(struct ways *ways)
+{
+	free(ways->weights);
+	free(ways->arrivals);
+	free(ways->shapes);
+	bitmap_deinit(&ways->wanted);
+	bitmap_deinit(&ways->seen);
+	VECTOR_FREE(&ways->pending);
+}
+
+void ways_want(struct ways *ways, uint32_t node)
+{
+	ways->wanted_left += node && bitmap_claim(&ways->wanted, node);
+}
+
+static unsigned cost_of(const struct ways *ways, uint32_t node)
+{
+	if (graph_class(ways->graph, node)->role != ROLE_PLAIN)
+		return 0;
+	return ways->weights ? 1 + (unsigned)subtract_or_zero(HEAVIEST, ways->weights[node]) : 1;
+}
+
+// False if it has been reached before. Locals are roots of a later rank, so no way enters a stack.
+static inline bool claim(struct ways *ways, uint32_t node, struct arrival arrival)
+{
+	if (!node || ways_reach(ways, node) || graph_is_stack(ways->graph, node))
+		return false;
+	bitmap_set_alone(&ways->seen, node);
+	ways->arrivals[node] = arrival;
+	ways->wanted_left -= bitmap_test(&ways->wanted, node);
+	return true;
+}
+
+static inline struct error *enqueue(struct search *search, uint32_t node)
+{
+	search->queued++;
+	return VECTOR_PUSH(&search->buckets[(search->now + cost_of(search->ways, node)) % BUCKETS],
+			   node);
+}
+
+static inline struct error *arrive(struct search *search, uint32_t node, struct arrival arrival)
+{
+	return claim(search->ways, node, arrival) ? enqueue(search, node) : NULL;
+}
+
+static struct error *leave(struct search *search, uint32_t node)
+{
+	const struct graph *graph = search->ways->graph;
+	uint32_t first = graph->first_edge.items[node];
+	TRY(graph_poll(graph, search->done++));
+	for (uint32_t edge = graph_edges_begin(graph, node); edge < graph_edges_end(graph, node);
+	     edge++)
+		TRY(arrive(search, graph->edges.items[edge],
+			   (struct arrival){ node, edge - first }));
+	return arrive(search, graph_class(graph, node)->edge, (struct arrival){ node, CLASS_SLOT });
+}
+
+static struct error *spread(struct search *search)
+{
+	for (; search->done < search->queued && search->ways->wanted_left; search->now++) {
+		u32_vector *bucket = &search->buckets[search->now % BUCKETS];
+		for (size_t i = 0; i < bucket->count && search->ways->wanted_left; i++)
+			TRY(leave(search, bucket->items[i]));
+		if (bucket->capacity > KIB)
+			VECTOR_FREE(bucket);
+		bucket->count = 0;
+	}
+	return NULL;
+}
+
+enum rank {
+	RANK_CLASS,
+	RANK_THREAD,
+	RANK_LOCAL,
+	RANK_JNI_GLOBAL,
+	RANK_OTHER,
+	RANK_COUNT
+};
+
+static enum rank rank_of(enum root_kind kind)
+{
+	if (kind <= ROOT_THREAD)
+		return kind == ROOT_THREAD ? RANK_THREAD : RANK_CLASS;
+	return kind == ROOT_JAVA_FRAME	 ? RANK_LOCAL
+	       : kind == ROOT_JNI_GLOBAL ? RANK_JNI_GLOBAL
+					 : RANK_OTHER;
+}
+
+// A static field of a class that is a root counts as a root itself.
+static struct error *start_at_statics(struct search *search, uint32_t node)
+{
+	const struct graph *graph = search->ways->graph;
+	const struct heap_class *class = graph_mirrored(graph, node);
+	for (uint32_t slot = 0; class && slot < class->links.count; slot++)
+		if (*catalog_text(&graph->catalog, class->links.items[slot].name) != '<')
+			TRY(arrive(search, graph->edges.items[graph->first_edge.items[node] + slot],
+				   (struct arrival){ node, slot }));
+	return NULL;
+}
+
+static struct error *start_at_roots(struct search *search, enum rank rank)
+{
+	struct ways *ways = search->ways;
+	const struct catalog *catalog = &ways->graph->catalog;
+	for (uint32_t i = 0; i < catalog->roots.count; i++) {
+		const struct heap_root *root = &catalog->roots.items[i];
+		// A thread is claimed at once, lest a way lead to it through its group.
+		if (root->kind == ROOT_THREAD && rank == RANK_CLASS)
+			claim(ways, root->node, (struct arrival){ 0, i });
+		else if (root->kind == ROOT_THREAD && rank == RANK_THREAD &&
+			 ways->arrivals[root->node].slot == i)
+			TRY(enqueue(search, root->node));
+		else if (rank_of(root->kind) == rank)
+			TRY(arrive(search, root->node, (struct arrival){ 0, i }));
+	}
+	VECTOR_FOR_EACH (root, &catalog->roots)
+		if (rank == RANK_CLASS && rank_of(root->kind) == rank)
+			TRY(start_at_statics(search, root->node));
+	return NULL;
+}
+
+static struct error *search_by_rank(struct search *search)
+{
+	for (enum rank rank = 0; rank < RANK_COUNT && search->ways->wanted_left; rank++) {
+		TRY(start_at_roots(search, rank));
+		TRY(spread(search));
+	}
+	return NULL;
+}
+
+struct error *ways_search(struct ways *ways)
+{
+	struct search search = { .ways = ways };
+	ways->arrivals = pages_allocate(graph_node_count(ways->graph), sizeof(*ways->arrivals));
+	struct error *error = ways->arrivals ? search_by_rank(&search) : error_out_of_memory();
+	for (size_t i = 0; i < BUCKETS; i++)
+		VECTOR_FREE(&search.buckets[i]);
+	return error;
+}
+
+bool step_tells_why(const struct graph *graph, uint32_t holder, uint32_t node)
+{
+	const struct heap_class *class = graph_class(graph, holder);
+	return graph_mirrored(graph, holder) ||
+	       (class->role == ROLE_PLAIN && class != graph_class(graph, node));
+}
+
+uint32_t slot_field(const struct graph *graph, uint32_t holder, uint32_t slot)
+{
+	const struct heap_class *class = graph_class(graph, holder),
+				*mirrored = graph_mirrored(graph, holder);
+	if (mirrored)
+		return slot < mirrored->links.count ? mirrored->links.items[slot].name : 0;
+	return class->shape == SHAPE_INSTANCE && slot < class->slots.count
+		       ? class->slots.items[slot].name
+		       : 0;
+}
+
+static uint32_t mix(uint32_t shape, uint32_t first, uint32_t second)
+{
+	uint32_t words[] = { shape, first, second };
+	uint64_t hash = hash_bytes((const uint8_t *)words, sizeof(words));
+	return (uint32_t)(hash ^ hash >> 32) | 1;
+}
+
+static uint32_t shape_of_root(const struct graph *graph, const struct heap_root *root)
+{
+	const struct heap_root *thread =
+		root->kind == ROOT_JAVA_FRAME ? graph_thread(graph, root->thread) : NULL;
+	const uint32_t *frames = NULL;
+	if (!thread || root->detail >= catalog_trace(&graph->catalog, thread->detail, &frames))
+		return mix(root->kind, 0, 0);
+	const struct heap_frame *frame = &graph->catalog.frames.items[frames[root->detail]];
+	return mix(root->kind, frame->class_name, frame->method);
+}
+
+static uint32_t shape_after_step(const struct ways *ways, uint32_t node)
+{
+	const struct graph *graph = ways->graph;
+	struct arrival arrival = ways->arrivals[node];
+	if (!arrival.holder)
+		return shape_of_root(graph, &graph->catalog.roots.items[arrival.slot]);
+	uint32_t before = ways->shapes[arrival.holder],
+		 field = slot_field(graph, arrival.holder, arrival.slot);
+	if (!step_tells_why(graph, arrival.holder, node))
+		return before;
+	// Generated classes differ in name, but lead to their loaders alike.
+	if (!field || *catalog_text(&graph->catalog, field) == '<')
+		return mix(before, 0, field);
+	const struct heap_class *mirrored = graph_mirrored(graph, arrival.holder);
+	return mix(before, (mirrored ? mirrored : graph_class(graph, arrival.holder))->name, field);
+}
+
+struct error *ways_shape(struct ways *ways, uint32_t node, uint32_t *ret)
+{
+	if (!ways->shapes)
+		ways->shapes = calloc(graph_node_count(ways->graph), sizeof(*ways->shapes));
+	if (!ways->shapes)
+		return error_out_of_memory();
+	for (uint32_t above = node; above && !ways->shapes[above];
+	     above = ways->arrivals[above].holder)
+		TRY(VECTOR_PUSH(&ways->pending, above));
+	while (ways->pending.count) {
+		uint32_t next = ways->pending.items[--ways->pending.count];
+		ways->shapes[next] = shape_after_step(ways, next);
+	}
+	*ret = ways->shapes[node];
+	return NULL;
+}

@@ -1,0 +1,46 @@
+// One way from the roots to each object, which is its owner's as far as a graph can tell. What a
+// static field leads to comes first, then threads' fields, then locals, then JNI and the VM. Among
+// those, the way through few and heavy objects wins, and steps inside collections are free.
+#pragma once
+
+#include "analysis/passes/dominators.h"
+#include "base/bitmap.h"
+
+// How the search came to a node. Without a holder, the slot is the index of a root.
+struct arrival {
+	uint32_t holder, slot;
+};
+
+struct ways {
+	const struct graph *graph;
+	uint8_t *weights; // by node, the logarithm of its retained size; or NULL
+	struct bitmap wanted, seen;
+	size_t wanted_left;
+	struct arrival *arrivals;
+	uint32_t *shapes; // by node; 0 until it is asked for
+	u32_vector pending;
+};
+
+// `tree` may be NULL, and may be freed afterwards. Call ways_deinit in any case.
+MUST_CHECK struct error *ways_init(struct ways *ways, const struct graph *graph,
+				   const struct tree *tree);
+void ways_deinit(struct ways *ways);
+
+// The search ends when it has come to all that is wanted. `node` may be 0.
+void ways_want(struct ways *ways, uint32_t node);
+MUST_CHECK struct error *ways_search(struct ways *ways);
+
+static inline bool ways_reach(const struct ways *ways, uint32_t node)
+{
+	return bitmap_test(&ways->seen, node);
+}
+
+// Where an object lies within a collection, list or tree says nothing of why it is kept.
+bool step_tells_why(const struct graph *graph, uint32_t holder, uint32_t node);
+
+// The field that a slot of `holder` is, as a name in the catalog; 0 for any other slot.
+uint32_t slot_field(const struct graph *graph, uint32_t holder, uint32_t slot);
+
+// A hash of the root and of the steps that tell why, for a node that was reached. It goes by
+// names, so that the copies of a class in leaked loaders fall together.
+MUST_CHECK struct error *ways_shape(struct ways *ways, uint32_t node, uint32_t *ret);

@@ -1,0 +1,276 @@
+#include "leaks/growth.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "leaks/ranking.h"
+#include "report/origin.h"
+
+#define LEAST_FOR_TREND 4
+#define COMMON_SHARE 0.8
+#define HALF_OF_95 0.98	   // in square roots of a Poisson count
+#define MOST_DEVIATION 2.5 // between the halves of a steady period
+
+struct member {
+	const struct survivor *survivor;
+	uint32_t leak, holder, shape;
+};
+
+// A stretch of a chain that lies inside collections.
+struct stretch {
+	uint32_t first, last;
+};
+
+struct grouping {
+	struct leaks *leaks;
+	struct ways *ways;
+	struct viewer viewer;
+	VECTOR(struct member) members;
+	struct index_map entering, leaving; // how many chains, by node
+};
+
+static size_t list_stretches(const struct graph *graph, const struct chain *chain,
+			     struct stretch ret[static MAX_CHAIN_STEPS + 1])
+{
+	size_t count = 0;
+	ret[0] = (struct stretch){ chain->root->node, chain->root->node };
+	for (const struct chain_step *step = chain->steps; step < chain->steps + chain->step_count;
+	     step++) {
+		if (step_tells_why(graph, step->holder, step->node))
+			ret[++count].first = step->node;
+		ret[count].last = step->node;
+	}
+	return count + 1;
+}
+
+static uint32_t count_at(const struct index_map *counts, uint32_t node)
+{
+	uint32_t count = 0;
+	index_map_get(counts, node, &count);
+	return count;
+}
+
+static struct error *count_chain(struct grouping *grouping, const struct chain *chain)
+{
+	struct stretch all[MAX_CHAIN_STEPS + 1];
+	for (size_t i = list_stretches(&grouping->leaks->graph, chain, all); i-- > 0;) {
+		TRY(index_map_put(&grouping->entering, all[i].first,
+				  count_at(&grouping->entering, all[i].first) + 1));
+		TRY(index_map_put(&grouping->leaving, all[i].last,
+				  count_at(&grouping->leaving, all[i].last) + 1));
+	}
+	return NULL;
+}
+
+// The collection in which the chains fan out most; or else the last one, or the object itself.
+static uint32_t find_holder(const struct grouping *grouping, const struct chain *chain)
+{
+	struct stretch all[MAX_CHAIN_STEPS + 1];
+	size_t count = list_stretches(&grouping->leaks->graph, chain, all);
+	uint32_t holder = all[count - 1].first;
+	double least = 1;
+	for (size_t i = 0; i < count; i++) {
+		double share = (double)count_at(&grouping->leaving, all[i].last) /
+			       count_at(&grouping->entering, all[i].first);
+		if (share < least || (least == 1 && all[i].first != all[i].last)) {
+			least = share;
+			holder = all[i].first;
+		}
+	}
+	return holder;
+}
+
+static int compare_members(const void *a, const void *b)
+{
+	const struct member *left = a, *right = b;
+	uint64_t keys[] = { (uint64_t)left->shape << 32 | left->leak,
+			    (uint64_t)right->shape << 32 | right->leak };
+	int order = compare_u64(&keys[0], &keys[1]);
+	return order ? order
+		     : (left->survivor > right->survivor) - (left->survivor < right->survivor);
+}
+
+static struct error *list_members(struct grouping *grouping)
+{
+	const struct leaks *leaks = grouping->leaks;
+	VECTOR_FOR_EACH (survivor, &leaks->survivors)
+		TRY(count_chain(grouping, survivor->chain));
+	VECTOR_FOR_EACH (leak, &leaks->ranking) {
+		for (size_t i = 0; i < leak->member_count; i++) {
+			struct member member = { .survivor = &leak->members[i],
+						 .leak = (uint32_t)(leak - leaks->ranking.items),
+						 .holder = find_holder(grouping,
+								       leak->members[i].chain) };
+			TRY(ways_shape(grouping->ways, member.holder, &member.shape));
+			TRY(VECTOR_PUSH(&grouping->members, member));
+		}
+	}
+	VECTOR_SORT(&grouping->members, compare_members);
+	return NULL;
+}
+
+// A sample's own size is certain. What else it stands for is as uncertain as a Poisson count.
+static struct estimate estimate_bytes(const struct leaks *leaks, const struct member *members,
+				      size_t count)
+{
+	double certain = 0, rest = 0, squares = 0;
+	for (size_t i = 0; i < count; i++) {
+		double weight = members[i].survivor->weight,
+		       size = fmin(
+			       (double)leaks->sampling.samples.items[members[i].survivor->sample]
+				       .size,
+			       weight);
+		certain += size;
+		rest += weight - size;
+		squares += (weight - size) * (weight - size);
+	}
+	double n = squares > 0 ? rest * rest / squares : 1;
+	return (struct estimate){ .value = certain + rest,
+				  .low = certain + rest / n * pow(sqrt(n) - HALF_OF_95, 2),
+				  .high = certain + rest / n * pow(sqrt(n + 1) + HALF_OF_95, 2) };
+}
+
+// What grows steadily has as much from the first half of the period as from the second. What one
+// half has beyond the other is turnover, or was filled once.
+static void find_trend(const struct leaks *leaks, const struct member *members,
+		       struct growth *growth)
+{
+	uint64_t duration = max_u64(leaks->sampling.duration, 1);
+	double bytes[2] = { 0 }, counts[2] = { 0 };
+	growth->youngest = UINT64_MAX;
+	for (size_t i = 0; i < growth->samples; i++) {
+		uint64_t age = survivor_age(leaks, members[i].survivor);
+		bytes[age > duration / 2] += members[i].survivor->weight;
+		counts[age > duration / 2]++;
+		growth->youngest = min_u64(growth->youngest, age);
+		growth->oldest = max_u64(growth->oldest, age);
+	}
+	bool is_steady = fabs(counts[0] - counts[1]) <= MOST_DEVIATION * sqrt(growth->samples);
+	double grown = !counts[0] || !counts[1] ? 0
+		       : is_steady		? bytes[0] + bytes[1]
+						: 2 * fmin(bytes[0], bytes[1]);
+	growth->bytes_per_minute = grown * 60 * SECOND / (double)duration;
+	growth->old_bytes = bytes[1];
+	growth->trend = grown > 0			    ? TREND_GROWING
+			: growth->samples < LEAST_FOR_TREND ? TREND_UNKNOWN
+			: counts[0]			    ? TREND_TURNOVER
+							    : TREND_STOPPED;
+}
+
+static bool has_frame(const struct sampling *sampling, uint32_t stack,
+		      const struct frame_view *wanted)
+{
+	const uint32_t *frames;
+	for (size_t i = sampling_stack(sampling, stack, &frames); i-- > 0;) {
+		const struct frame_view *frame = &sampling->frames.items[frames[i]].view;
+		if (frame->class == wanted->class && frame->method == wanted->method)
+			return true;
+	}
+	return false;
+}
+
+// The innermost method outside the JDK that nearly all was allocated in or below.
+static uint32_t find_caller(const struct sampling *sampling, const struct member *members,
+			    const struct growth *growth)
+{
+	const uint32_t *frames;
+	uint32_t depth = (uint32_t)sampling_stack(sampling, growth->stack, &frames);
+	for (uint32_t at = 0; at < depth; at++) {
+		const struct frame_view *frame = &sampling->frames.items[frames[at]].view;
+		double bytes = 0;
+		for (size_t i = 0; i < growth->samples && !is_of_jdk(frame->class); i++)
+			bytes += has_frame(sampling, members[i].survivor->stack, frame)
+					 ? members[i].survivor->weight
+					 : 0;
+		if (bytes >= COMMON_SHARE * growth->bytes.value)
+			return at;
+	}
+	return depth;
+}
+
+static int compare_parts(const void *a, const void *b)
+{
+	const struct growth_part *left = a, *right = b;
+	int order = (left->bytes < right->bytes) - (left->bytes > right->bytes);
+	return order ? order : (left->leak > right->leak) - (left->leak < right->leak);
+}
+
+static struct error *sum_up(const struct leaks *leaks, const struct member *members,
+			    struct growth *growth)
+{
+	for (size_t i = 0; i < growth->samples; i++) {
+		if (!i || members[i].leak != members[i - 1].leak)
+			TRY(VECTOR_PUSH(&growth->parts,
+					(struct growth_part){ .leak = members[i].leak }));
+		growth->parts.items[growth->parts.count - 1].bytes += members[i].survivor->weight;
+	}
+	VECTOR_SORT(&growth->parts, compare_parts);
+	growth->bytes = estimate_bytes(leaks, members, growth->samples);
+	growth->stack = leaks->ranking.items[growth->parts.items->leak].stack;
+	growth->caller = find_caller(&leaks->sampling, members, growth);
+	find_trend(leaks, members, growth);
+	return NULL;
+}
+
+// A slow leak may have a sample in one half only, but still has older objects than turnover has.
+static int compare_growths(const void *a, const void *b)
+{
+	const struct growth *left = a, *right = b;
+	double keys[2][3] = { { left->bytes_per_minute, left->old_bytes, left->bytes.value },
+			      { right->bytes_per_minute, right->old_bytes, right->bytes.value } };
+	for (size_t i = 0; i < COUNT_OF(keys[0]); i++)
+		if (keys[0][i] != keys[1][i])
+			return keys[0][i] < keys[1][i] ? 1 : -1;
+	return (left->holder > right->holder) - (left->holder < right->holder);
+}
+
+static struct error *group(struct grouping *grouping)
+{
+	struct leaks *leaks = grouping->leaks;
+	TRY(list_members(grouping));
+	for (size_t at = 0, end; at < grouping->members.count; at = end) {
+		const struct member *first = &grouping->members.items[at];
+		for (end = at; end < grouping->members.count &&
+			       grouping->members.items[end].shape == first->shape;)
+			end++;
+		TRY(VECTOR_PUSH(&leaks->growths,
+				(struct growth){ .holder = first->holder,
+						 .samples = (uint32_t)(end - at) }));
+		TRY(sum_up(leaks, first, &leaks->growths.items[leaks->growths.count - 1]));
+	}
+	VECTOR_SORT(&leaks->growths, compare_growths);
+	return NULL;
+}
+
+static void view_holders(struct grouping *grouping)
+{
+	struct viewer *viewer = &grouping->viewer;
+	struct growth *growths = grouping->leaks->growths.items;
+	size_t count = grouping->leaks->growths.count;
+	uint32_t *nodes = viewer_allocate(viewer, count, sizeof(*nodes));
+	struct chain *chains = viewer_allocate(viewer, count, sizeof(*chains));
+	for (size_t i = 0; nodes && i < count; i++)
+		nodes[i] = growths[i].holder;
+	if (nodes && chains)
+		viewer_check(viewer, chains_find(grouping->ways, nodes, count, chains));
+	for (size_t i = 0; chains && i < count; i++) {
+		growths[i].chain = viewer_allocate(viewer, 1, sizeof(*growths[i].chain));
+		if (growths[i].chain)
+			view_chain(viewer, &chains[i], growths[i].chain);
+	}
+	free(nodes);
+	free(chains);
+}
+
+struct error *growth_rank(struct leaks *leaks, struct ways *ways)
+{
+	struct grouping grouping = { .leaks = leaks,
+				     .ways = ways,
+				     .viewer = { .graph = &leaks->graph, .texts = &leaks->texts } };
+	if (viewer_check(&grouping.viewer, group(&grouping)))
+		view_holders(&grouping);
+	VECTOR_FREE(&grouping.members);
+	index_map_deinit(&grouping.entering);
+	index_map_deinit(&grouping.leaving);
+	return viewer_finish(&grouping.viewer);
+}

@@ -1,0 +1,124 @@
+#include "report/diagnosis.h"
+
+#include "analysis/passes/holders.h"
+#include "base/text.h"
+#include "model/roots.h"
+
+#define TELLING_FRAMES 8
+
+static const struct cause_kind *const kinds[CAUSE_KIND_COUNT] = {
+	&LOADERS_CAUSE,		&BUFFERS_CAUSE, &THREADS_CAUSE,	 &FINALIZERS_CAUSE,
+	&SOFT_REFERENCES_CAUSE, &BACKLOG_CAUSE, &HUMONGOUS_CAUSE
+};
+
+// The JDK dumps itself for the heap and for Metaspace, and does not note which.
+static struct failure find_failure(const struct jvm_facts *facts,
+				   const struct threads_view *threads)
+{
+	if (facts->failed && *facts->message)
+		return (struct failure){ .happened = true,
+					 .kind_is_known = true,
+					 .kind = facts->kind };
+	const struct thread_view *thread = threads_failed(threads);
+	for (size_t i = 0; thread && i < min_u64(thread->frame_count, TELLING_FRAMES); i++)
+		if (text_starts_with(thread->frames[i].method, "defineClass") &&
+		    thread->frames[i].line == LINE_NATIVE)
+			return (struct failure){ .happened = true,
+						 .kind_is_known = true,
+						 .kind_is_inferred = true,
+						 .kind = OOM_METASPACE };
+	return (struct failure){ .happened = facts->failed || thread };
+}
+
+static bool comes_before(const struct cause *cause, const struct cause *other)
+{
+	return cause->explains != other->explains ? cause->explains
+						  : cause->heap_size > other->heap_size;
+}
+
+void diagnosis_examine(struct inquiry *inquiry, const struct threads_view *threads,
+		       struct ways *ways, struct diagnosis *ret)
+{
+	*ret = (struct diagnosis){ .facts = inquiry->graph->catalog.facts };
+	for (enum strength strength = 0; strength < UNREACHABLE; strength++)
+		ret->live_size += inquiry->strengths->amounts[strength].size;
+	inquiry->failure = ret->failure = find_failure(&ret->facts, threads);
+	inquiry->facts = &ret->facts;
+	inquiry->live_size = ret->live_size;
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		struct cause *cause = viewer_allocate(inquiry->viewer, 1, kinds[i]->size);
+		if (!cause || !kinds[i]->examine(inquiry, cause)) {
+			free(cause);
+			continue;
+		}
+		cause->kind = kinds[i];
+		size_t at = ret->count++;
+		for (; at > 0 && comes_before(cause, ret->causes[at - 1]); at--)
+			ret->causes[at] = ret->causes[at - 1];
+		ret->causes[at] = cause;
+	}
+	VECTOR_FOR_EACH (request, &inquiry->requests)
+		VECTOR_FOR_EACH (member, &request->members)
+			if (inquiry->tree->places[member->node])
+				ways_want(ways, member->node);
+}
+
+static void answer(struct viewer *viewer, struct ways *ways, const struct holder_request *request)
+{
+	holder_vector holders = { 0 };
+	uint32_t nodes[SHOWN_HOLDERS];
+	struct chain chains[SHOWN_HOLDERS];
+	viewer_check(viewer, holders_find(ways, &request->members, &holders));
+	size_t count = min_u64(holders.count, SHOWN_HOLDERS);
+	for (size_t i = 0; i < count; i++)
+		nodes[i] = holders.items[i].node;
+	request->to->total = holders.count;
+	viewer_check(viewer, chains_find(ways, nodes, count, chains));
+	for (size_t i = 0; i < count && !viewer->error; i++) {
+		struct holder_view *view = &request->to->shown[request->to->count++];
+		view->count = holders.items[i].count;
+		view->size = holders.items[i].size;
+		view_chain(viewer, &chains[i], &view->chain);
+		// Many are held by their collection, and not by the wrapper that each has.
+		const char *owner = view->count > 1 ? view_owner(viewer, &chains[i], true) : NULL;
+		view->chain.owner = owner ? owner : view->chain.owner;
+	}
+	VECTOR_FREE(&holders);
+}
+
+void diagnosis_find_holders(struct inquiry *inquiry, struct ways *ways)
+{
+	VECTOR_FOR_EACH (request, &inquiry->requests) {
+		if (!inquiry->viewer->error)
+			answer(inquiry->viewer, ways, request);
+		VECTOR_FREE(&request->members);
+	}
+	VECTOR_FREE(&inquiry->requests);
+}
+
+void diagnosis_deinit(struct diagnosis *diagnosis)
+{
+	while (diagnosis->count)
+		free(diagnosis->causes[--diagnosis->count]);
+}
+
+uint64_t diagnosis_occupied(const struct diagnosis *diagnosis)
+{
+	uint64_t size = diagnosis->live_size;
+	for (size_t i = 0; i < diagnosis->count; i++)
+		size += diagnosis->causes[i]->wasted_size;
+	return size;
+}
+
+// The old generation of Serial and Parallel is two thirds of the heap.
+bool diagnosis_heap_has_room(const struct diagnosis *diagnosis)
+{
+	return diagnosis_occupied(diagnosis) < diagnosis->facts.figures[HEAP_LIMIT] / 5 * 3;
+}
+
+bool diagnosis_clears_heap(const struct diagnosis *diagnosis)
+{
+	const struct failure *failure = &diagnosis->failure;
+	return failure->kind_is_known && !failure->kind_is_inferred && failure->kind != OOM_HEAP &&
+	       diagnosis_heap_has_room(diagnosis);
+}

@@ -1,0 +1,31 @@
+// What ran out, and the causes that the heap shows.
+#pragma once
+
+#include "report/causes/cause.h"
+
+#define CAUSE_KIND_COUNT 7
+
+struct diagnosis {
+	struct jvm_facts facts;
+	struct failure failure;
+	uint64_t live_size;
+	size_t count;
+	struct cause *causes[CAUSE_KIND_COUNT]; // what explains the error, then by size
+};
+
+// The first half, which needs the tree. `inquiry` has its viewer, graph, tree and strengths.
+void diagnosis_examine(struct inquiry *inquiry, const struct threads_view *threads,
+		       struct ways *ways, struct diagnosis *ret);
+
+// The second half, after the search for ways. It frees the requests.
+void diagnosis_find_holders(struct inquiry *inquiry, struct ways *ways);
+void diagnosis_deinit(struct diagnosis *diagnosis);
+
+// The objects that are alive, and what their regions waste.
+uint64_t diagnosis_occupied(const struct diagnosis *diagnosis);
+
+// Whether the heap's limit is known, and was far from reached.
+bool diagnosis_heap_has_room(const struct diagnosis *diagnosis);
+
+// Whether something else ran out while the heap had room, so that what fills it is harmless.
+bool diagnosis_clears_heap(const struct diagnosis *diagnosis);

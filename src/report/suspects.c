@@ -1,0 +1,87 @@
+#include "report/suspects.h"
+
+#define MOST_COMPARED 100 // so many can each have 1%
+#define LARGEST_VM_TABLE (16 * MIB)
+
+static bool has_other_roots(const struct graph *graph, const struct suspect *suspect,
+			    const struct heap_root *root)
+{
+	const struct heap_root *thread =
+		root->under_thread ? graph_thread(graph, root->thread) : NULL;
+	return suspect->top != root->node && (!thread || suspect->top != thread->node);
+}
+
+static bool is_of_vm(const struct suspect_view *view)
+{
+	const struct chain_view *chain = &view->chain;
+	bool is_table = chain->step_count ? strcmp(chain->steps[chain->step_count - 1].name,
+						   "<resolved_references>") == 0
+					  : chain->kind == ROOT_VM_INTERNAL;
+	return view->retained.size < LARGEST_VM_TABLE &&
+	       (is_table || strcmp(view->object.class, "java.lang.Class") == 0);
+}
+
+static void view_suspect(struct viewer *viewer, const struct suspect *suspect,
+			 const struct chain *chain, struct suspect_view *ret)
+{
+	*ret = (struct suspect_view){ .count = suspect->count,
+				      .retained = suspect->retained,
+				      .has_other_roots =
+					      has_other_roots(viewer->graph, suspect, chain->root),
+				      .like_count = 1,
+				      .like_size = suspect->retained.size };
+	if (suspect->count == 1)
+		ret->object = view_sized_object(viewer, suspect->node);
+	else
+		ret->object = (struct object_view){
+			.class =
+				view_class(viewer, graph_class(viewer->graph, suspect->node)->name),
+			.id = viewer->graph->ids.items[suspect->node]
+		};
+	for (size_t k = 0; k < SUSPECT_CONTENTS; k++)
+		ret->contents[k] = view_total(viewer, &suspect->contents[k]);
+	view_chain(viewer, chain, &ret->chain);
+	ret->is_of_vm = is_of_vm(ret);
+}
+
+// Texts are interned, so their addresses tell them apart.
+static void count_alike(struct viewer *viewer, struct ways *ways, const uint32_t *nodes,
+			suspect_views *views)
+{
+	uint32_t shapes[MOST_COMPARED];
+	for (size_t i = 0; i < min_u64(views->count, MOST_COMPARED) &&
+			   viewer_check(viewer, ways_shape(ways, nodes[i], &shapes[i]));
+	     i++) {
+		struct suspect_view *view = &views->items[i];
+		for (size_t k = 0; k < i && view->like_count && view->count == 1; k++) {
+			struct suspect_view *first = &views->items[k];
+			if (!first->like_count || first->count > 1 || shapes[k] != shapes[i] ||
+			    first->object.class != view->object.class ||
+			    first->retained.size > 2 * view->retained.size)
+				continue;
+			first->like_count++;
+			first->like_size += view->retained.size;
+			view->like_count = 0;
+		}
+	}
+}
+
+void view_suspects(struct viewer *viewer, struct ways *ways, const suspect_vector *suspects,
+		   suspect_views *ret)
+{
+	size_t count = suspects->count;
+	uint32_t *nodes = viewer_allocate(viewer, count, sizeof(*nodes));
+	struct chain *chains = viewer_allocate(viewer, count, sizeof(*chains));
+	ret->items = viewer_allocate(viewer, count, sizeof(*ret->items));
+	if (nodes && chains && ret->items) {
+		for (size_t i = 0; i < count; i++)
+			nodes[i] = suspects->items[i].node;
+		viewer_check(viewer, chains_find(ways, nodes, count, chains));
+		for (size_t i = 0; i < count && !viewer->error; i++)
+			view_suspect(viewer, &suspects->items[i], &chains[i],
+				     &ret->items[ret->count++]);
+		count_alike(viewer, ways, nodes, ret);
+	}
+	free(nodes);
+	free(chains);
+}
