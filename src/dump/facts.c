@@ -20,9 +20,9 @@ static uint64_t size_flag(const struct vm *vm, enum vm_entry flag)
 static uint64_t metaspace_used(const struct vm *vm)
 {
 	struct buffer counters = { 0 };
-	if (vm->entries.version)
-		perf_data_read_memory(&vm->memory, &vm->entries, &counters);
-	size_t at = perf_data_find(&counters, "sun.gc.metaspace.capacity");
+	bool is_read =
+		vm->entries.version && perf_data_read_memory(&vm->memory, &vm->entries, &counters);
+	size_t at = is_read ? perf_data_find(&counters, "sun.gc.metaspace.capacity") : 0;
 	bool is_there = counters.bytes && at && at + WORD <= counters.size;
 	uint64_t used = is_there ? load_u64(counters.bytes + at) : 0;
 	buffer_deinit(&counters);

@@ -246,6 +246,7 @@ static void read_record(struct hprof_reader *reader, uint64_t at, struct hprof_i
 		reader->at.dump_ended = tag == HPROF_HEAP_DUMP; // which has no end marker
 		item->end = at;
 	} else if (tag == HPROF_END) {
+		hprof_expect(reader, !length, "the record that ends it has a body");
 		reader->at.dump_ended = reader->at.offset >= reader->first_heap;
 	} else if (tag == HPROF_STRING &&
 		   hprof_expect(reader, length >= reader->id_size, "a string has no id")) {

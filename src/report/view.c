@@ -1,6 +1,5 @@
 #include "report/view.h"
 
-#include "analysis/graph/collections.h"
 #include "model/spelling.h"
 #include "report/origin.h"
 
@@ -83,7 +82,8 @@ struct object_view view_sized_object(struct viewer *viewer, uint32_t node)
 	    !index_map_get(&viewer->sizes, node, &known) &&
 	    viewer->sizes.count < MAX_SIZED_COLLECTIONS) {
 		uint64_t size;
-		if (collection_size(&(struct rereading){ .graph = viewer->graph }, node, &size))
+		viewer->sizing.rereading = (struct rereading){ .graph = viewer->graph };
+		if (collection_size(&viewer->sizing, node, &size))
 			known = (uint32_t)size + 2;
 		viewer_check(viewer, index_map_put(&viewer->sizes, node, known));
 	}

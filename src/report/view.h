@@ -1,8 +1,8 @@
 // Parts of a graph as people read them: plain values and texts that outlive the graph.
 #pragma once
 
+#include "analysis/graph/collections.h"
 #include "analysis/graph/texts.h"
-#include "analysis/graph/values.h"
 #include "analysis/passes/chains.h"
 #include "analysis/passes/totals.h"
 
@@ -58,6 +58,7 @@ struct viewer {
 	struct graph *graph;
 	struct names *texts;
 	text_requests requests;
+	struct sizing sizing;
 	struct index_map
 		sizes; // of the collections that were looked at, plus 2; 1 for other objects
 	struct error *error;

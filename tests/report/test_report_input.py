@@ -227,6 +227,7 @@ CORRUPTIONS = {
         w.pack("B@IIB", PRIMITIVE_ARRAY, NOWHERE, 1, 4, BYTE)),
     "instance-too-short": lambda w: w.encode(instance(w, node_class(w), 4, bytes(4))),
     "instance-of-no-class": lambda w: w.encode(instance(w, NOWHERE + 8, 4, bytes(4))),
+    "segment-turned-into-end": lambda w: with_bytes(w.encode(), len(w.prelude), bytes([END])),
     "own-superclass": own_superclass,
     "string-shorter-than-its-id": lambda w: w.encode().replace(
         w.prelude, w.prelude + record(STRING, b"abc")),

@@ -138,8 +138,10 @@ class Parser:
 
 def parse(data):
     """Takes the bytes of a dump, plain or gzip."""
-    # gzip.decompress would copy the rest of the data for each member.
-    file = Cursor(gzip.GzipFile(fileobj=io.BytesIO(data)).read() if data.startswith(b"\x1f\x8b") else data)
+    if data.startswith(b"\x1f\x8b"):
+        # gzip.decompress would copy the rest of the data for each member.
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read()
+    file = Cursor(data)
     magic, id_size, milliseconds = FILE_HEADER.unpack(file.take(FILE_HEADER.size))
     assert magic in (MAGIC, OLD_MAGIC) and id_size == 8, "not an HPROF file"
     parser = Parser(milliseconds)

@@ -25,24 +25,31 @@ void collections_set_roles(struct graph *graph)
 		class->role = role_of(class, catalog_text(&graph->catalog, class->name));
 }
 
-static uint64_t count_elements(const struct graph *graph, uint32_t array)
+// Collections that share their parts, or a list in a circle, could keep us counting for long.
+static bool may_count(struct sizing *sizing)
 {
-	uint64_t count = 0;
-	for (uint32_t edge = graph_edges_begin(graph, array); edge < graph_edges_end(graph, array);
-	     edge++)
-		count += graph->edges.items[edge] != 0;
-	return count;
+	const struct graph *graph = sizing->rereading.graph;
+	return sizing->steps++ < graph->edges.count;
 }
 
-static uint64_t count_linked_items(const struct graph *graph, uint32_t link)
+static bool count_elements(struct sizing *sizing, uint32_t array, uint64_t *ret)
 {
-	uint64_t count = 0;
-	for (uint32_t steps = 0; link && steps < graph_node_count(graph); steps++) {
+	const struct graph *graph = sizing->rereading.graph;
+	uint32_t edge = graph_edges_begin(graph, array);
+	for (*ret = 0; edge < graph_edges_end(graph, array) && may_count(sizing); edge++)
+		*ret += graph->edges.items[edge] != 0;
+	return edge >= graph_edges_end(graph, array);
+}
+
+static bool count_linked_items(struct sizing *sizing, uint32_t link, uint64_t *ret)
+{
+	const struct graph *graph = sizing->rereading.graph;
+	for (*ret = 0; link && may_count(sizing);) {
 		uint32_t next = graph_field(graph, link, "next");
-		count += graph_field(graph, link, "item") != 0;
+		*ret += graph_field(graph, link, "item") != 0;
 		link = next == link ? 0 : next;
 	}
-	return count;
+	return !link;
 }
 
 // Under contention, ConcurrentHashMap counts in cells. Some of the terms may be negative.
@@ -58,8 +65,9 @@ static uint64_t sum_cells(struct rereading *rereading, uint32_t cells)
 	return sum;
 }
 
-static bool own_size(struct rereading *rereading, uint32_t node, uint64_t *ret)
+static bool own_size(struct sizing *sizing, uint32_t node, uint64_t *ret)
 {
+	struct rereading *rereading = &sizing->rereading;
 	const struct graph *graph = rereading->graph;
 	const char *name = graph_class_name(graph, node);
 	if (reread_number(rereading, node, "baseCount", ret)) {
@@ -74,10 +82,8 @@ static bool own_size(struct rereading *rereading, uint32_t node, uint64_t *ret)
 		graph_field(graph, node, strstr(name, "CopyOnWrite") ? "array" : "elements");
 	uint32_t head = graph_field(graph, node, "head");
 	if (array)
-		*ret = count_elements(graph, array);
-	else if (head && strstr(name, "Linked"))
-		*ret = count_linked_items(graph, head);
-	return array || (head && strstr(name, "Linked"));
+		return count_elements(sizing, array, ret);
+	return head && strstr(name, "Linked") && count_linked_items(sizing, head, ret);
 }
 
 static bool is_collection(const struct graph *graph, uint32_t node)
@@ -92,17 +98,17 @@ static bool is_collection(const struct graph *graph, uint32_t node)
 	return false;
 }
 
-bool collection_size(struct rereading *rereading, uint32_t node, uint64_t *ret)
+bool collection_size(struct sizing *sizing, uint32_t node, uint64_t *ret)
 {
 	// The fields in which a set or a wrapper has the collection that does its work.
 	static const char *const delegates[] = { "map", "m", "c", "al", "q" };
-	const struct graph *graph = rereading->graph;
+	const struct graph *graph = sizing->rereading.graph;
 	for (unsigned depth = 0; depth < MAX_WRAPPERS && is_collection(graph, node); depth++) {
 		uint32_t inner = 0;
 		for (size_t i = 0; i < COUNT_OF(delegates) && !is_collection(graph, inner); i++)
 			inner = graph_field(graph, node, delegates[i]);
 		if (!is_collection(graph, inner))
-			return own_size(rereading, node, ret) && *ret <= INT32_MAX;
+			return own_size(sizing, node, ret) && *ret <= INT32_MAX;
 		node = inner;
 	}
 	return false;

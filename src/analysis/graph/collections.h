@@ -5,5 +5,11 @@
 
 void collections_set_roles(struct graph *graph);
 
+// Set `rereading.graph`, and zero the rest.
+struct sizing {
+	struct rereading rereading;
+	uint64_t steps; // all collections together get one for each edge of the graph
+};
+
 // The number of its elements. False if it is no collection that we know.
-bool collection_size(struct rereading *rereading, uint32_t node, uint64_t *ret);
+bool collection_size(struct sizing *sizing, uint32_t node, uint64_t *ret);
