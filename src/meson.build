@@ -1,6 +1,6 @@
 core_sources = []
 foreach folder : ['base', 'os', 'output', 'gzip', 'hprof', 'hotspot', 'hold', 'dump',
-                  'analysis', 'report', 'leaks', 'supervise', 'cli']
+                  'analysis', 'report', 'leaks', 'watch', 'supervise', 'cli']
   subdir(folder)
 endforeach
 

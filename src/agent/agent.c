@@ -1,4 +1,4 @@
-// The agent's entry points. It tells `heapdump run` of a JVM and of its first OutOfMemoryError,
+// The agent's entry points. It tells `heapdump run` of a JVM and of its OutOfMemoryErrors,
 // lets heapdump trace it under Yama, and samples for `heapdump leaks`. Whatever goes wrong, the JVM
 // starts and runs as without it.
 #include "agent/archiving.h"

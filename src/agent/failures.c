@@ -6,6 +6,7 @@
 #include "agent/system.h"
 
 #define SEARCHED_FRAMES 12
+#define MAX_REPORTS 100 // the JVM logs a line for each event
 
 typedef void *(*fill_function)(interface jni, void *throwable, int32_t unused);
 
@@ -16,12 +17,15 @@ static struct {
 	void (*on_start)(void);
 	void *_Atomic oom_class;
 	fill_function fill_in_stack_trace;
-	atomic_bool reporting, reported;
+	atomic_bool reporting;
+	atomic_uint reports;
 } agent;
 
-static void call_run(enum oom_kind kind, const char *description)
+static void call_run(enum oom_kind kind, const char *description, bool is_thrown)
 {
-	struct agent_message message = { .type = MESSAGE_FAILURE, .kind = kind };
+	struct agent_message message = { .type = MESSAGE_FAILURE,
+					 .kind = kind,
+					 .is_thrown = is_thrown };
 	message.stack_address = (uintptr_t)&message;
 	copy_text(message.text, sizeof(message.text), description);
 	int connection = system_connect(agent.socket);
@@ -30,21 +34,22 @@ static void call_run(enum oom_kind kind, const char *description)
 		own_dump_serve(connection);
 		system_await_close(connection);
 	}
-	// The JVM logs a line for each event, but an exit that we come to owe needs one.
-	if (!own_dump_may_owe_exit())
+	agent.reports = connection >= 0 ? agent.reports + 1 : MAX_REPORTS;
+	// An exit that we come to owe needs an event.
+	if (agent.reports >= MAX_REPORTS && !own_dump_may_owe_exit())
 		jvmti_set_event(agent.jvmti, EVENT_RESOURCE_EXHAUSTED, false);
 }
 
-static void report(enum oom_kind kind, const char *description)
+static void report(enum oom_kind kind, const char *description, bool is_thrown)
 {
 	if (!(agent.kinds >> kind & 1) && !own_dump_owes_exit())
 		return;
-	if (!atomic_exchange(&agent.reporting, true)) {
-		call_run(kind, description);
-		agent.reported = true;
+	if (agent.reports < MAX_REPORTS && !atomic_exchange(&agent.reporting, true)) {
+		call_run(kind, description, is_thrown);
+		agent.reporting = false;
 	}
 	// Other failing threads wait too, or they might end the JVM in mid-dump.
-	while (!agent.reported)
+	while (agent.reporting)
 		system_sleep_briefly();
 	if (own_dump_owes_exit())
 		own_dump_exit(description);
@@ -57,9 +62,9 @@ static void on_exhausted(interface jvmti, interface jni, int32_t flags, const vo
 	bool metaspace = description && (same_text(description, "Metaspace") ||
 					 same_text(description, "Compressed class space"));
 	if (flags & EXHAUSTED_THREADS)
-		report(OOM_THREADS, description);
+		report(OOM_THREADS, description, false);
 	else
-		report(metaspace ? OOM_METASPACE : OOM_HEAP, description);
+		report(metaspace ? OOM_METASPACE : OOM_HEAP, description, false);
 }
 
 // Frees `text`.
@@ -70,6 +75,7 @@ static bool consume_equal(char *text, const char *expected)
 	return equal;
 }
 
+// `class_signature` may be NULL for any.
 static bool is_method(void *method, const char *class_signature, const char *name)
 {
 	interface jvmti = agent.jvmti;
@@ -79,22 +85,46 @@ static bool is_method(void *method, const char *class_signature, const char *nam
 									 NULL) ||
 	    !consume_equal(text, name))
 		return false;
+	if (!class_signature)
+		return true;
 	return !jvmti_get(jvmti, JVMTI_GET_METHOD_CLASS, method, &class) &&
 	       !FUNCTION(jvmti, JVMTI_GET_CLASS_SIGNATURE, class_signature_function)(jvmti, class,
 										     &text, NULL) &&
 	       consume_equal(text, class_signature);
 }
 
-static bool is_reserving_direct_memory(void)
+static bool is_called_from(const char *class_signature, const char *name)
 {
 	struct jvmti_frame frames[SEARCHED_FRAMES];
 	int32_t count = 0;
 	FUNCTION(agent.jvmti, JVMTI_GET_STACK_TRACE, stack_trace_function)
 	(agent.jvmti, NULL, 0, SEARCHED_FRAMES, frames, &count);
 	for (int32_t i = 0; i < count; i++)
-		if (is_method(frames[i].method, "Ljava/nio/Bits;", "reserveMemory"))
+		if (is_method(frames[i].method, class_signature, name))
 			return true;
 	return false;
+}
+
+// A plain OutOfMemoryError that a program makes is a test's pretence, and one that is made in a
+// class's initialiser is kept for later.
+static void report_thrown(interface jni, void *error)
+{
+	void *class = FUNCTION(jni, JNI_GET_OBJECT_CLASS, object_function)(jni, error);
+	char *signature = NULL;
+	if (FUNCTION(jni, JNI_IS_SAME_OBJECT, comparison_function)(jni, class, agent.oom_class)) {
+		if (is_called_from("Ljava/nio/Bits;", "reserveMemory"))
+			report(OOM_DIRECT, "Cannot reserve direct buffer memory", true);
+	} else if (!is_called_from(NULL, "<clinit>") &&
+		   !FUNCTION(agent.jvmti, JVMTI_GET_CLASS_SIGNATURE,
+			     class_signature_function)(agent.jvmti, class, &signature, NULL)) {
+		char *name = signature + 1;
+		char *at = name;
+		for (; *at && *at != ';'; at++)
+			name = *at == '/' ? at + 1 : name;
+		*at = 0;
+		report(OOM_DIRECT, name, true);
+		jvmti_free(agent.jvmti, signature);
+	}
 }
 
 // Java code throws the error for direct buffers, so the VM reports nothing. But the constructor
@@ -105,8 +135,8 @@ static void *fill_in_stack_trace(interface jni, void *throwable, int32_t unused)
 	void *oom_class = agent.oom_class;
 	if (oom_class &&
 	    FUNCTION(jni, JNI_IS_INSTANCE_OF, comparison_function)(jni, throwable, oom_class) &&
-	    !agent.reported && is_reserving_direct_memory())
-		report(OOM_DIRECT, "Cannot reserve direct buffer memory");
+	    agent.reports < MAX_REPORTS)
+		report_thrown(jni, throwable);
 	return agent.fill_in_stack_trace(jni, throwable, unused);
 }
 

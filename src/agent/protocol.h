@@ -24,6 +24,7 @@ enum message_type {
 
 struct agent_message {
 	uint32_t type, kind;
+	uint32_t is_thrown;	    // by Java code, whose message is not made yet
 	int32_t pid;		    // in a hook: the JVM's, in its own namespace
 	uint64_t stack_address;	    // in the thread that failed
 	char text[AGENT_TEXT_SIZE]; // the main class, or the error

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/jvms.h"
 #include "cli/values.h"
 #include "os/proc/cgroup.h"
@@ -140,6 +141,7 @@ struct error *choose_dump(struct options *options, bool required)
 			     options->names.dump));
 	else if (required)
 		dump->path = dump->level ? DUMP_STEM ".hprof.gz" : DUMP_STEM ".hprof";
+	dump->total_pattern = dump->path;
 	return settle_name(dump, &options->json, DUMP_STEM, "json", options->names.json);
 }
 
@@ -187,4 +189,21 @@ struct error *choose_text(struct options *options, unsigned formats, const char 
 	TRY(choose_format(report, formats));
 	return settle_name(&options->dump, &report->path, stem,
 			   format_words[report->format].endings[0], options->names.report);
+}
+
+struct error *choose_many_dumps(struct options *options)
+{
+	const char *command = options->command->name;
+	TRY(choose_text(options, REPORT_FORMATS, NULL));
+	if (options->report.format == FORMAT_HTML)
+		return error_create(EXIT_USAGE, "run `heapdump report -o FILE.html` on each dump",
+				    "--format html does not go with %s", command);
+	TRY(choose_source(options, false));
+	TRY(choose_dump(options, true));
+	if (strcmp(options->dump.path, "-") == 0)
+		return error_create(
+			EXIT_USAGE, "name a file", "-o - does not go with %s: %s", command,
+			options->command->starts_command ? "standard output is the command's"
+							 : "it may take several dumps");
+	return NULL;
 }

@@ -19,3 +19,6 @@ MUST_CHECK struct error *choose_text(struct options *options, unsigned formats, 
 
 #define REPORT_FORMATS \
 	(1U << FORMAT_TEXT | 1U << FORMAT_JSON | 1U << FORMAT_MARKDOWN | 1U << FORMAT_HTML)
+
+// All of the above, for a command that takes any number of dumps.
+MUST_CHECK struct error *choose_many_dumps(struct options *options);

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "cli/choices.h"
+#include "cli/incidents.h"
 #include "cli/messages.h"
 #include "cli/reporting.h"
 #include "cli/signals.h"
@@ -19,20 +20,16 @@ enum {
 	BY_SIGNAL = 128
 };
 
-static void print_failure(const struct dump_summary *summary, bool quiet)
+static void announce(void *context, const struct dump_summary *summary)
 {
-	const struct vm_identity *jvm = &summary->jvm;
-	message_line("heapdump: JVM %d (%s, JDK %s) ran out of memory: %s", jvm->pid,
-		     *jvm->main_class ? jvm->main_class : "no main class",
-		     *jvm->release ? jvm->release : "unknown", summary_oom_message(summary));
-	if (summary->done) {
-		message_line("  file     %s", summary->file);
-		summary_print(summary, quiet);
-		return;
-	}
-	message_line("  no dump  %s", summary->cause);
-	if (*summary->remedy)
-		message_line("  remedy   %s", summary->remedy);
+	(void)context;
+	incident_announce(summary);
+}
+
+static bool report_at_once(void *context, const struct dump_summary *summary)
+{
+	signals_install();
+	return reporting_try_beside_jvm(context, summary);
 }
 
 static void print_gap(const struct error *gap)
@@ -67,7 +64,7 @@ static void conclude(const struct options *options, const struct run_result *res
 	if (result->hook_only_count)
 		print_hook_only(result);
 	VECTOR_FOR_EACH (failure, &result->failures)
-		print_failure(failure, options->quiet);
+		incident_print(options, failure);
 	if (result->unlisted_failures)
 		message_line("heapdump: %s more JVMs ran out of memory",
 			     phrase_count(result->unlisted_failures).text);
@@ -85,7 +82,9 @@ static void conclude(const struct options *options, const struct run_result *res
 	error_free(error);
 	fflush(stdout);
 	VECTOR_FOR_EACH (failure, &result->failures) {
-		if (!options->report.wanted || !failure->done)
+		// The JVM may have left too little memory for it at the time.
+		if (!options->report.wanted || !failure->done ||
+		    result->were_reported.items[failure - result->failures.items])
 			continue;
 		signals_install();
 		reporting_follow_dump(options, failure, 0);
@@ -99,12 +98,18 @@ static struct error *run(const struct options *options, int *exit_status)
 				      .command = options->words,
 				      .kinds = options->kinds,
 				      .max_dumps = options->max_dumps,
+				      .thresholds = options->thresholds,
+				      .kills = options->kills,
+				      .context = (void *)options,
+				      .announce = announce,
+				      .report = options->report.wanted ? report_at_once : NULL,
 				      .on_gap = print_gap };
 	struct run_result result;
 	struct error *error = supervise(&wanted, &result);
 	if (!error)
 		conclude(options, &result);
 	VECTOR_FREE(&result.failures);
+	VECTOR_FREE(&result.were_reported);
 	TRY(error);
 	if (!result.start_errno && WIFSIGNALED(result.wait_status))
 		signals_die_of(WTERMSIG(result.wait_status));
@@ -114,15 +119,7 @@ static struct error *run(const struct options *options, int *exit_status)
 
 static struct error *settle(struct options *options)
 {
-	TRY(choose_text(options, REPORT_FORMATS, NULL));
-	if (options->report.format == FORMAT_HTML)
-		return error_create(EXIT_USAGE, "run `heapdump report -o FILE.html` on each dump",
-				    "--format html does not go with run");
-	TRY(choose_source(options, false));
-	TRY(choose_dump(options, true));
-	if (strcmp(options->dump.path, "-") == 0)
-		return error_create(EXIT_USAGE, "name a file",
-				    "-o - does not go with run: standard output is the command's");
+	TRY(choose_many_dumps(options));
 	if (!*options->words)
 		return error_create(EXIT_USAGE, "give one, as in `heapdump run -- mvn test`",
 				    "there is no command to run");
@@ -133,16 +130,18 @@ const struct command RUN_COMMAND = {
 	.name = "run",
 	.usage = "run [OPTIONS] -- COMMAND...",
 	.purpose = "Dump each JVM under COMMAND that runs out of memory.",
-	.details = "It lists those JVMs at the end, and exits as COMMAND did.",
+	.details = "It names each dump at once, lists them all at the end, and exits as COMMAND did.",
 	.flags = (const enum flag[]){ FLAG_OUTPUT, FLAG_LEVEL, FLAG_FORCE, FLAG_JOBS, FLAG_ALL, FLAG_REDACT,
-		FLAG_METHOD, FLAG_TIMEOUT, FLAG_MAX_SIZE, FLAG_JSON, FLAG_REPORT, FLAG_FORMAT, FLAG_TOP,
-		FLAG_ON, FLAG_MAX_DUMPS, FLAG_QUIET, FLAG_NONE },
+		FLAG_METHOD, FLAG_TIMEOUT, FLAG_MAX_SIZE, FLAG_MAX_TOTAL, FLAG_JSON, FLAG_REPORT, FLAG_STEP_SUMMARY,
+		FLAG_FORMAT, FLAG_TOP, FLAG_ON, FLAG_AT_HEAP, FLAG_AT_MEMORY, FLAG_KILL,
+		 FLAG_MAX_DUMPS, FLAG_QUIET, FLAG_NONE },
 	.help_of = {
 		[FLAG_OUTPUT] = "a file or a directory; %p is the pid and %t the time",
 		[FLAG_TIMEOUT] = "give up a dump after TIME, such as 30s or 5min",
 		[FLAG_FORMAT] = "of the reports: text, json or markdown",
 	},
 	.starts_command = true,
+	.creates_directories = true,
 	.settle = settle,
 	.run = run,
 };

@@ -1,7 +1,9 @@
 #include "cli/commands.h"
 
-const struct command *const COMMANDS[] = { &DUMP_COMMAND,   &RUN_COMMAND,   &CHECK_COMMAND,
-					   &REPORT_COMMAND, &LEAKS_COMMAND, NULL };
+const struct command *const COMMANDS[] = {
+	&DUMP_COMMAND,	&RUN_COMMAND, &WATCH_COMMAND, &CHECK_COMMAND, &REPORT_COMMAND,
+	&LEAKS_COMMAND, NULL
+};
 
 const struct command *command_named(const char *name)
 {

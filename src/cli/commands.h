@@ -10,9 +10,9 @@ struct command {
 	const char *details;	// may be NULL
 	const enum flag *flags; // ends with FLAG_NONE; all take --verbose, --help and --version
 	const char *help_of[FLAG_COUNT]; // where an option's usual help does not fit
-	bool starts_command; // its options end at the first other word; it creates missing
-			     // directories
-	bool prints_text;    // on standard output, unless the options send it elsewhere
+	bool starts_command;		 // its options end at the first other word
+	bool creates_directories;
+	bool prints_text; // on standard output, unless the options send it elsewhere
 
 	// Fills in the defaults, and refuses what makes no sense.
 	struct error *(*settle)(struct options *options);
@@ -21,7 +21,8 @@ struct command {
 	struct error *(*run)(const struct options *options, int *exit_status);
 };
 
-extern const struct command DUMP_COMMAND, RUN_COMMAND, CHECK_COMMAND, REPORT_COMMAND, LEAKS_COMMAND;
+extern const struct command DUMP_COMMAND, RUN_COMMAND, WATCH_COMMAND, CHECK_COMMAND, REPORT_COMMAND,
+	LEAKS_COMMAND;
 
 // Ends with NULL. The first is taken when none is named.
 extern const struct command *const COMMANDS[];

@@ -1,5 +1,7 @@
 #include "cli/flags.h"
 
+#include <ctype.h>
+
 #include "base/clock.h"
 #include "cli/values.h"
 
@@ -29,6 +31,17 @@ const struct flag_spelling FLAGS[FLAG_COUNT] = {
 			   "give up after TIME, such as 500ms, 30s, 5min or 1h" },
 	[FLAG_MAX_SIZE] = { 0, "max-size", "SIZE",
 			    "give up a dump larger than SIZE, such as 500M or 2G" },
+	[FLAG_MAX_TOTAL] = { 0, "max-total", "SIZE",
+			     "skip a dump if all files that match -o would pass SIZE" },
+	[FLAG_STEP_SUMMARY] = { 0, "step-summary", NULL,
+				"--report, and add it to GitHub Actions' step summary" },
+	[FLAG_AT_HEAP] = { 0, "at-heap", "LEVEL",
+			   "dump when so much heap stays in use after a\ncollection, such as 90% "
+			   "or 2G" },
+	[FLAG_AT_MEMORY] = { 0, "at-memory", "LEVEL",
+			     "dump when the cgroup cannot reclaim so much,\nor will soon reach its "
+			     "limit" },
+	[FLAG_KILL] = { 0, "kill", NULL, "end a JVM with SIGKILL after its error's dump" },
 	[FLAG_JSON] = { 0, "json", "FILE", "write the summary as JSON too" },
 	[FLAG_REPORT] = { 0, "report", NULL, "print a report on each dump" },
 	[FLAG_FORMAT] = { 0, "format", "NAME", "of the report: text, json, markdown or html" },
@@ -75,6 +88,25 @@ static struct error *add_glob(const char *glob, struct leaks_choice *leaks)
 	return NULL;
 }
 
+// A bare 90 or 0.9 is surely no size.
+static struct error *parse_threshold(const char *option, const char *text, struct threshold *ret)
+{
+	char *end;
+	double percent = strtod(text, &end);
+	*ret = (struct threshold){ 0 };
+	if (isdigit((unsigned char)*text) && strcmp(end + (*end == ' '), "%") == 0 && percent > 0 &&
+	    percent <= 100) {
+		ret->share = percent / 100;
+		return NULL;
+	}
+	struct error *error = parse_size(option, text, &ret->size);
+	if (!error && ret->size >= MIB)
+		return NULL;
+	error_free(error);
+	return error_create(EXIT_USAGE, "give a share such as 90%, or a size of 1M or more",
+			    "bad value for %s: '%s'", option, text);
+}
+
 struct error *flag_apply(enum flag flag, const char *value, struct options *options)
 {
 	struct dump_options *dump = &options->dump;
@@ -105,6 +137,18 @@ struct error *flag_apply(enum flag flag, const char *value, struct options *opti
 		return parse_duration("--timeout", value, &dump->timeout);
 	case FLAG_MAX_SIZE:
 		return parse_size("--max-size", value, &dump->max_size);
+	case FLAG_MAX_TOTAL:
+		return parse_size("--max-total", value, &dump->max_total);
+	case FLAG_AT_HEAP:
+		return parse_threshold("--at-heap", value, &options->thresholds.at[GAUGE_HEAP]);
+	case FLAG_AT_MEMORY:
+		return parse_threshold("--at-memory", value, &options->thresholds.at[GAUGE_MEMORY]);
+	case FLAG_KILL:
+		options->kills = true;
+		break;
+	case FLAG_STEP_SUMMARY:
+		options->report.wanted = options->report.to_step_summary = true;
+		break;
 	case FLAG_MAX_DUMPS:
 		return parse_number("--max-dumps", value, 0, 10000, &options->max_dumps);
 	case FLAG_ON:

@@ -8,7 +8,7 @@
 #define MOST_LISTED 20
 
 // Another user's process shows us only its name.
-static bool looks_like_jvm(pid_t pid)
+bool looks_like_jvm(pid_t pid)
 {
 	struct process process;
 	struct maps maps = { 0 };

@@ -5,9 +5,11 @@
 #include "dump/dump.h"
 #include "hprof/facts.h"
 #include "report/document.h"
+#include "watch/probe.h"
 
 struct report_choice {
-	bool wanted;		 // by --report
+	bool wanted; // by --report
+	bool to_step_summary;
 	const char *format_name; // may be NULL
 	enum format format;
 	size_t top;
@@ -30,14 +32,14 @@ struct options {
 	const char *json;
 	unsigned kinds;
 	uint64_t max_dumps;
+	struct thresholds thresholds;
+	bool kills;
 	struct report_choice report;
 	struct leaks_choice leaks;
 	struct {
 		char dump[PATH_MAX], report[PATH_MAX], json[PATH_MAX];
 	} names; // for the paths above that we have completed
 };
-
-// By enum oom_kind.
 
 // Whether a dump or its JSON summary goes to standard output.
 bool options_occupy_stdout(const struct options *options);

@@ -1,6 +1,7 @@
 #include "cli/reporting.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -76,13 +77,42 @@ struct analysis_room reporting_room(void)
 				       .class_cost = CLASS_COST };
 }
 
+static struct error *add_to_step_summary(const struct report *report)
+{
+	const char *path = getenv("GITHUB_STEP_SUMMARY");
+	if (!path || !*path)
+		return error_create(
+			EXIT_OUTPUT, NULL,
+			"there is no step summary, since GITHUB_STEP_SUMMARY is not set");
+	struct buffer text = { 0 };
+	struct error *error = report_render(report, FORMAT_MARKDOWN, &text);
+	int file =
+		error ? -1 : open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
+	if (!error && (file < 0 || write(file, text.bytes, text.size) != (ssize_t)text.size))
+		error = error_from_errno(EXIT_OUTPUT, errno, "cannot add to the step summary %s",
+					 path);
+	if (file >= 0)
+		close(file);
+	buffer_deinit(&text);
+	return error;
+}
+
+// Takes `error`, which may be NULL.
+static void warn_of(struct error *error)
+{
+	if (error)
+		message_line("heapdump: warning: %s", error->cause);
+	error_free(error);
+}
+
 static struct error *write_report(struct reporting *reporting, int dump, const char *source,
 				  unsigned part_count)
 {
 	const struct options *options = reporting->options;
 	enum format format = options->report.format;
 	struct report_options wanted = { .workers = options->dump.workers,
-					 .memory_limit = reporting_claim_memory(),
+					 .memory_limit = reporting_claim_memory() /
+							 (reporting->is_beside_jvm ? 2 : 1),
 					 .cancel = &reporting->cancel,
 					 .format = format,
 					 .top = options->report.top };
@@ -100,6 +130,8 @@ static struct error *write_report(struct reporting *reporting, int dump, const c
 		      : report_render(&report, format, &text);
 	if (!error)
 		error = reporting_emit(reporting, &text);
+	if (!error && options->report.to_step_summary)
+		warn_of(add_to_step_summary(&report));
 	if (!error && report.truncated)
 		error = error_with_context(graph_truncation(report.file_size),
 					   "the report on %s is partial", source);
@@ -145,4 +177,16 @@ void reporting_follow_dump(const struct options *options, const struct dump_summ
 		message_error(error);
 	error_free(error);
 	signals_deliver();
+}
+
+bool reporting_try_beside_jvm(const struct options *options, const struct dump_summary *summary)
+{
+	struct reporting reporting;
+	struct error *error = reporting_open(options, NULL, &reporting);
+	reporting.is_beside_jvm = true;
+	if (!error && !summary->streamed)
+		error = reporting_write_path(&reporting, summary->file);
+	reporting_close(&reporting);
+	error_discard(error);
+	return !error && !summary->streamed;
 }

@@ -9,6 +9,7 @@ struct reporting {
 	uint64_t started;
 	struct cancel cancel; // for signals and --timeout
 	bool to_file;
+	bool is_beside_jvm; // which may be growing, so we take only half of what is spare
 	struct output output;
 };
 
@@ -28,6 +29,9 @@ MUST_CHECK struct error *reporting_write_path(struct reporting *reporting, const
 // a copy of a dump that went to a pipe, or is 0.
 void reporting_follow_dump(const struct options *options, const struct dump_summary *summary,
 			   int spool);
+
+// The same while the JVM runs on. False if it fails, of which it says nothing.
+bool reporting_try_beside_jvm(const struct options *options, const struct dump_summary *summary);
 
 // What an analysis may take. Also offers us to the OOM killer, since a JVM may share the limit.
 uint64_t reporting_claim_memory(void);

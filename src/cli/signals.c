@@ -44,6 +44,11 @@ struct error *signals_check(const char *what)
 			    "interrupted (%s): there is no %s", strsignal(received), what);
 }
 
+bool signals_came(void)
+{
+	return received != 0;
+}
+
 bool signals_take_interrupt(void)
 {
 	bool came = received != 0;

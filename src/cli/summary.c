@@ -108,6 +108,36 @@ static void add_dump(struct json *json, const struct dump_summary *summary)
 	json_integer(json, "cut_arrays", summary->cut_arrays);
 }
 
+static void add_crossing(struct json *json, const struct crossing *crossing)
+{
+	if (!json_open_if(json, "threshold", crossing->happened))
+		return;
+	json_text(json, "kind", crossing->kind == GAUGE_HEAP ? "heap" : "memory");
+	json_integer(json, "used", crossing->level.used);
+	json_integer_or_null(json, "limit", crossing->level.limit);
+	json_boolean(json, "early", crossing->is_early);
+	json_close(json, '}');
+}
+
+static void add_ending(struct json *json, const struct ending *ending)
+{
+	static const char *const keys[] = { [ENDING_UNKNOWN] = "unknown",
+					    [ENDING_EXITED] = "exit",
+					    [ENDING_SIGNALLED] = "signal",
+					    [ENDING_OUT_OF_MEMORY] = "oom_kill" };
+	if (!json_open_if(json, "ended", ending->kind != ENDING_NONE))
+		return;
+	json_text(json, "by", keys[ending->kind]);
+	if (ending->number >= 0)
+		json_integer(json, "number", (uint64_t)ending->number);
+	else
+		json_text(json, "number", NULL);
+	json_integer_or_null(json, "heap_used", ending->heap_used);
+	json_integer_or_null(json, "resident", ending->resident);
+	json_integer_or_null(json, "limit", ending->limit);
+	json_close(json, '}');
+}
+
 static void add_jvm(struct json *json, const struct dump_summary *summary)
 {
 	enum method_choice method = summary->decision.method;
@@ -121,6 +151,8 @@ static void add_jvm(struct json *json, const struct dump_summary *summary)
 		json_text(json, "message", summary_oom_message(summary));
 		json_close(json, '}');
 	}
+	add_crossing(json, &summary->crossing);
+	add_ending(json, &summary->ending);
 	json_text(json, "method", method == METHOD_AUTO ? NULL : METHOD_NAMES[method]);
 	json_text(json, "reason", summary->decision.reason);
 	if (json_open_if(json, "dump", summary->done)) {
@@ -148,8 +180,8 @@ static struct error *blame_json(struct error *error)
 
 static struct error *make_directories(const struct options *options)
 {
-	return options->command->starts_command ? output_name_make_directories(options->json)
-						: NULL;
+	return options->command->creates_directories ? output_name_make_directories(options->json)
+						     : NULL;
 }
 
 struct error *summary_check_json(const struct options *options)

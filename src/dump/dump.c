@@ -60,6 +60,7 @@ static struct error *choose(struct task *task, const struct vm *vm, bool foretel
 		.needs = { .named = task->options->method != METHOD_AUTO,
 			   .foretells = foretells,
 			   .own_memory = task->budget.needed + likely_output_size(task),
+			   .must_stop_growth = task->options->crossing.is_urgent,
 			   .event = task->summary->event },
 	};
 	struct error *error = methods_choose(situation, &task->summary->decision, ret);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/workers.h"
 #include "dump/facts.h"
 #include "dump/mark/marking.h"
@@ -116,7 +117,7 @@ static struct error *stage_if_frozen(struct reading *reading)
 {
 	struct task *task = reading->task;
 	struct staging *staging = &reading->staging;
-	if (!halt_delays_application(&reading->hold.halt))
+	if (!halt_delays_application(&reading->hold.halt) || reading->hold.needs.must_stop_growth)
 		return NULL;
 	if (!staging_init(staging, records_staging_source(&reading->records),
 			  task->output.directory, reading->records.job_list.size,
@@ -178,6 +179,7 @@ static struct error *find_objects(struct reading *reading, const struct cancel *
 	TRY(image_open(vm, &reading->hold.memory, &reading->hold.halt.moment, &task->budget, cancel,
 		       image));
 	image->facts = task->facts;
+	image->error_is_thrown = task->summary->event.is_thrown;
 	image->facts.figures[DIRECT_USED] = facts_direct_memory(image);
 	image->redacted = is_redacted(task->options);
 	if (image->redacted)
@@ -223,6 +225,10 @@ static struct error *write_image(struct reading *reading)
 	reading->hold.method_failed |= error && error->status == EXIT_OUTPUT && reading->is_spooled;
 	TRY(error);
 	struct dump_summary *summary = task->summary;
+	if (summary->event.happened) {
+		summary->event.kind = reading->image.facts.kind;
+		TEXT_COPY(summary->event.message, reading->image.facts.message);
+	}
 	summary->objects = reading->marks.found.objects;
 	summary->classes = records->prelude.class_count;
 	summary->threads = records->prelude.thread_count;

@@ -16,6 +16,7 @@ struct image {
 	bool is_running; // so it changes, and what cannot be read is passed over
 	struct class_table classes;
 	struct jvm_facts facts;
+	bool error_is_thrown; // by Java code
 	bool redacted;
 	struct index_map kept_arrays;	   // which redaction spares
 	const struct tracked *tracked;	   // may be NULL

@@ -5,6 +5,7 @@
 
 #include "dump/tracked.h"
 #include "hold/halt/condition.h"
+#include "model/crossing.h"
 #include "model/method.h"
 #include "model/pauses.h"
 
@@ -45,8 +46,11 @@ struct dump_options {
 	int level;
 	unsigned workers;
 	enum method_choice method;
-	uint64_t timeout;	       // for the whole dump; 0 for none
-	uint64_t max_size;	       // of the file; 0 for none
+	uint64_t timeout;   // for the whole dump; 0 for none
+	uint64_t max_size;  // of the file; 0 for none
+	uint64_t max_total; // of all files that match `total_pattern`; 0 for none
+	const char *total_pattern;
+	struct crossing crossing;
 	struct analysis_room analysis; // zero if none follows
 	struct oom_event event;
 	struct tracked *tracked;    // may be NULL
@@ -67,6 +71,8 @@ struct decision {
 struct dump_summary {
 	struct vm_identity jvm;
 	struct oom_event event;
+	struct crossing crossing;
+	struct ending ending;
 	struct decision decision;
 
 	bool done;

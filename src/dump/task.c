@@ -17,7 +17,9 @@
 
 void task_init(struct task *task, const struct dump_options *options, struct dump_summary *summary)
 {
-	*summary = (struct dump_summary){ .jvm.pid = options->pid, .event = options->event };
+	*summary = (struct dump_summary){ .jvm.pid = options->pid,
+					  .event = options->event,
+					  .crossing = options->crossing };
 	*task = (struct task){ .options = options,
 			       .summary = summary,
 			       .cancel = { .poll = task_poll, .context = task },
@@ -104,6 +106,18 @@ void task_offer_turn(struct task *task)
 		turn_end(&task->turn);
 }
 
+// Whether the files of the pattern leave room for `size` more.
+static struct error *check_total(const struct task *task, uint64_t size, uint64_t *ret_room)
+{
+	const struct dump_options *options = task->options;
+	uint64_t taken = options->max_total
+				 ? output_name_total(options->total_pattern,
+						     options->replace ? task->summary->file : NULL)
+				 : 0;
+	*ret_room = subtract_or_zero(options->max_total, taken);
+	return options->max_total && size > *ret_room ? output_passes_total() : NULL;
+}
+
 static struct error *open_named(struct task *task)
 {
 	const struct dump_options *options = task->options;
@@ -113,7 +127,12 @@ static struct error *open_named(struct task *task)
 				       &expanded));
 	const char *path = expanded ? expanded : options->path;
 	TEXT_COPY(task->summary->file, path);
-	struct error *error = output_open(path, options->replace, &task->cancel, &task->output);
+	uint64_t room;
+	struct error *error = check_total(task, 1, &room);
+	if (!error)
+		error = output_open(path, options->replace, &task->cancel, &task->output);
+	if (!error && options->max_total && output_is_file(&task->output))
+		task->output.total_room = room;
 	free(expanded);
 	return error;
 }
@@ -160,6 +179,10 @@ struct error *task_close_output(struct task *task, struct error *error)
 {
 	if (!task->output_is_open)
 		return error;
+	// Another dump may have ended meanwhile.
+	uint64_t room;
+	if (!error && task->output.total_room)
+		error = check_total(task, task->output.size, &room);
 	if (!error)
 		error = output_commit(&task->output);
 	if (task->output.copy)

@@ -4,6 +4,7 @@
 #include "hotspot/vm/hook.h"
 
 struct hold_needs {
+	bool must_stop_growth;	// or the JVM would be killed before the dump has ended
 	bool named;		// by the user, so no other method follows
 	bool foretells;		// for `check`, which must do without what only a tracer learns
 	uint64_t own_memory;	// what the caller will use while it holds the image

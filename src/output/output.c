@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -19,6 +20,9 @@
 #define SHORT_OF_MEMORY (256 * MIB)
 #define DIRTY_SHARE 16 // of what is spare
 #define POLL_MILLISECONDS 25
+#define DISK_RESERVE (64 * MIB)
+#define ROOMY_DISK GIB // a smaller one may be meant for dumps alone
+#define DISK_CHECK_STEP (8 * MIB)
 
 static struct error *explain(const struct output *output, int errnum)
 {
@@ -65,6 +69,42 @@ struct error *output_lacks_memory(const struct output *output)
 			    "%s is on a file system in memory, and would take more than the %s "
 			    "that can be spared",
 			    output->path, phrase_size(output->memory_room).text);
+}
+
+struct error *output_passes_total(void)
+{
+	return error_create(
+		EXIT_OUTPUT, "move earlier dumps away, or raise --max-total",
+		"the dump was skipped, since the files that match -o would pass --max-total");
+}
+
+static uint64_t free_on_disk(int file)
+{
+	struct statvfs disk;
+	return is_regular(file) && fstatvfs(file, &disk) == 0 && disk.f_blocks
+		       ? (uint64_t)disk.f_bavail * disk.f_frsize
+		       : 0;
+}
+
+static void guard_disk(struct output *output)
+{
+	output->disk_checked_to = free_on_disk(output->file) > ROOMY_DISK ? 0 : UINT64_MAX;
+}
+
+// The JVM and its neighbours need some of the disk too.
+static struct error *check_disk(struct output *output, size_t size)
+{
+	if (output->size + size <= output->disk_checked_to)
+		return NULL;
+	uint64_t spare = subtract_or_zero(free_on_disk(output->file), DISK_RESERVE);
+	output->disk_checked_to = output->size + min_u64(spare, DISK_CHECK_STEP);
+	if (size <= spare)
+		return NULL;
+	return error_create(EXIT_OUTPUT,
+			    output->is_spool ? "set TMPDIR to a directory with more room"
+					     : "free some space, or write elsewhere with -o",
+			    "cannot write %s: it would take the last 64 MiB of its disk",
+			    output->path);
 }
 
 // Dirty pages count against a memory limit that we may share with the JVM.
@@ -204,11 +244,13 @@ struct error *output_open(const char *path, bool replace, const struct cancel *c
 	if (!ret->path)
 		return error_out_of_memory();
 	struct error *error = standard ? open_standard_output(ret) : open_path(ret, cancel);
-	if (error)
+	if (error) {
 		output_close(ret);
-	else
-		ret->dirty_limit = choose_dirty_limit(ret->file);
-	return error;
+		return error;
+	}
+	ret->dirty_limit = choose_dirty_limit(ret->file);
+	guard_disk(ret);
+	return NULL;
 }
 
 struct error *output_open_spool(int spool, struct output *ret)
@@ -219,6 +261,7 @@ struct error *output_open_spool(int spool, struct output *ret)
 				.is_spool = true,
 				.dirty_limit = choose_dirty_limit(spool),
 				.largest_write = SIZE_MAX };
+	guard_disk(ret);
 	// A JVM may share our memory limit, and be copying its pages meanwhile.
 	ret->memory_room = is_in_memory(spool) ? headroom_own_memory() / 4 + 1 : 0;
 	if (ret->file >= 0 && ret->path)
@@ -250,6 +293,7 @@ static struct error *write_all(struct output *output, const uint8_t *bytes, size
 {
 	if (output->memory_room && output->size + size > output->memory_room)
 		return output_lacks_memory(output);
+	TRY(check_disk(output, size));
 	while (size > 0) {
 		struct pollfd ready = { .fd = output->file, .events = POLLOUT };
 		if (poll(&ready, 1, POLL_MILLISECONDS) <= 0) {
@@ -276,6 +320,8 @@ struct error *output_write(struct output *output, const void *bytes, size_t size
 		return error_create(EXIT_OUTPUT, "raise --max-size, or compress more with -z",
 				    "the dump is larger than --max-size (%llu bytes)",
 				    (unsigned long long)output->max_size);
+	if (output->total_room && output->size + size > output->total_room)
+		return output_passes_total();
 	output->waiting_since = clock_now();
 	struct error *error = write_all(output, bytes, size, cancel);
 	if (!error && output->copy)
@@ -290,6 +336,8 @@ bool output_rewind(struct output *output)
 			     lseek(output->file, 0, SEEK_SET) != 0))
 		return false;
 	output->size = output->flushed = 0;
+	if (output->disk_checked_to != UINT64_MAX)
+		output->disk_checked_to = 0;
 	return true;
 }
 

@@ -16,12 +16,14 @@ struct output {
 	char temporary[48];	// empty while the file has no name
 	struct janitor janitor; // for that name
 	bool replace, is_spool;
-	bool may_stay_dirty;  // there is memory for all of it; set it after opening
-	struct output *copy;  // gets the same bytes; set it after opening
-	uint64_t max_size;    // 0 for no limit; set it after opening
-	uint64_t memory_room; // for a file in memory; else 0. A spool sets its own
-	uint64_t dirty_limit; // when memory is short; else 0
-	size_t largest_write; // that cannot block
+	bool may_stay_dirty;	  // there is memory for all of it; set it after opening
+	struct output *copy;	  // gets the same bytes; set it after opening
+	uint64_t max_size;	  // 0 for no limit; set it after opening
+	uint64_t total_room;	  // the same, by --max-total
+	uint64_t disk_checked_to; // the size up to which the disk has room to spare
+	uint64_t memory_room;	  // for a file in memory; else 0. A spool sets its own
+	uint64_t dirty_limit;	  // when memory is short; else 0
+	size_t largest_write;	  // that cannot block
 	uint64_t flushed;
 	_Atomic uint64_t size;
 	_Atomic uint64_t waiting_since; // the last progress of a write under way, or 0
@@ -42,6 +44,8 @@ bool output_is_file(const struct output *output);
 
 bool output_is_in_memory(const struct output *output);
 MUST_CHECK NEVER_NULL struct error *output_lacks_memory(const struct output *output);
+
+MUST_CHECK NEVER_NULL struct error *output_passes_total(void);
 
 // From now on, no more than `size` bytes wait in memory to be written.
 void output_limit_dirty(struct output *output, uint64_t size);

@@ -3,13 +3,11 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "base/text.h"
 #include "output/name.h"
 
 #define MAX_LISTED_FAILURES 1000
-#define MAX_NAME_ATTEMPTS 1000
 
 // Keeps the list as short as the JVMs that run, plus the failures that we will show.
 static void forget_ended(struct roster *roster)
@@ -29,23 +27,39 @@ static void forget_ended(struct roster *roster)
 	roster->members.count = kept;
 }
 
-struct member *roster_find(struct roster *roster, const struct call *call)
+// NULL when memory is short.
+static struct member *add_member(struct roster *roster)
 {
-	bool is_hello = call->message.type == MESSAGE_HELLO;
-	VECTOR_FOR_EACH (member, &roster->members) {
-		if ((*member)->identity.pid != call->jvm || (*member)->replaced)
-			continue;
-		if (!is_hello)
-			return *member;
-		(*member)->replaced = true;
-	}
-	forget_ended(roster);
 	// NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers.
 	if (!VECTOR_RESERVE(&roster->members, roster->members.count + 1))
 		return NULL;
 	struct member *member = mmap(NULL, sizeof(*member), PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (member == MAP_FAILED)
+		return NULL;
+	roster->members.items[roster->members.count++] = member;
+	return member;
+}
+
+struct member *roster_current(const struct roster *roster, pid_t pid)
+{
+	VECTOR_FOR_EACH (member, &roster->members)
+		if ((*member)->identity.pid == pid && !(*member)->replaced)
+			return *member;
+	return NULL;
+}
+
+struct member *roster_find(struct roster *roster, const struct call *call)
+{
+	bool is_hello = call->message.type == MESSAGE_HELLO;
+	struct member *member = roster_current(roster, call->jvm);
+	if (member && !is_hello)
+		return member;
+	if (member)
+		member->replaced = true;
+	forget_ended(roster);
+	member = add_member(roster);
+	if (!member)
 		return NULL;
 	member->identity.pid = call->jvm;
 	if (is_hello) {
@@ -54,52 +68,63 @@ struct member *roster_find(struct roster *roster, const struct call *call)
 		member->offer =
 			(struct late_dump_offer){ call->message.can_dump, call->message.exit_flag };
 	}
-	roster->members.items[roster->members.count++] = member;
 	return member;
 }
 
-static bool is_taken(const struct roster *roster, const char *path, bool may_replace)
+struct member *roster_add_aside(struct roster *roster, const struct vm_identity *jvm)
 {
-	struct stat status;
+	struct member *member = add_member(roster);
+	if (member) {
+		member->identity = *jvm;
+		member->replaced = member->failed = true;
+		member->summary.jvm = *jvm;
+		roster->failure_count++;
+	}
+	return member;
+}
+
+struct member *roster_renew(struct roster *roster, struct member *earlier)
+{
+	struct member *member = add_member(roster);
+	if (member) {
+		member->identity = earlier->identity;
+		member->offer = earlier->offer;
+		member->history = earlier->history;
+		TEXT_COPY(member->self_dump, earlier->self_dump);
+		earlier->replaced = true;
+	}
+	return member;
+}
+
+static bool is_promised(const void *context, const char *path)
+{
+	const struct roster *roster = context;
 	VECTOR_FOR_EACH (member, &roster->members)
 		if (strcmp((*member)->summary.file, path) == 0)
 			return true;
-	return !may_replace && lstat(path, &status) == 0 && !S_ISFIFO(status.st_mode) &&
-	       !S_ISCHR(status.st_mode);
-}
-
-static size_t stem_length(const char *path)
-{
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-	const char *ending = strstr(name, ".hprof");
-	if (!ending && text_ends_with(name, ".gz"))
-		ending = strrchr(name, '.');
-	return ending ? (size_t)(ending - path) : strlen(path);
+	return false;
 }
 
 struct error *roster_name_file(const struct roster *roster, const struct dump_options *options,
 			       struct member *member)
 {
-	char *path;
-	pid_t pid = member->identity.pid;
-	TRY(output_name_expand(options->path, pid, time(NULL), &path));
-	int stem = (int)stem_length(path);
-	struct buffer name = { 0 };
-	buffer_printf(&name, "%s", path);
-	for (int attempt = 1;
-	     attempt < MAX_NAME_ATTEMPTS && is_taken(roster, buffer_text(&name), options->replace);
-	     attempt++) {
-		name.size = 0;
-		buffer_printf(&name, "%.*s-%d", stem, path, pid);
-		if (attempt > 1)
-			buffer_printf(&name, "-%d", attempt);
-		buffer_printf(&name, "%s", path + stem);
-	}
-	TEXT_COPY(member->summary.file, buffer_text(&name));
-	struct error *error = buffer_check(&name);
-	buffer_deinit(&name);
-	free(path);
-	return error ? error : output_name_make_directories(member->summary.file);
+	struct name_wish wish = { .pattern = options->path,
+				  .pid = member->identity.pid,
+				  .may_replace = options->replace,
+				  .is_promised = is_promised,
+				  .context = roster };
+	return output_name_choose(&wish, member->summary.file);
+}
+
+void member_complete(struct member *member)
+{
+	struct vm_identity *identity = &member->summary.jvm;
+	if (*member->identity.main_class)
+		TEXT_COPY(identity->main_class, member->identity.main_class);
+	if (!*identity->release)
+		TEXT_COPY(identity->release, member->identity.release);
+	if (!*member->summary.event.message && member->later_event.happened)
+		member->summary.event = member->later_event;
 }
 
 struct error *roster_finish(struct roster *roster, struct run_result *to)
@@ -107,15 +132,11 @@ struct error *roster_finish(struct roster *roster, struct run_result *to)
 	struct error *error = NULL;
 	VECTOR_FOR_EACH (each, &roster->members) {
 		struct member *member = *each;
-		struct vm_identity *identity = &member->summary.jvm;
-		if (*member->identity.main_class)
-			TEXT_COPY(identity->main_class, member->identity.main_class);
-		if (!*identity->release)
-			TEXT_COPY(identity->release, member->identity.release);
-		if (!*member->summary.event.message && member->later_event.happened)
-			member->summary.event = member->later_event;
+		member_complete(member);
 		if (member->failed && !error)
 			error = VECTOR_PUSH(&to->failures, member->summary);
+		if (member->failed && !error)
+			error = VECTOR_PUSH(&to->were_reported, member->report == REPORT_PRINTED);
 		munmap(member, sizeof(*member));
 	}
 	to->unlisted_failures = roster->failure_count - to->failures.count;

@@ -5,10 +5,26 @@
 #include "supervise/late_dump.h"
 #include "supervise/run.h"
 
-// In memory that we share with the processes that serve it.
+// Of one JVM, through all its members.
+struct history {
+	unsigned errors, crossings; // that were taken up
+	unsigned kinds;		    // a bit for each oom_kind among those errors
+	bool has_turn;		    // among the JVMs of --max-dumps
+};
+
+enum report_state {
+	REPORT_DUE,
+	REPORT_TRIED,
+	REPORT_PRINTED
+};
+
+// A JVM, and one thing that befell it. In memory that we share with the processes that serve it.
 struct member {
+	struct history history;
+	bool awaits_echo; // the hook has told of the error, and the agent will too
+	enum report_state report;
 	struct vm_identity identity;
-	bool replaced; // a later JVM has its pid
+	bool replaced; // calls from its pid are another member's
 	bool failed;
 	pid_t dumper; // while one runs
 	char self_dump[PATH_MAX];
@@ -21,11 +37,22 @@ struct member {
 
 struct roster {
 	VECTOR(struct member *) members;
-	uint64_t failure_count, dump_count;
+	uint64_t failure_count, dumped_jvm_count;
 };
 
 // A hello begins a new member. NULL when memory is short.
 struct member *roster_find(struct roster *roster, const struct call *call);
+
+// The one that a JVM's calls go to, or NULL.
+struct member *roster_current(const struct roster *roster, pid_t pid);
+
+// These give NULL when memory is short. The first takes the place of `earlier` for a later error.
+// The second is for what no call has told of, and gets none.
+struct member *roster_renew(struct roster *roster, struct member *earlier);
+struct member *roster_add_aside(struct roster *roster, const struct vm_identity *jvm);
+
+// Adds what we know to its summary.
+void member_complete(struct member *member);
 
 // Gives `member` a file name of its own, from the pattern.
 MUST_CHECK struct error *roster_name_file(const struct roster *roster,

@@ -8,18 +8,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "dump/dump.h"
 #include "hotspot/vm/vm_live.h"
+#include "supervise/dumper.h"
+#include "supervise/later_errors.h"
 #include "supervise/launch.h"
 #include "supervise/openj9.h"
 #include "supervise/roster.h"
 #include "supervise/self_dump.h"
 #include "supervise/variables.h"
+#include "watch/watchlist.h"
 
 // A dump that we had to make ourselves may have taken the SIGCHLD.
-#define REAP_MILLISECONDS 500
+#define REAP_INTERVAL (500 * MILLISECOND)
 
 // A second failure of a JVM that is being dumped. It waits, lest it end the JVM.
 struct waiter {
@@ -36,6 +39,8 @@ struct supervisor {
 	int lifeline[2]; // closes when the run is over
 	pid_t command;	 // 0 once it has ended
 	size_t dumper_count;
+	pid_t reporter; // one at a time, since each takes much memory
+	struct watchlist watchlist;
 	pid_vector greeters;
 	VECTOR(struct waiter) waiters;
 };
@@ -68,6 +73,9 @@ static void serve_hello(struct supervisor *supervisor, struct member *member,
 {
 	if (*call->message.archiving_flag)
 		note_hook_only(supervisor, member, call->message.archiving_flag);
+	watchlist_look(&supervisor->watchlist); // an earlier JVM may have had its pid
+	if (!watchlist_find(&supervisor->watchlist, member->identity.pid))
+		error_discard(watchlist_add(&supervisor->watchlist, &member->identity));
 	struct dump_options options = supervisor->options->dump;
 	options.pid = member->identity.pid;
 	pid_t greeter = fork_server(supervisor);
@@ -84,6 +92,7 @@ static struct oom_event event_of(const struct call *call)
 {
 	struct oom_event event = { .happened = true,
 				   .kind = call->message.kind,
+				   .is_thrown = call->message.is_thrown,
 				   .message = "",
 				   .stack_address = call->message.stack_address };
 	TEXT_COPY(event.message, call->message.text);
@@ -104,80 +113,122 @@ static struct oom_event event_of(const struct call *call)
 	return event;
 }
 
-// The JVM writes the dump that it was told to before it starts the hook.
-static bool has_self_dump(const struct member *member)
-{
-	return *member->self_dump && member->summary.event.kind <= OOM_METASPACE;
-}
-
-static void dump_member(const struct dump_options *pattern, struct member *member,
-			const struct call *call)
-{
-	struct dump_options options = *pattern;
-	struct dump_summary summary = member->summary;
-	bool in_hook = call->message.type == MESSAGE_HOOK;
-	options.pid = member->identity.pid;
-	options.path = member->summary.file;
-	options.path_is_pattern = false;
-	options.event = member->summary.event;
-	options.written_by_jvm = has_self_dump(member) ? member->self_dump : NULL;
-	member->next_try = MESSAGE_HELLO;
-	if (!member->misread) {
-		struct error *error = dump_run(&options, &summary);
-		member->misread = error && error->misread &&
-				  late_dump_is_allowed(&options, &member->offer, &summary);
-		// A second failing thread can reach the agent before the first has made that dump.
-		if (error && options.written_by_jvm && !in_hook && !summary.streamed)
-			member->next_try = MESSAGE_HOOK;
-		error_free(error);
-	}
-	if (member->misread && in_hook) {
-		late_dump_defer_exit(options.pid, &member->offer);
-		member->next_try = MESSAGE_FAILURE;
-	} else if (member->misread) {
-		late_dump_take(&options, call->connection, &summary);
-	}
-	TEXT_COPY(summary.file, member->summary.file);
-	member->summary = summary;
-}
-
 static void start_dumper(struct supervisor *supervisor, struct member *member,
 			 const struct call *call)
 {
 	pid_t dumper = fork_server(supervisor);
 	// A JVM that can start no thread may have left no room for a process either.
 	if (dumper <= 0)
-		dump_member(&supervisor->options->dump, member, call);
+		dumper_serve(supervisor->options, member, call);
 	if (dumper == 0)
 		_exit(0);
 	member->dumper = dumper > 0 ? dumper : 0;
 	supervisor->dumper_count += dumper > 0;
 }
 
-static void serve_failure(struct supervisor *supervisor, struct member *member,
-			  const struct call *call)
+// `history` is that of the member's JVM. `call` is NULL for a threshold.
+static void take_up(struct supervisor *supervisor, struct member *member, struct history *history,
+		    const struct call *call)
 {
 	const struct run_options *options = supervisor->options;
-	struct oom_event event = event_of(call);
-	if (*event.message && !(options->kinds >> event.kind & 1))
-		return;
-	member->failed = true;
-	member->summary = (struct dump_summary){ .jvm = member->identity, .event = event };
-	supervisor->roster.failure_count++;
+	if (!history->has_turn && supervisor->roster.dumped_jvm_count < options->max_dumps) {
+		history->has_turn = true;
+		supervisor->roster.dumped_jvm_count++;
+	}
+	member->history = *history;
 	struct error *error =
-		supervisor->roster.dump_count++ < options->max_dumps
-			? roster_name_file(&supervisor->roster, &options->dump, member)
-			: error_create(EXIT_FAILED, "raise --max-dumps",
-				       "--max-dumps (%llu) was reached",
-				       (unsigned long long)options->max_dumps);
+		history->has_turn ? roster_name_file(&supervisor->roster, &options->dump, member)
+				  : error_create(EXIT_FAILED, "raise --max-dumps",
+						 "--max-dumps (%llu) was reached",
+						 (unsigned long long)options->max_dumps);
 	// This stands if the process that dumps is killed.
 	struct error *fate =
 		error ? error
 		      : error_create(EXIT_FAILED, "run it again", "the dump was interrupted");
 	dump_summary_set_error(&member->summary, fate);
 	error_free(fate);
-	if (!error)
+	if (error)
+		dumper_conclude(options, member);
+	else
 		start_dumper(supervisor, member, call);
+}
+
+static bool is_wanted(const struct supervisor *supervisor, const struct oom_event *event)
+{
+	return !*event->message || supervisor->options->kinds >> event->kind & 1;
+}
+
+static void serve_failure(struct supervisor *supervisor, struct member *member,
+			  const struct call *call, const struct oom_event *event)
+{
+	member->failed = true;
+	member->awaits_echo = call->message.type == MESSAGE_HOOK;
+	member->summary = (struct dump_summary){ .jvm = member->identity, .event = *event };
+	member->history.errors++;
+	member->history.kinds |= 1U << event->kind;
+	supervisor->roster.failure_count++;
+	take_up(supervisor, member, &member->history, call);
+	struct probe *probe = watchlist_find(&supervisor->watchlist, member->identity.pid);
+	if (probe)
+		probe_await_recovery(probe);
+}
+
+static bool is_being_dumped(void *context, pid_t pid)
+{
+	const struct supervisor *supervisor = context;
+	VECTOR_FOR_EACH (member, &supervisor->roster.members)
+		if ((*member)->identity.pid == pid && (*member)->dumper)
+			return true;
+	return false;
+}
+
+static void serve_crossing(void *context, const struct vm_identity *jvm, struct crossing crossing)
+{
+	struct supervisor *supervisor = context;
+	struct member *current = roster_current(&supervisor->roster, jvm->pid);
+	// The heap of a JVM that has just failed is full, as its dump shows.
+	if (!supervisor->command || !current || current->history.crossings >= MAX_DUMPS_OF_A_KIND ||
+	    (crossing.kind == GAUGE_HEAP && current->history.kinds >> OOM_HEAP & 1))
+		return;
+	struct member *member = roster_add_aside(&supervisor->roster, jvm);
+	if (!member)
+		return;
+	member->summary.crossing = crossing;
+	current->history.crossings++;
+	take_up(supervisor, member, &current->history, NULL);
+}
+
+static void serve_ending(void *context, const struct vm_identity *jvm, struct ending ending)
+{
+	struct supervisor *supervisor = context;
+	struct member *member = ending.kind == ENDING_OUT_OF_MEMORY
+					? roster_add_aside(&supervisor->roster, jvm)
+					: NULL;
+	if (!member)
+		return;
+	member->summary.ending = ending;
+	supervisor->options->announce(supervisor->options->context, &member->summary);
+}
+
+// False if it is the error that we know, or one that would show nothing new.
+static bool serve_later_error(struct supervisor *supervisor, struct member *member,
+			      const struct call *call, const struct oom_event *event)
+{
+	const struct probe *probe = watchlist_find(&supervisor->watchlist, member->identity.pid);
+	if (member->dumper || call->message.type == member->next_try ||
+	    !is_wanted(supervisor, event) ||
+	    !is_new_error(member, call, event, probe && probe->had_room))
+		return false;
+	member = roster_renew(&supervisor->roster, member);
+	if (member)
+		serve_failure(supervisor, member, call, event);
+	return true;
+}
+
+static bool is_echo(const struct member *member, const struct call *call)
+{
+	return member->awaits_echo && call->message.type == MESSAGE_FAILURE &&
+	       call->message.kind <= OOM_METASPACE;
 }
 
 // True if it keeps the connection.
@@ -185,8 +236,11 @@ static bool serve_repeat(struct supervisor *supervisor, struct member *member,
 			 const struct call *call)
 {
 	// A hook does not tell the error of a JVM that we cannot read; the agent's later call does.
-	if (call->message.type == MESSAGE_FAILURE)
+	if (is_echo(member, call)) {
 		member->later_event = event_of(call);
+		member->history.kinds |= 1U << call->message.kind;
+		member->awaits_echo = member->dumper; // then the call comes up again
+	}
 	if (!member->dumper && call->message.type == member->next_try) {
 		start_dumper(supervisor, member, call);
 		return false;
@@ -205,6 +259,23 @@ static bool serve_repeat(struct supervisor *supervisor, struct member *member,
 	return true;
 }
 
+// True if it keeps the connection.
+static bool serve_call(struct supervisor *supervisor, struct member *member,
+		       const struct call *call)
+{
+	if (call->message.type == MESSAGE_HELLO) {
+		serve_hello(supervisor, member, call);
+		return false;
+	}
+	struct oom_event event = event_of(call);
+	if (member->failed)
+		return !serve_later_error(supervisor, member, call, &event) &&
+		       serve_repeat(supervisor, member, call);
+	if (is_wanted(supervisor, &event))
+		serve_failure(supervisor, member, call, &event);
+	return false;
+}
+
 static void serve_calls(struct supervisor *supervisor)
 {
 	for (struct call call;
@@ -213,13 +284,8 @@ static void serve_calls(struct supervisor *supervisor)
 			 call.message.type == MESSAGE_HELLO ? "starts" : "has failed",
 			 call.message.text);
 		struct member *member = roster_find(&supervisor->roster, &call);
-		if (member && call.message.type == MESSAGE_HELLO)
-			serve_hello(supervisor, member, &call);
-		else if (member && !member->failed)
-			serve_failure(supervisor, member, &call);
-		else if (member && serve_repeat(supervisor, member, &call))
-			continue;
-		close(call.connection);
+		if (!member || !serve_call(supervisor, member, &call))
+			close(call.connection);
 	}
 }
 
@@ -230,13 +296,40 @@ static void serve_waiters(struct supervisor *supervisor)
 		struct waiter waiter = supervisor->waiters.items[i];
 		supervisor->waiters.items[i] =
 			supervisor->waiters.items[--supervisor->waiters.count];
-		if (!serve_repeat(supervisor, waiter.member, &waiter.call))
+		// The JVM goes on a moment before its dumper has ended, so this may be a new error.
+		struct member *member =
+			waiter.member->replaced
+				? roster_current(&supervisor->roster, waiter.call.jvm)
+				: waiter.member;
+		if (!member || !(member->dumper ? serve_repeat(supervisor, member, &waiter.call)
+						: serve_call(supervisor, member, &waiter.call)))
 			close(waiter.call.connection);
+	}
+}
+
+static void start_reporter(struct supervisor *supervisor)
+{
+	const struct run_options *options = supervisor->options;
+	VECTOR_FOR_EACH (each, &supervisor->roster.members) {
+		struct member *member = *each;
+		if (!options->report || supervisor->reporter || member->dumper ||
+		    !member->summary.done || member->report != REPORT_DUE)
+			continue;
+		member->report = REPORT_TRIED;
+		pid_t reporter = fork_server(supervisor);
+		if (reporter == 0) {
+			if (options->report(options->context, &member->summary))
+				member->report = REPORT_PRINTED;
+			_exit(0);
+		}
+		supervisor->reporter = reporter > 0 ? reporter : 0;
 	}
 }
 
 static void note_end(struct supervisor *supervisor, pid_t child)
 {
+	if (child == supervisor->reporter)
+		supervisor->reporter = 0;
 	VECTOR_FOR_EACH (member, &supervisor->roster.members) {
 		supervisor->dumper_count -= (*member)->dumper == child;
 		if ((*member)->dumper == child)
@@ -274,24 +367,32 @@ static void pass_on_signals(struct supervisor *supervisor)
 			kill(supervisor->command, number);
 			continue;
 		}
-		// Only dumps are left, and the user will not wait for them.
+		// Only dumps and reports are left, and the user will not wait for them.
+		if (number == SIGUSR1 || number == SIGUSR2)
+			continue;
+		if (supervisor->reporter)
+			kill(supervisor->reporter, SIGKILL);
 		VECTOR_FOR_EACH (member, &supervisor->roster.members)
-			if ((*member)->dumper && number != SIGUSR1 && number != SIGUSR2)
+			if ((*member)->dumper)
 				kill((*member)->dumper, SIGKILL);
 	}
 }
 
 static void serve(struct supervisor *supervisor)
 {
-	while (supervisor->command || supervisor->dumper_count || supervisor->greeters.count) {
+	while (supervisor->command || supervisor->dumper_count || supervisor->reporter ||
+	       supervisor->greeters.count) {
 		struct pollfd ready[] = { { .fd = supervisor->signals, .events = POLLIN },
 					  { .fd = supervisor->channel.listener,
 					    .events = POLLIN } };
-		poll(ready, COUNT_OF(ready), REAP_MILLISECONDS);
+		watchlist_wait(&supervisor->watchlist, ready, COUNT_OF(ready),
+			       clock_now() + REAP_INTERVAL);
 		pass_on_signals(supervisor);
 		reap(supervisor);
+		watchlist_look(&supervisor->watchlist);
 		serve_waiters(supervisor);
 		serve_calls(supervisor);
+		start_reporter(supervisor);
 		if (!supervisor->command)
 			channel_close(&supervisor->channel);
 		if (!supervisor->command && !supervisor->dumper_count &&
@@ -361,9 +462,15 @@ struct error *supervise(const struct run_options *options, struct run_result *re
 	struct supervisor supervisor = { .options = options,
 					 .result = ret,
 					 .channel.listener = -1 };
+	supervisor.watchlist = (struct watchlist){ .thresholds = options->thresholds,
+						   .context = &supervisor,
+						   .is_busy = is_being_dumped,
+						   .on_crossing = serve_crossing,
+						   .on_ending = serve_ending };
 	struct error *error = start(&supervisor, &handled, &inherited);
 	serve(&supervisor);
 	channel_close(&supervisor.channel);
+	watchlist_deinit(&supervisor.watchlist);
 	VECTOR_FREE(&supervisor.greeters);
 	VECTOR_FREE(&supervisor.waiters);
 	return error_first(error, roster_finish(&supervisor.roster, ret));

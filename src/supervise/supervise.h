@@ -6,5 +6,5 @@
 
 #include "supervise/run.h"
 
-// The caller frees `ret->failures`, even after a failure.
+// The caller frees the lists in `ret`, even after a failure.
 MUST_CHECK struct error *supervise(const struct run_options *options, struct run_result *ret);

@@ -20,6 +20,15 @@ public final class Exhaust {
         }
     }
 
+    static final class PoolError extends OutOfMemoryError {
+        /** Only made, as libraries do for a time when they can allocate nothing. */
+        static final PoolError SPARE = new PoolError("spare");
+
+        PoolError(String message) {
+            super(message);
+        }
+    }
+
     static byte[] codeOfAClass() throws IOException {
         try (DataInputStream in =
                 new DataInputStream(Exhaust.class.getResourceAsStream("Sample.class"))) {
@@ -71,6 +80,8 @@ public final class Exhaust {
                 return Fixture.start("one of many", LockSupport::park);
             case "crowd":
                 return crowd();
+            case "subclass":
+                throw new PoolError(System.getProperty("message"));
             case "pretence":
                 throw new OutOfMemoryError("a test's own");
             default:
@@ -84,6 +95,18 @@ public final class Exhaust {
         while (hoard.add(consume(resource, code))) {
             Gate.use(local);
         }
+    }
+
+    /** It frees nothing in between. */
+    static void failThrice() throws Exception {
+        for (int i = 0; i < 3; i++) {
+            try {
+                exhaust("heap");
+            } catch (OutOfMemoryError error) {
+                Thread.sleep(100);
+            }
+        }
+        hoard.clear();
     }
 
     static void await(File file) throws InterruptedException {
@@ -100,10 +123,19 @@ public final class Exhaust {
         if (args.length > 2) {
             await(new File(args[2]));
         }
+        Thread.sleep(0); // linked while there is memory
         boolean swallow = args[1].equals("swallow");
         for (String resource : args[0].split(",")) {
             try {
-                exhaust(resource);
+                if (resource.equals("rest")) {
+                    Thread.sleep(500);
+                } else if (resource.equals("hang")) {
+                    Thread.sleep(Long.MAX_VALUE);
+                } else if (resource.equals("stubborn")) {
+                    failThrice();
+                } else {
+                    exhaust(resource);
+                }
             } catch (OutOfMemoryError error) {
                 hoard.clear();
                 if (!swallow) {

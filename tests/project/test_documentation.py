@@ -11,7 +11,7 @@ MAN_PAGE = PROJECT / "man/heapdump.1"
 BASH, ZSH, FISH = (PROJECT / "completions" / name
                    for name in ("heapdump.bash", "_heapdump", "heapdump.fish"))
 METHOD_NAMES = {"auto", "fork", "freeze", "jvm"}
-COMMANDS = {"run", "check", "report", "leaks"}
+COMMANDS = {"run", "watch", "check", "report", "leaks"}
 
 
 def options_in(text):

@@ -170,14 +170,14 @@ def assert_explains_the_failure(found):
     assert [frame["method"] for frame in thread["stack"][-3:]] == ["consume", "exhaust", "main"]
 
 
-def after_the_commands_output(result):
-    return json.loads(result.stdout.partition(b"survived\n")[2])
+def amid_the_commands_output(result):
+    return json.loads(re.search(rb"(?ms)^\{$.*^\}$", result.stdout)[0])
 
 
 @on_every_jdk
 def test_run_reports_the_thread_that_failed(programs, tmp_path):
     result = supervise("--report", "--format", "json", command=exhaust(programs), cwd=tmp_path)
-    found = after_the_commands_output(result)
+    found = amid_the_commands_output(result)
     assert (result.status, found["sizes"]) == (0, "exact")
     assert_explains_the_failure(found)
     assert findings(report(tmp_path / only_failure(result).lines["file"])) == findings(found)

@@ -75,13 +75,6 @@ def test_a_real_limit_on_tasks(programs, tmp_path):
 
 
 @on_every_jdk
-def test_only_a_jvms_first_error_is_dumped(programs, tmp_path):
-    result = supervise(command=exhaust(programs, "direct,heap,threads,heap"), cwd=tmp_path)
-    assert re.search(MESSAGES["direct"], only_failure(result).message)
-    assert (result.status, len(os.listdir(tmp_path))) == (0, 1)
-
-
-@on_every_jdk
 def test_an_error_that_the_program_made_up_is_none(programs, tmp_path):
     result = supervise(command=exhaust(programs, "pretence"), cwd=tmp_path)
     assert (result.status, failures(result), os.listdir(tmp_path)) == (0, [], [])

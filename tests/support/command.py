@@ -1,6 +1,7 @@
 """Runs heapdump and reads what it says."""
 import os
 import re
+import select
 import subprocess
 from dataclasses import dataclass
 
@@ -57,6 +58,18 @@ class Running(subprocess.Popen):
             assert more, f"the output ended early: {self.finish().stderr}"
             data += more
         return bytes(data)
+
+    def await_line(self, pattern):
+        """Reads standard error up to a line that has it, and gives the match."""
+        said = ""
+        while select.select([self.stderr], [], [], PATIENCE_SECONDS)[0]:
+            line = self.stderr.readline().decode()
+            if match := re.search(pattern, line):
+                return match
+            said += line
+            if not line:
+                break
+        raise AssertionError(f"no {pattern!r} in {said}")
 
     def finish(self):
         stdout, stderr = self.communicate(timeout=PATIENCE_SECONDS)

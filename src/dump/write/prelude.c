@@ -2,6 +2,7 @@
 
 #include "dump/write/allocation_traces.h"
 #include "dump/write/sizes.h"
+#include "dump/write/thrown.h"
 #include "hotspot/roots/roots.h"
 #include "hprof/facts.h"
 #include "hprof/write.h"
@@ -16,6 +17,9 @@ struct builder {
 	struct names frames; // each distinct frame is written once
 	u64_vector trace;    // of the current thread
 	uint32_t thread_serial;
+	// While Java code makes an error, its constructors and our wrapper lie below the mark.
+	bool is_at_mark, wants_message;
+	int32_t dropped_frames;
 	VECTOR(struct hprof_field) fields;
 };
 
@@ -44,6 +48,8 @@ static struct error *put_thread(void *context, struct oop thread, uint32_t seria
 	struct builder *builder = context;
 	end_trace(builder); // before the first thread, that writes the empty trace
 	builder->thread_serial = serial;
+	builder->is_at_mark = false;
+	builder->dropped_frames = 0;
 	builder->prelude->thread_count++;
 	return put_root(builder, (struct hprof_root){ .tag = HPROF_ROOT_THREAD,
 						      .object = thread.address,
@@ -53,6 +59,12 @@ static struct error *put_thread(void *context, struct oop thread, uint32_t seria
 static struct error *put_frame(void *context, const struct stack_frame *frame)
 {
 	struct builder *builder = context;
+	if (builder->is_at_mark && thrown_is_plumbing(builder->image, frame)) {
+		builder->dropped_frames++;
+		return NULL;
+	}
+	builder->is_at_mark = builder->image->error_is_thrown && !builder->trace.count &&
+			      thrown_is_mark(builder->image, frame);
 	const struct java_class *holder =
 		class_by_mirror(&builder->image->classes, frame->holder.address);
 	struct hprof_frame record = { .id = 0,
@@ -70,13 +82,24 @@ static struct error *put_frame(void *context, const struct stack_frame *frame)
 	return VECTOR_PUSH(&builder->trace, id);
 }
 
+// The locals of the dropped frames count as the mark's.
+static int32_t depth_of(const struct builder *builder, struct frame_ref frame)
+{
+	if (frame.thread_serial != builder->thread_serial || frame.depth < 0)
+		return frame.depth;
+	return frame.depth > builder->dropped_frames ? frame.depth - builder->dropped_frames : 0;
+}
+
 static struct error *put_java_local(void *context, struct oop object, struct frame_ref frame)
 {
+	struct builder *builder = context;
+	if (builder->is_at_mark && builder->wants_message)
+		builder->wants_message = !thrown_take_message(builder->image, object.address);
 	return put_root(context, (struct hprof_root){ .tag = HPROF_ROOT_JAVA_FRAME,
 						      .object = object.address,
 						      .handle = 0,
 						      .thread_serial = frame.thread_serial,
-						      .depth = frame.depth });
+						      .depth = depth_of(context, frame) });
 }
 
 static struct error *put_jni_local(void *context, struct oop object, struct frame_ref frame)
@@ -85,7 +108,7 @@ static struct error *put_jni_local(void *context, struct oop object, struct fram
 						      .object = object.address,
 						      .handle = 0,
 						      .thread_serial = frame.thread_serial,
-						      .depth = frame.depth });
+						      .depth = depth_of(context, frame) });
 }
 
 static struct error *put_jni_global(void *context, struct oop object, uint64_t handle)
@@ -198,7 +221,9 @@ struct error *prelude_build(struct image *image, const struct marks *marks, uint
 			    struct prelude *ret)
 {
 	*ret = (struct prelude){ 0 };
-	struct builder builder = { .image = image, .marks = marks, .prelude = ret };
+	struct builder builder = {
+		.image = image, .marks = marks, .prelude = ret, .wants_message = true
+	};
 	struct error *error = build(&builder, time);
 	buffer_deinit(&builder.traces);
 	buffer_deinit(&builder.classes.bytes);

@@ -30,6 +30,9 @@ static struct error *find_obstacle(const struct vm *vm, const struct condition *
 	if (condition->in_hook && !needs->named)
 		return error_create(EXIT_FAILED, NULL,
 				    "the JVM waits in its OutOfMemoryError hook");
+	if (needs->must_stop_growth && !needs->named)
+		return error_create(EXIT_FAILED, NULL,
+				    "the JVM would reach its memory limit meanwhile");
 	if (needs->event.happened && needs->event.kind == OOM_THREADS)
 		return error_create(EXIT_FAILED, NULL, "the JVM can start no more threads");
 	TRY(guards_check_fork(vm));

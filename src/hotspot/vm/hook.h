@@ -8,6 +8,8 @@
 struct oom_event {
 	bool happened;
 	enum oom_kind kind;
+	bool is_thrown; // by a library or the program; `message` is its class until a dump has read
+			// more
 	char message[128];
 	uint64_t stack_address; // some place in the stack of the thread that failed, or 0
 };

@@ -19,7 +19,7 @@ enum {
 	ENTRY_HEADER_SIZE = 20
 };
 
-void perf_data_read_file(const struct process *process, const struct maps *maps, struct buffer *ret)
+int perf_data_open_file(const struct process *process, const struct maps *maps, struct buffer *ret)
 {
 	VECTOR_FOR_EACH (mapping, &maps->all) {
 		const char *name = strrchr(mapping->path, '/');
@@ -28,14 +28,21 @@ void perf_data_read_file(const struct process *process, const struct maps *maps,
 			continue;
 		int file = reopen_regular_file(process_open_path(process, mapping->path));
 		if (file < 0)
-			return;
+			break;
 		size_t size = min_u64(mapping->end - mapping->start, MAX_PERF_DATA_SIZE);
 		uint8_t *bytes = buffer_extend(ret, size);
 		if (bytes && pread(file, bytes, size, 0) != (ssize_t)size)
 			ret->size = 0;
-		close(file);
-		return;
+		return file;
 	}
+	return -1;
+}
+
+void perf_data_read_file(const struct process *process, const struct maps *maps, struct buffer *ret)
+{
+	int file = perf_data_open_file(process, maps, ret);
+	if (file >= 0)
+		close(file);
 }
 
 uint64_t perf_data_read_memory(const struct memory *memory, const struct vm_entries *entries,

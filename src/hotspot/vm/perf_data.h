@@ -7,6 +7,9 @@
 void perf_data_read_file(const struct process *process, const struct maps *maps,
 			 struct buffer *ret);
 
+// The same, and gives the open file, or -1.
+int perf_data_open_file(const struct process *process, const struct maps *maps, struct buffer *ret);
+
 // The same from the JVM's memory. Gives the address of the data, or 0.
 uint64_t perf_data_read_memory(const struct memory *memory, const struct vm_entries *entries,
 			       struct buffer *ret);

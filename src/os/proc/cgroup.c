@@ -65,13 +65,17 @@ static uint64_t reclaimable(struct cgroup *cgroup, bool is_urgent)
 	return subtract_or_zero(cache, is_urgent ? unwritten : 0) + slab;
 }
 
+static uint64_t memory_usage(struct cgroup *cgroup)
+{
+	return read_number(cgroup, cgroup->unified ? "memory.current" : "memory.usage_in_bytes", 0);
+}
+
 // The lesser of `least` and what is spare below `limit`.
 static uint64_t spare_below(struct cgroup *cgroup, uint64_t limit, uint64_t least, bool is_urgent)
 {
 	if (limit == CGROUP_UNLIMITED)
 		return least;
-	const char *usage = cgroup->unified ? "memory.current" : "memory.usage_in_bytes";
-	uint64_t used = read_number(cgroup, usage, 0);
+	uint64_t used = memory_usage(cgroup);
 	// The statistics of a large cgroup are slow to gather.
 	if (subtract_or_zero(limit, used) >= least)
 		return least;
@@ -184,6 +188,42 @@ bool cgroup_memory_spare(const struct cgroup_memory *memory, uint64_t *ret)
 		readable &= !cgroup.unreadable;
 	}
 	return readable;
+}
+
+bool cgroup_memory_use(const struct cgroup_memory *memory, double share, uint64_t size,
+		       uint64_t *ret_used, uint64_t *ret_limit)
+{
+	uint64_t least_spare = CGROUP_UNLIMITED;
+	for (unsigned level = 0; level < memory->chain.count; level++) {
+		struct cgroup cgroup = cgroup_at(&memory->chain, level);
+		uint64_t limit = memory_limit(&cgroup);
+		if (level + 1 == memory->chain.count && memory->hidden_limit)
+			limit = min_u64(limit, memory->hidden_limit);
+		uint64_t used = limit == CGROUP_UNLIMITED ? limit : memory_usage(&cgroup);
+		if (used == CGROUP_UNLIMITED)
+			continue;
+		if (used >= min_u64((uint64_t)((double)limit * share), size))
+			used = subtract_or_zero(used, reclaimable(&cgroup, false));
+		if (cgroup.unreadable || subtract_or_zero(limit, used) >= least_spare)
+			continue;
+		least_spare = subtract_or_zero(limit, used);
+		*ret_used = used;
+		*ret_limit = limit;
+	}
+	return least_spare != CGROUP_UNLIMITED;
+}
+
+uint64_t cgroup_oom_kills(const struct cgroup_memory *memory)
+{
+	if (!memory->chain.count)
+		return 0;
+	struct cgroup own = cgroup_at(&memory->chain, 0);
+	struct buffer text = { 0 };
+	uint64_t count = stat_number(
+		read_file(&own, own.unified ? "memory.events" : "memory.oom_control", &text),
+		"oom_kill");
+	buffer_deinit(&text);
+	return count;
 }
 
 bool cgroup_memory_is_shared(const struct cgroup_memory *memory)

@@ -22,6 +22,15 @@ MUST_CHECK bool cgroup_spare_tasks(const struct process *process, uint64_t *ret)
 // Bytes that may still be charged at most, counting page cache as free.
 MUST_CHECK bool cgroup_memory_spare(const struct cgroup_memory *memory, uint64_t *ret);
 
+// Of the cgroup that has least to spare: its limit, and the bytes that it cannot reclaim. While
+// all that it uses is below `share` of the limit and below `size`, that is given instead, since it
+// is quicker to read. False if there is no limit, or it cannot be read.
+MUST_CHECK bool cgroup_memory_use(const struct cgroup_memory *memory, double share, uint64_t size,
+				  uint64_t *ret_used, uint64_t *ret_limit);
+
+// How many of its processes the kernel has killed for memory.
+uint64_t cgroup_oom_kills(const struct cgroup_memory *memory);
+
 // Whether one of the limits that we can see there is on us too.
 bool cgroup_memory_is_shared(const struct cgroup_memory *memory);
 void cgroup_memory_close(struct cgroup_memory *memory);

@@ -1,0 +1,346 @@
+#include "cli/watching.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/incidents.h"
+#include "cli/jvms.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
+#include "cli/reporting.h"
+#include "cli/signals.h"
+#include "cli/summary.h"
+#include "output/name.h"
+#include "output/output.h"
+#include "watch/watchlist.h"
+
+#define SEARCH_INTERVAL (2 * SECOND)
+#define TURN_PATIENCE (3 * SECOND)
+#define LEAST_JVM_THREADS 6
+#define MAX_LISTED_ENDINGS 100
+
+struct watching {
+	const struct options *options;
+	struct watchlist list;
+	struct dump_summary *shared; // with the child
+	VECTOR(struct dump_summary) incidents;
+	pid_vector refused;
+	uint64_t dump_count, ending_count;
+	int exit_status;
+};
+
+typedef void chore(const struct options *options, struct dump_summary *summary);
+
+// So that nothing leaks, stays traced or keeps a raised oom_score_adj.
+static void in_child(struct watching *watching, chore *work)
+{
+	pid_t parent = getpid(), child = fork();
+	if (child == 0) {
+		if (prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == parent)
+			work(watching->options, watching->shared);
+		_exit(0);
+	}
+	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+		kill(child, SIGTERM);
+}
+
+// `shared` has this error unless the work ends.
+static void begin(struct watching *watching, const struct vm_identity *jvm)
+{
+	struct error *error =
+		error_create(EXIT_FAILED, "give heapdump more memory, or room for a process",
+			     "the process for it did not start, or was killed");
+	*watching->shared = (struct dump_summary){ .jvm = *jvm };
+	dump_summary_set_error(watching->shared, error);
+	error_free(error);
+}
+
+static void foresee(const struct options *options, struct dump_summary *shared)
+{
+	struct dump_options dump = options->dump;
+	struct dump_summary summary;
+	dump.pid = shared->jvm.pid;
+	dump.timeout = TURN_PATIENCE;
+	error_free(dump_foresee(&dump, &summary));
+	*shared = summary;
+}
+
+static void take_dump(const struct options *options, struct dump_summary *shared)
+{
+	struct dump_options dump = options->dump;
+	struct dump_summary summary;
+	dump.pid = shared->jvm.pid;
+	dump.path = shared->file;
+	dump.path_is_pattern = false;
+	dump.crossing = shared->crossing;
+	error_free(progress_run_dump(dump, options, &summary));
+	if (!*summary.jvm.release)
+		summary.jvm = shared->jvm;
+	*shared = summary;
+}
+
+static void print_report(const struct options *options, struct dump_summary *shared)
+{
+	if (!reporting_try_beside_jvm(options, shared))
+		message_line("heapdump: warning: no report could be made beside the JVM; run "
+			     "`heapdump report %s`",
+			     shared->file);
+}
+
+static struct error *write_json(const struct watching *watching)
+{
+	return summary_write_json(watching->options, watching->exit_status,
+				  watching->incidents.items, watching->incidents.count);
+}
+
+// A file has the news at once, since we may run for weeks.
+static void record(struct watching *watching, const struct dump_summary *summary)
+{
+	incident_print(watching->options, summary);
+	struct error *error = NULL;
+	if (summary->crossing.happened ? watching->dump_count <= watching->options->max_dumps + 1
+				       : watching->ending_count++ < MAX_LISTED_ENDINGS)
+		error = VECTOR_PUSH(&watching->incidents, *summary);
+	if (!error && !options_occupy_stdout(watching->options))
+		error = write_json(watching);
+	if (error)
+		message_error(error);
+	error_free(error);
+}
+
+static bool is_promised(const void *context, const char *path)
+{
+	const struct watching *watching = context;
+	VECTOR_FOR_EACH (incident, &watching->incidents)
+		if (incident->done && !incident->streamed && strcmp(incident->file, path) == 0)
+			return true;
+	return false;
+}
+
+static void on_crossing(void *context, const struct vm_identity *jvm, struct crossing crossing)
+{
+	struct watching *watching = context;
+	const struct options *options = watching->options;
+	struct dump_summary *summary = watching->shared;
+	struct name_wish wish = { .pattern = options->dump.path,
+				  .pid = jvm->pid,
+				  .may_replace = options->dump.replace,
+				  .is_promised = is_promised,
+				  .context = watching };
+	begin(watching, jvm);
+	summary->crossing = crossing;
+	bool is_allowed = watching->dump_count++ < options->max_dumps;
+	struct error *error = is_allowed ? output_name_choose(&wish, summary->file)
+					 : error_create(EXIT_FAILED, "raise --max-dumps",
+							"--max-dumps (%llu) was reached",
+							(unsigned long long)options->max_dumps);
+	if (error)
+		dump_summary_set_error(summary, error);
+	else
+		in_child(watching, take_dump);
+	error_free(error);
+	if (is_allowed && !watching->exit_status)
+		watching->exit_status = (int)summary->status;
+	record(watching, summary);
+	if (summary->done && options->report.wanted)
+		in_child(watching, print_report);
+}
+
+static void on_ending(void *context, const struct vm_identity *jvm, struct ending ending)
+{
+	record(context, &(struct dump_summary){ .jvm = *jvm, .ending = ending });
+}
+
+static void describe_threshold(struct buffer *to, const char *what, struct threshold threshold,
+			       uint64_t limit)
+{
+	if (threshold.size)
+		buffer_printf(to, "%s%s %s", to->size ? ", or " : "", what,
+			      phrase_size(threshold.size).text);
+	else if (threshold.share > 0 && limit)
+		buffer_printf(to, "%s%s %.4g%% of %s", to->size ? ", or " : "", what,
+			      100 * threshold.share, phrase_size(limit).text);
+}
+
+// Fails if no threshold could ever be crossed.
+static struct error *introduce(const struct watching *watching, struct probe *probe)
+{
+	const struct threshold *at = watching->list.thresholds.at;
+	(void)probe_look(probe, &(struct thresholds){ 0 });
+	bool has_counters = probe->state != COUNTERS_MISSING,
+	     has_limit = probe->levels[GAUGE_MEMORY].limit;
+	struct buffer text = { 0 };
+	describe_threshold(&text, "its old generation keeps",
+			   has_counters ? at[GAUGE_HEAP] : (struct threshold){ 0 },
+			   probe->heap.old_limit);
+	describe_threshold(&text, has_limit ? "its cgroup uses" : "it has resident",
+			   at[GAUGE_MEMORY], probe->levels[GAUGE_MEMORY].limit);
+	const char *gap = !has_counters && threshold_is_on(at[GAUGE_HEAP])
+				  ? "its heap cannot be watched, since it has no performance "
+				    "counters that we can read"
+			  : !has_limit && at[GAUGE_MEMORY].share > 0
+				  ? "a share of its memory means nothing, since it has no limit "
+				    "that we can see"
+				  : NULL;
+	struct error *error =
+		text.size || !gap
+			? NULL
+			: error_create(
+				  EXIT_NO_JVM,
+				  "give --at-memory a size, or start it without -XX:-UsePerfData",
+				  "%s", gap);
+	if (!error && !watching->options->quiet)
+		message_line("heapdump: watching JVM %d (%s), to dump it when %s",
+			     probe->identity.pid, probe->identity.main_class, buffer_text(&text));
+	if (!error && gap)
+		message_line("heapdump: warning: JVM %d: %s", probe->identity.pid, gap);
+	buffer_deinit(&text);
+	return error;
+}
+
+static struct error *adopt(struct watching *watching, pid_t pid)
+{
+	const struct dump_summary *verdict = watching->shared;
+	begin(watching, &(struct vm_identity){ .pid = pid });
+	in_child(watching, foresee);
+	// A lack of memory, or another heapdump, may have passed by the time of the dump.
+	if (verdict->status == EXIT_NO_JVM || verdict->status == EXIT_DENIED)
+		return error_with_remedy(error_create(verdict->status, NULL, "%s", verdict->cause),
+					 "%s", verdict->remedy);
+	if (verdict->status != EXIT_DONE)
+		message_line("heapdump: warning: JVM %d could not be dumped now: %s", pid,
+			     verdict->cause);
+	TRY(watchlist_add(&watching->list, &verdict->jvm));
+	struct probe *probe = watchlist_find(&watching->list, pid);
+	struct error *error = introduce(watching, probe);
+	if (error) {
+		probe_close(probe);
+		watching->list.probes.count--;
+	}
+	return error;
+}
+
+static bool is_starting(const struct error *error)
+{
+	return error && strstr(error->cause, "is still starting");
+}
+
+static bool has_many_threads(pid_t pid)
+{
+	char path[32];
+	struct stat status;
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	return stat(path, &status) == 0 && status.st_nlink >= LEAST_JVM_THREADS + 2;
+}
+
+static bool contains(const pid_vector *pids, pid_t wanted)
+{
+	VECTOR_FOR_EACH (pid, pids)
+		if (*pid == wanted)
+			return true;
+	return false;
+}
+
+// A JVM that is refused is named once.
+static void search(struct watching *watching)
+{
+	pid_vector all = { 0 }, refused = { 0 };
+	error_discard(process_list_all(&all));
+	VECTOR_FOR_EACH (pid, &all) {
+		bool was_refused = contains(&watching->refused, *pid);
+		if (!was_refused && (watchlist_find(&watching->list, *pid) ||
+				     !has_many_threads(*pid) || !looks_like_jvm(*pid)))
+			continue;
+		struct error *error = was_refused ? NULL : adopt(watching, *pid);
+		if (error && !is_starting(error))
+			message_line("heapdump: warning: JVM %d is not watched: %s", *pid,
+				     error->cause);
+		if (was_refused || (error && !is_starting(error)))
+			error_discard(VECTOR_PUSH(&refused, *pid));
+		error_free(error);
+	}
+	VECTOR_FREE(&all);
+	VECTOR_FREE(&watching->refused);
+	watching->refused = refused;
+}
+
+static struct error *adopt_named(struct watching *watching, pid_t pid)
+{
+	for (uint64_t end = clock_now() + 60 * SECOND;; clock_sleep(SECOND / 10)) {
+		struct error *error = adopt(watching, pid);
+		if (!is_starting(error) || clock_now() > end || signals_came())
+			return error;
+		error_free(error);
+	}
+}
+
+static struct error *watch(struct watching *watching)
+{
+	pid_t named = watching->options->dump.pid;
+	if (named)
+		TRY(adopt_named(watching, named));
+	else if (!watching->options->quiet)
+		message_line("heapdump: watching for JVMs");
+	for (uint64_t next_search = 0;
+	     !signals_came() && (!named || watching->list.probes.count);) {
+		if (clock_now() >= next_search) {
+			if (!named)
+				search(watching);
+			next_search = clock_now() + SEARCH_INTERVAL;
+		}
+		watchlist_wait(&watching->list, NULL, 0, next_search);
+		watchlist_look(&watching->list);
+	}
+	return NULL;
+}
+
+// Nobody should learn after weeks that no file can be written.
+static struct error *check_output(const struct watching *watching)
+{
+	const struct dump_options *dump = &watching->options->dump;
+	char path[PATH_MAX];
+	if (!dump->pid && strstr(dump->path, "%p") && strchr(strstr(dump->path, "%p"), '/'))
+		return NULL; // its directory depends on the JVM
+	TRY(output_name_choose(&(struct name_wish){ .pattern = dump->path,
+						    .pid = dump->pid,
+						    .may_replace = dump->replace,
+						    .is_promised = is_promised,
+						    .context = watching },
+			       path));
+	return output_check(path, dump->replace);
+}
+
+struct error *watching_run(const struct options *options, int *exit_status)
+{
+	struct watching watching = { .options = options };
+	watching.list = (struct watchlist){ .thresholds = options->thresholds,
+					    .context = &watching,
+					    .on_crossing = on_crossing,
+					    .on_ending = on_ending };
+	TRY(summary_check_json(options));
+	TRY(check_output(&watching));
+	watching.shared = mmap(NULL, sizeof(*watching.shared), PROT_READ | PROT_WRITE,
+			       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (watching.shared == MAP_FAILED)
+		return error_out_of_memory();
+	signals_install();
+	struct error *error = watch(&watching);
+	*exit_status = watching.exit_status = error ? (int)error->status : watching.exit_status;
+	error = error_first(error, write_json(&watching));
+	fflush(stdout);
+	munmap(watching.shared, sizeof(*watching.shared));
+	watchlist_deinit(&watching.list);
+	VECTOR_FREE(&watching.incidents);
+	VECTOR_FREE(&watching.refused);
+	if (!error)
+		signals_deliver();
+	return error;
+}

@@ -1,0 +1,39 @@
+// Why a JVM was dumped before any error, and how one ended.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum gauge_kind {
+	GAUGE_HEAP,   // what is still in use after a collection
+	GAUGE_MEMORY, // what the cgroup cannot reclaim
+	GAUGE_KIND_COUNT
+};
+
+// In bytes. The limit is 0 if there is none.
+struct level {
+	uint64_t used, limit;
+};
+
+struct crossing {
+	bool happened;
+	enum gauge_kind kind;
+	struct level level;
+	bool is_early;	// below the threshold, since the limit was near in time
+	bool is_urgent; // the JVM would reach the limit before a dump could end
+};
+
+enum ending_kind {
+	ENDING_NONE,
+	ENDING_UNKNOWN,
+	ENDING_EXITED,
+	ENDING_SIGNALLED,
+	ENDING_OUT_OF_MEMORY, // by the kernel's OOM killer
+};
+
+struct ending {
+	enum ending_kind kind;
+	int number; // the exit status or the signal; -1 if that is unknown
+	// As last seen, in bytes; 0 where unknown.
+	uint64_t heap_used, resident, limit;
+};

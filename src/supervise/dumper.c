@@ -1,0 +1,71 @@
+#include "supervise/dumper.h"
+
+#include <signal.h>
+
+#include "base/text.h"
+#include "dump/dump.h"
+
+bool has_self_dump(const struct member *member)
+{
+	return *member->self_dump && member->summary.event.happened &&
+	       member->summary.event.kind <= OOM_METASPACE;
+}
+
+static void dump_member(const struct dump_options *pattern, struct member *member,
+			const struct call *call)
+{
+	struct dump_options options = *pattern;
+	struct dump_summary summary = member->summary;
+	bool in_hook = call && call->message.type == MESSAGE_HOOK;
+	options.pid = member->identity.pid;
+	options.path = member->summary.file;
+	options.path_is_pattern = false;
+	options.event = member->summary.event;
+	options.crossing = member->summary.crossing;
+	// The other half is for other JVMs' first dumps.
+	if (member->history.errors + member->history.crossings > 1)
+		options.max_total = divide_up(options.max_total, 2);
+	options.written_by_jvm = has_self_dump(member) ? member->self_dump : NULL;
+	member->next_try = MESSAGE_HELLO;
+	if (!member->misread) {
+		struct error *error = dump_run(&options, &summary);
+		member->misread = call && error && error->misread &&
+				  late_dump_is_allowed(&options, &member->offer, &summary);
+		// A second failing thread can reach the agent before the first has made that dump.
+		if (error && options.written_by_jvm && !in_hook && !summary.streamed)
+			member->next_try = MESSAGE_HOOK;
+		error_free(error);
+	}
+	if (member->misread && in_hook) {
+		late_dump_defer_exit(options.pid, &member->offer);
+		member->next_try = MESSAGE_FAILURE;
+	} else if (member->misread && call) {
+		late_dump_take(&options, call->connection, &summary);
+	}
+	TEXT_COPY(summary.file, member->summary.file);
+	member->summary = summary;
+}
+
+void dumper_conclude(const struct run_options *options, struct member *member)
+{
+	if (options->kills && member->summary.event.happened) {
+		struct process process;
+		struct error *error = process_open(member->identity.pid, &process);
+		if (!error)
+			error = process_signal(&process, 0, SIGKILL);
+		if (!error)
+			member->summary.ending =
+				(struct ending){ .kind = ENDING_SIGNALLED, .number = SIGKILL };
+		process_close(&process);
+		error_discard(error);
+	}
+	member_complete(member);
+	options->announce(options->context, &member->summary);
+}
+
+void dumper_serve(const struct run_options *options, struct member *member, const struct call *call)
+{
+	dump_member(&options->dump, member, call);
+	if (member->next_try == MESSAGE_HELLO)
+		dumper_conclude(options, member);
+}

@@ -1,0 +1,14 @@
+// The work of the process that dumps one member.
+#pragma once
+
+#include "supervise/roster.h"
+
+// The JVM writes the dump that it was told to before it starts the hook.
+bool has_self_dump(const struct member *member);
+
+// `call` is NULL for a threshold. Unless another try is due, it then concludes.
+void dumper_serve(const struct run_options *options, struct member *member,
+		  const struct call *call);
+
+// Says what came of it, and ends the JVM if that was asked for.
+void dumper_conclude(const struct run_options *options, struct member *member);

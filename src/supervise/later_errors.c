@@ -1,0 +1,19 @@
+#include "supervise/later_errors.h"
+
+#define HOOKED_KINDS (1U << OOM_HEAP | 1U << OOM_METASPACE)
+
+bool is_new_error(const struct member *member, const struct call *call,
+		  const struct oom_event *event, bool had_room)
+{
+	const struct history *history = &member->history;
+	bool is_hooked = HOOKED_KINDS >> event->kind & 1,
+	     is_hook = call->message.type == MESSAGE_HOOK;
+	if (!member->summary.done || member->misread || history->errors >= MAX_DUMPS_OF_A_KIND ||
+	    !*event->message || (is_hooked && member->awaits_echo))
+		return false;
+	// The JVM starts its hook, and writes a dump of its own, only for the first of those
+	// errors.
+	if (is_hooked && history->kinds & HOOKED_KINDS && (is_hook || *member->self_dump))
+		return false;
+	return !(history->kinds >> event->kind & 1) || (event->kind == OOM_HEAP && had_room);
+}

@@ -1,0 +1,36 @@
+// How full a JVM's heap is, by its performance counters. Nothing here disturbs the JVM.
+#pragma once
+
+#include "model/crossing.h"
+#include "os/proc/process.h"
+
+struct heap_counters {
+	int file; // the counters' own, or the JVM's memory; -1 if there are none
+	bool is_own_file;
+	// Offsets in that file; 0 for a counter that the collector lacks.
+	uint64_t old_used, young_used[3], last_full_end, pauses;
+	uint64_t old_limit;
+	unsigned pauses_per_window;
+
+	uint64_t full_end_seen;
+	struct {
+		uint64_t start, pauses, least_used;
+	} window;
+	uint64_t used, old_in_use, after_collection;
+};
+
+enum counters_state {
+	COUNTERS_STARTING, // as the JVM is
+	COUNTERS_MISSING,
+	COUNTERS_OPEN,
+};
+
+// Call counters_close in any case.
+enum counters_state counters_open(const struct process *process, struct heap_counters *ret);
+void counters_close(struct heap_counters *counters);
+
+// Updates the last three figures.
+void counters_read(struct heap_counters *counters, uint64_t now);
+
+// A JVM deletes its file when it exits in good order.
+bool counters_were_deleted(const struct heap_counters *counters);

@@ -1,0 +1,55 @@
+// Looks at one JVM many times a second, and tells when it crosses a threshold and how it ends.
+#pragma once
+
+#include "hotspot/vm/vm.h"
+#include "os/proc/cgroup.h"
+#include "watch/counters.h"
+
+// A share of the limit or a size. Both are 0 where it is off.
+struct threshold {
+	double share;
+	uint64_t size;
+};
+
+struct thresholds {
+	struct threshold at[GAUGE_KIND_COUNT];
+};
+
+struct probe {
+	struct process process;
+	struct vm_identity identity;
+	int exit_handle;
+	enum counters_state state;
+	struct heap_counters heap;
+	struct cgroup_memory cgroup;
+	uint64_t oom_kills, earlier_kills; // in its cgroup: those of others, and at the last look
+	unsigned start_tries, eager_looks;
+	uint64_t next_look, next_slow_look;
+
+	struct level levels[GAUGE_KIND_COUNT];
+	uint64_t resident;
+	struct {
+		uint64_t time, used; // of the last measurement
+		double pace;	     // in bytes a second
+	} growth;
+	uint64_t crossed_at[GAUGE_KIND_COUNT]; // the use then; 0 while the threshold is armed
+	bool had_room;			       // the heap did, at some look since this was cleared
+};
+
+static inline bool threshold_is_on(struct threshold threshold)
+{
+	return threshold.share > 0 || threshold.size;
+}
+
+// Call probe_close only after a success.
+MUST_CHECK struct error *probe_open(const struct vm_identity *identity, struct probe *ret);
+void probe_close(struct probe *probe);
+
+// Does nothing before `next_look`. A threshold is crossed once, until the use has fallen again.
+struct crossing probe_look(struct probe *probe, const struct thresholds *thresholds);
+
+// Clears `had_room`, and looks often for a while: a heap may be emptied and filled again quickly.
+void probe_await_recovery(struct probe *probe);
+
+// Its kind is ENDING_NONE while the JVM runs.
+struct ending probe_ending(struct probe *probe);

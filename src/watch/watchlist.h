@@ -1,0 +1,31 @@
+// The JVMs that are being looked at.
+#pragma once
+
+#include <poll.h>
+
+#include "watch/probe.h"
+
+#define MAX_WATCHED 64 // each takes some file descriptors
+
+struct watchlist {
+	VECTOR(struct probe) probes;
+	struct thresholds thresholds;
+	void *context;
+	// May be NULL. A JVM is not looked at while this is true of it.
+	bool (*is_busy)(void *context, pid_t pid);
+	void (*on_crossing)(void *context, const struct vm_identity *jvm, struct crossing crossing);
+	void (*on_ending)(void *context, const struct vm_identity *jvm, struct ending ending);
+};
+
+MUST_CHECK struct error *watchlist_add(struct watchlist *list, const struct vm_identity *jvm);
+
+// NULL if it is not listed. It is valid until the list changes.
+struct probe *watchlist_find(const struct watchlist *list, pid_t pid);
+
+// Makes the calls that are due, and drops the JVMs that have ended. The calls must not add any.
+void watchlist_look(struct watchlist *list);
+
+// Until a look is due, a JVM ends, one of the `count` `others` is ready, or `deadline`.
+void watchlist_wait(const struct watchlist *list, const struct pollfd *others, size_t count,
+		    uint64_t deadline);
+void watchlist_deinit(struct watchlist *list);

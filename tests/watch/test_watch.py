@@ -1,0 +1,141 @@
+"""`heapdump watch` dumps at a threshold, once for each crossing, and says how the JVM ended."""
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from support import hprof, procfs
+from support.cgroup import child_cgroup
+from support.command import NO_JVM, OUTPUT, USAGE, Running, run
+from support.matrix import on_jdks_with
+from support.reports import MIB, only, report
+
+
+def tell(jvm, *requests):
+    for request in requests:
+        jvm.send(request)
+        jvm.expect("ok")
+
+
+def watching(jvm, directory, *options, **settings):
+    running = Running("watch", "-p", jvm.pid, "-o", "heap.hprof.gz", "--json", "said.json",
+                      *options, cwd=directory, **settings)
+    running.await_line("watching JVM")
+    return running
+
+
+def incidents(directory):
+    return json.loads((directory / "said.json").read_text())["jvms"]
+
+
+@on_jdks_with("collector", [(8, "cms"), (11, "parallel"), (17, "g1"), (17, "Shenandoah"),
+                            (21, "ZGC"), (25, "serial")])
+def test_the_heap_counts_without_its_garbage(programs, start_jvm, tmp_path, collector):
+    jvm = start_jvm("Growing", flags=[*programs.jdk.collector(collector), "-Xmx128m"])
+    with watching(jvm, tmp_path, "--at-heap", "40M") as running:
+        tell(jvm, "churn 3")
+        assert os.listdir(tmp_path) == [] and not procfs.traced_threads(jvm.pid)
+        tell(jvm, "keep 45")
+        jvm.send("churn 60")
+        running.await_line("crossed --at-heap")
+        running.await_line("total")
+        jvm.process.kill()
+        assert running.finish().status == 0
+    crossing, ending = incidents(tmp_path)
+    assert crossing["threshold"]["kind"] == "heap" and crossing["threshold"]["used"] >= 40 * MIB
+    assert (ending["ended"]["by"], ending["ended"]["number"]) == ("signal", signal.SIGKILL)
+    assert report(tmp_path / crossing["dump"]["file"])["suspects"][0]["owner"] == "Growing.history"
+
+
+def test_each_crossing_is_dumped_once_up_to_a_limit(start_jvm, tmp_path):
+    jvm = start_jvm("Growing", flags=["-XX:+UseG1GC", "-XX:+PerfDisableSharedMem"])
+    with watching(jvm, tmp_path, "--at-heap", "10%", "--max-dumps", 2, "--report") as running:
+        files = len(os.listdir(f"/proc/{running.pid}/fd"))
+        for last in ("total", "total", "--max-dumps"):
+            tell(jvm, "keep 30", "collect")
+            running.await_line(last)
+            tell(jvm, "keep 5", "churn 1", "drop", "churn 1")
+        assert Path(f"/proc/{running.pid}/oom_score_adj").read_text() == Path(
+            "/proc/self/oom_score_adj").read_text()
+        assert len(os.listdir(f"/proc/{running.pid}/fd")) <= files + 1  # a file of /proc
+        jvm.assert_unharmed()
+        jvm.send("exit 7")
+        result = running.finish()
+    assert result.status == 0 and "exited with status 7" in result.stderr
+    assert result.stdout.count(b"held by Growing.history") == 2
+    assert [bool(each["dump"]) for each in incidents(tmp_path)] == [True, True, False, False]
+    assert len(list(tmp_path.glob("heap*.hprof.gz"))) == 2
+
+
+@pytest.mark.parametrize("pace, inside", [(40, True), (200, False)], ids=["inside", "fast"])
+def test_a_jvm_is_dumped_before_the_kernel_kills_it(start_jvm, tmp_path, pace, inside):
+    with child_cgroup("memory") as cgroup, start_jvm(
+            "Growing", flags=["-Xmx2g", "-Xmn32m"], launcher=cgroup.launcher) as jvm:
+        cgroup.limit_memory(400 * MIB)
+        with watching(jvm, tmp_path, "-z", 1, launcher=cgroup.launcher if inside else ()) as running:
+            jvm.send(f"creep {pace}")
+            result = running.finish()
+    assert result.status == 0 and "killed by the kernel" in result.stderr, result.stderr
+    crossing, ending = incidents(tmp_path)
+    assert crossing["threshold"]["kind"] == "memory" and crossing["method"] == "freeze"
+    assert ending["ended"]["by"] == "oom_kill"
+    assert report(tmp_path / "heap.hprof.gz")["suspects"][0]["retained"] > 100 * MIB
+
+
+def test_page_cache_does_not_count(start_jvm, tmp_path):
+    with child_cgroup("memory") as cgroup, start_jvm("Growing", launcher=cgroup.launcher) as jvm:
+        cgroup.limit_memory(256 * MIB)
+        with watching(jvm, tmp_path, "--at-memory", "70%") as running:
+            os.spawnvp(os.P_WAIT, "sh", [*map(str, cgroup.launcher), "dd", "if=/dev/zero", "bs=1M",
+                                         "count=300", "status=none", f"of={tmp_path}/log"])
+            tell(jvm, "churn 1")
+            jvm.send("exit 0")
+            assert running.finish().status == 0
+    assert [each["threshold"] for each in incidents(tmp_path)] == [None]
+
+
+@pytest.mark.needs_root
+def test_a_sidecar_finds_later_jvms(programs, tmp_path):
+    """In a pid namespace of its own, so that it sees no other test's JVM."""
+    script = """
+        "$0" watch --at-heap 20M -o 'dumps/%p.hprof' 2>&1 &
+        read -r _
+        "$@"
+        read -r _
+    """
+    jvm = programs.command("Growing", "keep 30")
+    launcher = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", script]
+    with Running(*jvm, launcher=launcher, cwd=tmp_path, stdin=-1, stderr=None) as running:
+        def await_output(text):
+            while text not in (line := running.stdout.readline()):
+                assert line, f"it ended before {text}"
+
+        for request, answer in [(b"", b"watching for"), (b"\n", b"watching JVM"),
+                                (b"collect\n", b"total"), (b"exit 0\n", b"exited")]:
+            running.stdin.write(request)
+            await_output(answer)
+    [path] = (tmp_path / "dumps").iterdir()
+    assert hprof.read(path).statics("Growing")["history"]
+
+
+def test_what_could_never_be_dumped_is_refused_at_once(start_jvm, tmp_path):
+    jvm = start_jvm("Growing", flags=["-XX:-UsePerfData"])
+    run("watch", jvm.pid, "--at-heap", "90%", cwd=tmp_path).assert_error(NO_JVM, "counters")
+    run("watch", "-p", jvm.pid, "-o", "/proc/heap").assert_error(OUTPUT, "/proc/heap")
+    run("watch", "-p", os.getpid(), cwd=tmp_path).assert_error(NO_JVM, "not a JVM")
+
+
+@pytest.mark.parametrize("level", ["90", "0.9", "101%", "0%", "-5%", "%", "lots"])
+def test_a_level_that_is_neither_share_nor_size(level):
+    run("watch", f"--at-memory={level}").assert_error(USAGE, "bad value for --at-memory")
+
+
+def test_a_signal_ends_the_watch_with_its_json_written(start_jvm, tmp_path):
+    jvm = start_jvm("Growing")
+    with watching(jvm, tmp_path) as running:
+        running.terminate()
+        assert running.finish().status == -signal.SIGTERM
+    assert only([json.loads((tmp_path / "said.json").read_text())], command="watch")["jvms"] == []
+    jvm.assert_unharmed()
