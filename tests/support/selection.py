@@ -58,8 +58,8 @@ def without_repeats(items):
 
 
 def on_one_jdk(items):
-    return [item for item in items
-            if jdk_of(item) == main_version() and not item.get_closest_marker("guest")]
+    return [item for item in items if jdk_of(item) == main_version()
+            and not any(map(item.get_closest_marker, ("guest", "fetched")))]
 
 
 def first_cases(items):
