@@ -74,7 +74,8 @@ def test_a_jvm_is_dumped_before_the_kernel_kills_it(start_jvm, tmp_path, pace, i
     with child_cgroup("memory") as cgroup, start_jvm(
             "Growing", flags=["-Xmx2g", "-Xmn32m"], launcher=cgroup.launcher) as jvm:
         cgroup.limit_memory(400 * MIB)
-        with watching(jvm, tmp_path, "-z", 1, launcher=cgroup.launcher if inside else ()) as running:
+        launcher = cgroup.launcher if inside else ()
+        with watching(jvm, tmp_path, "-z", 1, launcher=launcher) as running:
             jvm.send(f"creep {pace}")
             result = running.finish()
     assert result.status == 0 and "killed by the kernel" in result.stderr, result.stderr
