@@ -50,7 +50,9 @@ static bool is_taken(const struct name_wish *wish, const char *path)
 struct error *output_name_choose(const struct name_wish *wish, char ret[static PATH_MAX])
 {
 	char *path;
-	TRY(output_name_expand(wish->pattern, wish->pid, time(NULL), &path));
+	struct error *failure = output_name_expand(wish->pattern, wish->pid, time(NULL), &path);
+	if (!path)
+		return failure;
 	int stem = (int)stem_length(path);
 	struct buffer name = { 0 };
 	buffer_printf(&name, "%s", path);

@@ -17,7 +17,8 @@ NULL = type(None)
 TEXT_OR_NULL, NUMBER = (str, NULL), (int, float)
 JVM = {"pid": int, "main_class": TEXT_OR_NULL, "jdk": TEXT_OR_NULL, "collector": TEXT_OR_NULL,
        "method": TEXT_OR_NULL, "reason": TEXT_OR_NULL, "out_of_memory": (dict, NULL),
-       "dump": (dict, NULL), "error": (dict, NULL)}
+       "threshold": (dict, NULL), "ended": (dict, NULL), "dump": (dict, NULL),
+       "error": (dict, NULL)}
 PARTS = {
     "out_of_memory": {"kind": str, "message": str},
     "dump": {"file": str, "objects": int, "classes": int, "threads": int, "size": int,
