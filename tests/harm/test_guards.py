@@ -36,12 +36,12 @@ def assert_fork_is_refused(jvm, directory, cause):
     jvm.assert_unharmed()
 
 
-def test_fork_needs_room_for_a_copy_of_the_heap(start_jvm, tmp_path):
+def test_fork_needs_room_for_the_pages_that_it_copies(start_jvm, tmp_path):
     with child_cgroup("memory") as cgroup, start_jvm("Ballast", 128,
                                                      launcher=cgroup.launcher) as jvm:
         cgroup.limit_memory(cgroup.memory_used() + 2048 * MIB)
         assert method_used(jvm) == "fork"
-        cgroup.limit_memory(cgroup.memory_used() + 48 * MIB)
+        cgroup.leave_spare(8 * MIB)  # too little for a budget, on any machine
         assert re.fullmatch(r"freeze \(.*memory.*\)", method_used(jvm))
         assert_fork_is_refused(jvm, tmp_path, "memory")
 

@@ -12,6 +12,7 @@ SLOTS = {
     "JNI_NEW_GLOBAL_REF": "NewGlobalRef", "JNI_DELETE_GLOBAL_REF": "DeleteGlobalRef",
     "JNI_DELETE_LOCAL_REF": "DeleteLocalRef", "JNI_IS_SAME_OBJECT": "IsSameObject",
     "JNI_NEW_LOCAL_REF": "NewLocalRef", "JNI_NEW_OBJECT": "NewObjectA",
+    "JNI_GET_OBJECT_CLASS": "GetObjectClass",
     "JNI_IS_INSTANCE_OF": "IsInstanceOf", "JNI_GET_METHOD": "GetMethodID",
     "JNI_GET_FIELD": "GetFieldID", "JNI_GET_LONG_FIELD": "GetLongField",
     "JNI_GET_STATIC_METHOD": "GetStaticMethodID",

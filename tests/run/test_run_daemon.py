@@ -85,5 +85,6 @@ def test_a_damaged_agent_is_replaced(tmp_path):
 
 
 def private_var_tmp(preparation):
-    return ["unshare", "--mount", "sh", "-c",
-            f'mount -t tmpfs tmpfs /var/tmp && {preparation} && exec "$@"', "sh"]
+    """It runs heapdump by a descriptor, since the checkout may lie in there."""
+    return ["unshare", "--mount", "sh", "-c", f'exec 9<"$0" && mount -t tmpfs tmpfs /var/tmp && '
+            f'{preparation} && exec /proc/self/fd/9 "$@"']

@@ -7,7 +7,8 @@ import org.apache.activemq.ActiveMQConnectionFactory;
 
 /** Keeps a large, constant backlog in ActiveMQ, and now and then forgets to close a session. */
 public final class BrokerClient {
-    private static final int BACKLOG = 1000;
+    /** Short, so that even on a busy machine no message waits for half of a sampling period. */
+    private static final int BACKLOG = 200;
 
     private BrokerClient() {}
 
@@ -21,7 +22,7 @@ public final class BrokerClient {
         Queue queue = session.createQueue("orders?consumer.prefetchSize=1");
         MessageProducer producer = session.createProducer(queue);
         MessageConsumer consumer = session.createConsumer(queue);
-        String text = new String(new char[20_000]).replace('\0', 'x');
+        String text = new String(new char[100_000]).replace('\0', 'x');
         for (int i = 0; !Fixture.finishing; i++) {
             producer.send(session.createTextMessage(text + i));
             if (i >= BACKLOG) {
