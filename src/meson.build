@@ -4,12 +4,8 @@ foreach folder : ['base', 'os', 'output', 'gzip', 'hprof', 'hotspot', 'hold', 'd
   subdir(folder)
 endforeach
 
-if host_machine.cpu_family() == 'x86_64'
-  core_sources += files('hotspot/arch/x86_64.c', 'hold/arch/x86_64.c',
-                        'hold/arch/x86_64_stub.S')
-else
-  core_sources += files('hotspot/arch/unknown.c', 'hold/arch/unknown.c')
-endif
+cpu = host_machine.cpu_family()
+core_sources += files('hold/arch' / cpu + '.c', 'hold/arch' / cpu + '_stub.S')
 
 subdir('agent')
 

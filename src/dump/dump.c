@@ -126,21 +126,21 @@ static struct error *choose_and_write(struct task *task, const struct vm *vm)
 
 static struct error *write_after_admission(struct task *task, const struct vm *closed)
 {
-	const struct process *process = closed->process;
+	struct process process = *closed->process;
 	TRY(task_open_output(task));
 	task->keeps_turn = true; // the JVM admits one process at a time
 	// If this fails we are kept out as before, and the JVM may still dump itself.
 	error_discard(admission_request(task, closed));
 	TRY(task_poll(task));
 	struct vm vm;
-	TRY(vm_open(process, &vm));
+	TRY(vm_open(&process, &vm));
 	struct error *error = size_up(task, &vm);
 	if (!error)
 		error = choose_and_write(task, &vm);
 	if (!vm.unreadable)
 		add_reason(&task->summary->decision, ADMITTED);
 	vm_close(&vm);
-	admission_return(process);
+	admission_return(&process);
 	return error;
 }
 

@@ -33,14 +33,20 @@ struct reading {
 	struct staging staging;
 	struct output spool; // for a stream, if `is_spooled`
 	bool is_spooled;
+	struct error *abandoned_for; // a worker may fail of that sooner than it hears of this
 	uint64_t time, next_task_poll;
 	uint64_t given_back; // the heap below this address
 };
 
 static void give_back(struct reading *reading, uint64_t start, uint64_t end)
 {
-	if (reading->method->give_back && start < end)
-		reading->method->give_back(&reading->hold, start, end);
+	while (reading->method->give_back && start < end) {
+		struct address_range kept = moves_next_needed(&reading->image.moves,
+							      (struct address_range){ start, end });
+		if (start < kept.start)
+			reading->method->give_back(&reading->hold, start, kept.start);
+		start = kept.end;
+	}
 }
 
 // The JVM allocates there next, and copies no page that the fork has let go of.
@@ -102,6 +108,8 @@ static struct error *poll_reading(void *context)
 		error = task_poll(reading->task);
 	}
 	// At once: a worker that is stuck in a write may take long to notice.
+	if (error && !reading->abandoned_for)
+		reading->abandoned_for = error_copy(error);
 	if (error && reading->method->abandon)
 		reading->method->abandon(&reading->hold);
 	// A budget may have to hold the JVM again, and has no memory to share.
@@ -284,7 +292,7 @@ struct error *dump_from_outside(struct task *task, const struct vm *vm,
 		error = method->capture(hold);
 	if (!error)
 		error = write_image(&reading);
-	error = method->close(hold, error);
+	error = method->close(hold, error_first(reading.abandoned_for, error));
 	reading_deinit(&reading);
 	task->summary->extra_memory = max_u64(task->summary->extra_memory, hold->extra_memory);
 	error = forward_spool(&reading, error);

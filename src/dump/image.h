@@ -14,6 +14,7 @@ struct image {
 	const struct moment *moment;
 	const struct budget *budget;
 	bool is_running; // so it changes, and what cannot be read is passed over
+	struct moves moves;
 	struct class_table classes;
 	struct jvm_facts facts;
 	bool error_is_thrown; // by Java code
@@ -29,6 +30,9 @@ MUST_CHECK struct error *image_open(const struct vm *vm, const struct memory *me
 				    const struct moment *moment, const struct budget *budget,
 				    const struct cancel *cancel, struct image *ret);
 void image_close(struct image *image);
+
+// A reader for a worker that only resolves references. Call reader_finish in any case.
+void image_open_resolver(const struct image *image, struct reader *ret);
 
 // Hands over the reader's error.
 MUST_CHECK struct error *image_check(struct image *image);

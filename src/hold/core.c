@@ -1,12 +1,14 @@
 // A core file: it stands still already, though perhaps at a bad moment.
 #include "hold/hold.h"
-#include "hotspot/arch/frames.h"
+#include "hotspot/gc/calm.h"
 
 static struct error *prepare(struct hold *hold)
 {
 	const struct vm *vm = hold->halt.vm;
 	bool torn;
 	TRY(phase_is_torn(vm, &torn));
+	if (!torn)
+		TRY(calm_is_torn(vm, &torn));
 	if (!torn)
 		return NULL;
 	return error_create(EXIT_FAILED,
@@ -28,8 +30,8 @@ static struct error *capture(struct hold *hold)
 		condition_set_halted(hold->halt.condition, "the core was taken there");
 	VECTOR_FOR_EACH (thread, &vm->core->threads) {
 		struct thread_registers registers;
-		if (arch_decode_registers(thread->registers, thread->registers_size,
-					  thread->vectors, thread->vectors_size, &registers))
+		if (cpu_decode_registers(vm->entries.cpu, thread->registers, thread->registers_size,
+					 thread->vectors, thread->vectors_size, &registers))
 			TRY(VECTOR_PUSH(&moment->threads, registers));
 	}
 	hold->memory = vm->memory;

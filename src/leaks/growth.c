@@ -136,7 +136,8 @@ static void find_trend(const struct leaks *leaks, const struct member *members,
 		       struct growth *growth)
 {
 	uint64_t duration = max_u64(leaks->sampling.duration, 1);
-	double bytes[2] = { 0 }, counts[2] = { 0 };
+	double bytes[2] = { 0 };
+	int counts[2] = { 0 };
 	growth->youngest = UINT64_MAX;
 	for (size_t i = 0; i < growth->samples; i++) {
 		uint64_t age = survivor_age(leaks, members[i].survivor);
@@ -145,7 +146,7 @@ static void find_trend(const struct leaks *leaks, const struct member *members,
 		growth->youngest = min_u64(growth->youngest, age);
 		growth->oldest = max_u64(growth->oldest, age);
 	}
-	bool is_steady = fabs(counts[0] - counts[1]) <= MOST_DEVIATION * sqrt(growth->samples);
+	bool is_steady = abs(counts[0] - counts[1]) <= MOST_DEVIATION * sqrt(growth->samples);
 	double grown = !counts[0] || !counts[1] ? 0
 		       : is_steady		? bytes[0] + bytes[1]
 						: 2 * fmin(bytes[0], bytes[1]);

@@ -42,7 +42,7 @@ static struct error *explain_status(enum sampling_status status)
 	}
 }
 
-static struct error *start_listener(const struct process *process, enum trust trust,
+static struct error *start_listener(struct process *process, enum trust trust,
 				    const struct cancel *cancel)
 {
 	struct vm vm;

@@ -19,7 +19,7 @@
 #define ATTACH_PATIENCE (30 * SECOND)
 #define LIFE_CHECK_MILLISECONDS 500
 
-static bool must_dump_itself(const struct dump_options *options, const struct process *process)
+static bool must_dump_itself(const struct dump_options *options, struct process *process)
 {
 	if (options->method != METHOD_JVM && (options->method != METHOD_AUTO || options->redact))
 		return false;
@@ -80,7 +80,7 @@ static void find_users_path(const struct process *process, const char *reply,
 }
 
 // HotSpot has only just set its handler for SIGQUIT, so there is no need to look.
-static void start_listener(const struct process *process)
+static void start_listener(struct process *process)
 {
 	struct vm vm;
 	struct error *error = vm_open_early(process, &vm);
@@ -92,7 +92,7 @@ static void start_listener(const struct process *process)
 }
 
 // True if it has made `scratch`.
-static bool set_flags(const struct dump_options *options, const struct process *process,
+static bool set_flags(const struct dump_options *options, struct process *process,
 		      struct scratch *scratch, struct buffer *reply, char path[static PATH_MAX])
 {
 	start_listener(process);

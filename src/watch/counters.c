@@ -62,9 +62,8 @@ static void locate(struct heap_counters *counters, struct buffer *data, uint64_t
 }
 
 // With -XX:+PerfDisableSharedMem they are only in the JVM's memory.
-static enum counters_state open_in_memory(const struct process *process,
-					  struct heap_counters *counters, struct buffer *data,
-					  uint64_t *ret_base)
+static enum counters_state open_in_memory(struct process *process, struct heap_counters *counters,
+					  struct buffer *data, uint64_t *ret_base)
 {
 	struct vm vm;
 	struct error *error = vm_open(process, &vm);
@@ -80,7 +79,7 @@ static enum counters_state open_in_memory(const struct process *process,
 	return error ? COUNTERS_STARTING : counters->file < 0 ? COUNTERS_MISSING : COUNTERS_OPEN;
 }
 
-enum counters_state counters_open(const struct process *process, struct heap_counters *ret)
+enum counters_state counters_open(struct process *process, struct heap_counters *ret)
 {
 	struct maps maps = { 0 };
 	struct buffer data = { 0 };

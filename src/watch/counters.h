@@ -26,7 +26,7 @@ enum counters_state {
 };
 
 // Call counters_close in any case.
-enum counters_state counters_open(const struct process *process, struct heap_counters *ret);
+enum counters_state counters_open(struct process *process, struct heap_counters *ret);
 void counters_close(struct heap_counters *counters);
 
 // Updates the last three figures.

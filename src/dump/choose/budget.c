@@ -68,8 +68,9 @@ static uint64_t workers_cost(const struct budget *budget)
 static uint64_t cost(const struct budget *budget)
 {
 	uint64_t bitmap = budget->extent.heap_used / HEAP_BYTES_PER_BITMAP_BYTE;
-	return FIXED_COST + budget->extent.classes * CLASS_COST + budget->reading_cache + bitmap +
-	       max_u64(bitmap + budget->marking_cache, workers_cost(budget));
+	uint64_t resolvers = budget->extent.has_moves ? budget->reading_cache : 0;
+	return FIXED_COST + budget->extent.classes * CLASS_COST + budget->reading_cache +
+	       resolvers + bitmap + max_u64(bitmap + budget->marking_cache, workers_cost(budget));
 }
 
 // Cuts whatever takes the most. False when nothing is left to cut.

@@ -23,6 +23,7 @@ struct scanner {
 	struct heap heap;
 	const struct cancel *cancel;
 	struct cache cache;
+	struct reader resolver;
 	bool has_grown_cache;
 	uint64_t block;
 	uint32_t block_size, block_count;
@@ -88,6 +89,12 @@ static inline void follow(struct scanner *scanner, uint64_t reference)
 	}
 }
 
+static inline uint64_t load_reference(struct scanner *scanner, const uint8_t *slot)
+{
+	return reader_resolve(&scanner->resolver, heap_load_reference(&scanner->heap, slot),
+			      NO_COLOUR);
+}
+
 static struct error *remember(struct marker *marker, u64_vector *list, uint64_t address)
 {
 	pthread_mutex_lock(&marker->lock);
@@ -122,9 +129,9 @@ static struct error *scan_instance(struct scanner *scanner, uint64_t address,
 		return cache_take_error(&scanner->cache);
 	scanner->references += class->references.count;
 	VECTOR_FOR_EACH (offset, &class->references)
-		follow(scanner, heap_load_reference(&scanner->heap, bytes + *offset));
+		follow(scanner, load_reference(scanner, bytes + *offset));
 	VECTOR_FOR_EACH (offset, &class->hidden_references) {
-		uint64_t reference = heap_load_reference(&scanner->heap, bytes + *offset);
+		uint64_t reference = load_reference(scanner, bytes + *offset);
 		if (reference && !marks_has(scanner->marks, reference))
 			TRY(remember(scanner->marker, &scanner->marker->hidden, reference));
 	}
@@ -140,7 +147,7 @@ static struct error *scan_elements(struct scanner *scanner, uint64_t start, uint
 			return cache_take_error(&scanner->cache);
 		for (size_t at = 0; at + scanner->heap.reference_size <= size;
 		     at += scanner->heap.reference_size)
-			follow(scanner, heap_load_reference(&scanner->heap, bytes + at));
+			follow(scanner, load_reference(scanner, bytes + at));
 		start += size;
 		if (size == CACHE_WINDOW_SIZE)
 			TRY(cancel_poll(scanner->cancel));
@@ -215,7 +222,7 @@ static void grow_cache(struct scanner *scanner)
 		return;
 	uint64_t spare = subtract_or_zero(headroom_own_memory(), marker->resident) / 2;
 	// Only what is read takes memory, and at this size no two windows share a place.
-	uint64_t whole = 2 * (scanner->heap.size + scanner->heap.size / 64);
+	uint64_t whole = 2 * (scanner->heap.capacity + scanner->heap.capacity / 64);
 	uint64_t size = spare >= marker->resident ? whole : min_u64(spare, whole);
 	struct cache grown;
 	struct error *error = size > 2 * marker->image->budget->marking_cache
@@ -237,6 +244,8 @@ static struct error *take_stock(struct scanner *scanner)
 	scanner->references = scanner->found = scanner->scanned = 0;
 	scanner->chase_depth =
 		scanner->has_grown_cache || marker->queue_length < SHORT_QUEUE ? CHASE_DEPTH : 0;
+	if (scanner->resolver.error)
+		TRY(image_excuse(marker->image, reader_take_error(&scanner->resolver)));
 	if (scanner->bad_reference && !marker->image->is_running)
 		return object_reject(scanner->bad_reference);
 	if (!scanner->has_grown_cache)
@@ -315,11 +324,13 @@ static struct error *drain_queue(void *context, unsigned worker, const struct ca
 	struct error *error =
 		cache_init(&scanner->cache, marker->image->memory,
 			   max_u64(budget->marking_cache / budget->workers, 2 * BLOCK_SIZE));
+	image_open_resolver(marker->image, &scanner->resolver);
 	while (!error && exchange_block(scanner)) {
 		error = cancel_poll(cancel);
 		if (!error && scanner->block != NO_BLOCK)
 			error = scan_block(scanner);
 	}
+	error = error_first(error, reader_finish(&scanner->resolver));
 	cache_deinit(&scanner->cache);
 	free(scanner);
 	return error;
@@ -346,7 +357,7 @@ struct error *marker_init(struct marker *marker, const struct image *image, stru
 	const struct vm *vm = image->vm;
 	*marker = (struct marker){ .image = image,
 				   .marks = marks,
-				   .resident = image->heap->size,
+				   .resident = image->heap->capacity,
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
 				   .changed = PTHREAD_COND_INITIALIZER,
 				   .queue = calloc(marks->block_count, sizeof(*marker->queue)) };

@@ -14,7 +14,9 @@ struct error *allocation_traces_locate(struct image *image, const struct marks *
 				       struct tracked *tracked)
 {
 	VECTOR_FOR_EACH (object, &tracked->objects) {
-		uint64_t address = read_pointer(&image->reader, jni_handle_slot(object->handle));
+		uint64_t address = reader_resolve(
+			&image->reader,
+			read_pointer(&image->reader, jni_handle_slot(object->handle)), NO_COLOUR);
 		object->address = marks_has(marks, address) ? address : 0;
 	}
 	image->tracked = tracked;

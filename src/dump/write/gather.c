@@ -10,11 +10,13 @@ struct error *gatherer_init(struct gatherer *gatherer, const struct image *image
 			    const struct marks *marks)
 {
 	*gatherer = (struct gatherer){ .image = image, .marks = marks };
+	image_open_resolver(image, &gatherer->resolver);
 	return cache_init(&gatherer->cache, image->memory, GATHERER_CACHE_SIZE);
 }
 
 void gatherer_deinit(struct gatherer *gatherer)
 {
+	error_discard(reader_finish(&gatherer->resolver));
 	cache_deinit(&gatherer->cache);
 	VECTOR_FREE(&gatherer->addresses);
 }
@@ -36,6 +38,27 @@ static void copy_kept_fields(const struct heap *heap, const struct java_class *c
 		else if (!field->redacted)
 			memcpy(to, object + field->offset, field_type_size(field->type));
 	}
+}
+
+static void resolve_slots(struct reader *resolver, const struct heap *heap, uint8_t *slot,
+			  size_t count)
+{
+	for (; count > 0; count--, slot += heap->reference_size)
+		heap_store_reference(
+			heap, slot,
+			reader_resolve(resolver, heap_load_reference(heap, slot), NO_COLOUR));
+}
+
+static void resolve_entry(struct reader *resolver, const struct heap *heap,
+			  const struct object *object, uint8_t *entry)
+{
+	const struct java_class *class = object->class;
+	if (class->kind != KIND_ARRAY)
+		VECTOR_FOR_EACH (offset, &class->references)
+			resolve_slots(resolver, heap, entry + entry_offset(heap, *offset), 1);
+	else if (class->element_type == TYPE_REFERENCE)
+		resolve_slots(resolver, heap, entry + entry_offset(heap, class->size),
+			      object->length);
 }
 
 static inline struct error *gather_object(struct gatherer *gatherer, const struct heap *heap,
@@ -70,6 +93,8 @@ static inline struct error *gather_object(struct gatherer *gatherer, const struc
 		memcpy(entry + TAG_SIZE, rest, CACHE_SLACK);
 	else
 		memcpy(entry + TAG_SIZE, rest, size - TAG_SIZE);
+	if (gatherer->resolver.moves && !(tag & TAG_ALONE))
+		resolve_entry(&gatherer->resolver, heap, &object, entry);
 	memcpy(entry, &tag, TAG_SIZE);
 	// The length that we checked, even if a JVM that was let go early has changed it since.
 	if (!object.bytes && class->kind == KIND_ARRAY)
@@ -83,10 +108,10 @@ struct error *gather_objects(struct gatherer *gatherer, const struct job *job, s
 	TRY(marks_list(gatherer->marks, job->start, job->end, &gatherer->addresses));
 	VECTOR_FOR_EACH (address, &gatherer->addresses)
 		TRY(gather_object(gatherer, &heap, *address, to));
-	return NULL;
+	return reader_take_error(&gatherer->resolver);
 }
 
-struct error *gather_array_piece(const struct gatherer *gatherer, const struct job *job,
+struct error *gather_array_piece(struct gatherer *gatherer, const struct job *job,
 				 struct buffer *to)
 {
 	const struct large_array *array = job->array;
@@ -97,7 +122,11 @@ struct error *gather_array_piece(const struct gatherer *gatherer, const struct j
 	uint8_t *elements = buffer_extend(to, size);
 	if (!elements)
 		return error_out_of_memory();
-	return memory_read(gatherer->image->memory,
-			   array->address + class->size + (job->start << class->element_shift),
-			   elements, size);
+	TRY(memory_read(gatherer->image->memory,
+			array->address + class->size + (job->start << class->element_shift),
+			elements, size));
+	if (gatherer->resolver.moves && class->element_type == TYPE_REFERENCE)
+		resolve_slots(&gatherer->resolver, gatherer->image->heap, elements,
+			      job->end - job->start);
+	return reader_take_error(&gatherer->resolver);
 }

@@ -1,5 +1,5 @@
-// Copies the marked objects of one job out of the image, and redacts them. Of all that a record
-// takes, only this needs the JVM's memory. One thread uses one gatherer.
+// Copies the marked objects of one job out of the image, resolves their references and redacts
+// them. Of all that a record takes, only this needs the JVM's memory. One thread uses one gatherer.
 #pragma once
 
 #include "dump/write/jobs.h"
@@ -15,6 +15,7 @@ struct gatherer {
 	const struct image *image;
 	const struct marks *marks;
 	struct cache cache;
+	struct reader resolver;
 	u64_vector addresses;
 };
 
@@ -28,7 +29,7 @@ MUST_CHECK struct error *gather_objects(struct gatherer *gatherer, const struct 
 					struct buffer *to);
 
 // For a JOB_ARRAY: the bare elements, or nothing for a blank array.
-MUST_CHECK struct error *gather_array_piece(const struct gatherer *gatherer, const struct job *job,
+MUST_CHECK struct error *gather_array_piece(struct gatherer *gatherer, const struct job *job,
 					    struct buffer *to);
 
 // Where the byte at `offset` of an object is in its entry.

@@ -8,19 +8,20 @@
 //     may then have it make lists of other calls.
 #pragma once
 
-#include <linux/seccomp.h>
-#include <sys/user.h>
-
-#include "hotspot/stacks/moment.h"
 #include "os/memory/memory.h"
 
 extern const uint8_t fork_stub[], fork_stub_return[], fork_stub_calls[], fork_stub_end[];
 
-enum stub_use {
-	STUB_TO_FORK,
-	STUB_TO_BUDGET, // a fork whose child also sets a timer and drops pages
-	STUB_TO_ASK	// for a signal's handler
-};
+// Whether one write of a thread's registers can replace the system call that it is entering. Where
+// that would take two, the thread finishes its call first, so that our death never matters.
+extern const bool INJECT_REPLACES_CALLS;
+extern const uint32_t INJECT_AUDIT_ARCH;
+
+// Whether the stub can restore a thread that was interrupted at any instruction.
+bool inject_takes_running_thread(void);
+
+// The stub's return would end a JVM that has one. True also if that cannot be read.
+bool inject_may_meet_shadow_stack(const struct process *process, pid_t thread);
 
 struct system_call {
 	long number;
@@ -37,11 +38,10 @@ struct listed_call {
 
 // Of a stopped thread. The number is negative if it is in no call.
 MUST_CHECK struct error *inject_read_call(pid_t thread, struct system_call *ret);
-MUST_CHECK struct error *inject_replace_call(pid_t thread, long number, uint64_t first,
-					     uint64_t second);
 
-// Of any stopped thread.
-bool inject_read_registers(pid_t thread, struct thread_registers *ret);
+// For the helper, as it enters its clone after a close_range that has failed: the child is to get
+// copies of the JVM's descriptors.
+MUST_CHECK struct error *inject_unshare_files(pid_t helper);
 
 // The address below which a stopped thread's stack is unused.
 MUST_CHECK struct error *inject_find_free_stack(pid_t thread, uint64_t *ret);
@@ -50,12 +50,11 @@ MUST_CHECK struct error *inject_find_free_stack(pid_t thread, uint64_t *ret);
 // it must not outlive its tracer.
 MUST_CHECK struct error *inject_call_list(pid_t child, uint64_t stub, uint64_t list);
 
-// These two take a thread that is entering a system call. It makes a call of ours first, whose
-// result its next stop shows, and then goes on as if nothing had happened.
+// These two take a thread after tracee_ready_for_stub. It makes a call of ours first, in place of
+// any that it is entering, and then goes on as if nothing had happened.
 //
 // Here our call is a close_range that closes nothing, or a close that fails, and then the thread
-// runs the stub. This also takes a thread that is in no call, and whose next stop is at the entry
-// of ours.
+// runs the stub.
 MUST_CHECK struct error *inject_fork(pid_t thread, const struct memory *memory, uint64_t stub,
 				     bool tries_close_range);
 
@@ -65,6 +64,3 @@ MUST_CHECK struct error *inject_ask_handler(pid_t thread, const struct memory *m
 
 // Runs the stub in this thread.
 void inject_rehearse(void);
-
-// All calls that we may have the JVM or its child make, as a seccomp filter sees them.
-size_t inject_list_calls(enum stub_use use, const struct seccomp_data **ret);

@@ -51,7 +51,7 @@ static struct error *clone_with_own_files(struct tracee *helper, struct fork *fo
 	TRY(step(helper, &call));
 	if (call.number != SYS_clone || !call.entering)
 		return error_create(EXIT_FAILED, NULL, "the JVM did not fork");
-	TRY(inject_replace_call(helper->thread, SYS_clone, 0, 0));
+	TRY(inject_unshare_files(helper->thread));
 	fork->has_own_files = true;
 	return NULL;
 }
@@ -60,6 +60,7 @@ static struct error *run_stub(struct tracee *vm_thread, const struct stub *stub,
 			      struct tracee *helper, struct fork *fork)
 {
 	struct system_call close_range = { 0 };
+	TRY(tracee_ready_for_stub(vm_thread, clock_now() + STEP_PATIENCE));
 	bool is_in_call = vm_thread->stop == STOP_SYSTEM_CALL;
 	TRY(inject_fork(vm_thread->thread, &stub->writable, stub->address,
 			!stub->filter_is_presumed));

@@ -124,6 +124,9 @@ struct error *guards_check_memory(const struct vm *vm, const struct hold_needs *
 
 struct error *guards_check_fork(const struct vm *vm)
 {
+	if (vm->collector->is_torn)
+		return error_create(EXIT_NO_JVM, NULL, "%s keeps its heap in shared memory",
+				    vm->collector->name);
 	if (!vm->heap_forkable)
 		return error_create(EXIT_FAILED, NULL,
 				    "the heap is in shared memory or huge pages");

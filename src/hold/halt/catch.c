@@ -103,6 +103,7 @@ struct error *catch_safepoint(struct catch *catch, uint64_t deadline)
 	// A thread dump goes on after the fork, for up to 45 ms with each thousand threads.
 	uint64_t threads;
 	if (phase_shows_loader_stats(catch->vm) &&
+	    (catch->vm->entries.layout.loader_stats_make_call || inject_takes_running_thread()) &&
 	    process_status(catch->vm->process, "Threads:", &threads) == 0 &&
 	    threads > MANY_THREADS) {
 		bool caught = false;

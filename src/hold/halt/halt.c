@@ -2,12 +2,15 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "hold/arch/registers.h"
 #include "hold/halt/catch.h"
 #include "hold/halt/listener.h"
+#include "hotspot/gc/calm.h"
 #include "os/attach/attach.h"
 #include "os/proc/access.h"
 
 #define COLLECTION_PATIENCE (120 * SECOND)
+#define CLEARING_STEP (2 * MILLISECOND)
 #define SETTLING_ROUND (100 * MILLISECOND)
 
 static uint64_t halt_deadline(void)
@@ -28,6 +31,21 @@ static struct error *go_on_unanswered(struct halt *halt, struct error *silence)
 	return error;
 }
 
+// A collector needs the VM thread to finish its clearing, so we cannot wait for that in a hook.
+static bool should_await_clearing(const struct halt *halt)
+{
+	return !halt->condition->in_hook && !halt->condition->stopped &&
+	       clock_now() < halt->clearing_deadline && calm_awaits_clearing(halt->vm);
+}
+
+static struct error *seize_vm_thread(struct halt *halt)
+{
+	for (; should_await_clearing(halt); clock_sleep(CLEARING_STEP))
+		TRY(cancel_poll(halt->cancel));
+	return tracee_hold(halt->vm->process, halt->vm->vm_thread, halt_deadline(), halt->cancel,
+			   &halt->vm_thread);
+}
+
 struct error *halt_prepare(struct halt *halt)
 {
 	const struct vm *vm = halt->vm;
@@ -37,8 +55,8 @@ struct error *halt_prepare(struct halt *halt)
 		TRY(go_on_unanswered(halt, listener_start(vm, TRUST_NOTHING,
 							  clock_now() + halt->answer_patience,
 							  halt->cancel)));
-	return tracee_hold(vm->process, vm->vm_thread, halt_deadline(), halt->cancel,
-			   &halt->vm_thread);
+	halt->clearing_deadline = clock_now() + halt->answer_patience;
+	return seize_vm_thread(halt);
 }
 
 struct error *halt_all_threads(struct halt *halt)
@@ -76,13 +94,13 @@ static struct error *record_registers(struct halt *halt)
 	halt->moment.threads.count = 0;
 	VECTOR_FOR_EACH (thread, &halt->frozen) {
 		struct thread_registers registers;
-		if (thread->stop != STOP_GONE && inject_read_registers(thread->thread, &registers))
+		if (thread->stop != STOP_GONE && registers_read(thread->thread, &registers))
 			TRY(VECTOR_PUSH(&halt->moment.threads, registers));
 	}
 	return NULL;
 }
 
-struct error *halt_application(struct halt *halt)
+static struct error *halt_once(struct halt *halt)
 {
 	struct condition *condition = halt->condition;
 	struct catch catch = { .vm = halt->vm,
@@ -113,6 +131,27 @@ struct error *halt_application(struct halt *halt)
 		condition_set_halted(condition, "it left its OutOfMemoryError hook");
 	TRY(halt_all_threads(halt));
 	return record_registers(halt);
+}
+
+struct error *halt_application(struct halt *halt)
+{
+	for (uint64_t deadline = halt_deadline();;) {
+		bool is_torn;
+		TRY(halt_once(halt));
+		if (halt->vm->collector->is_torn)
+			TRY(halt_all_threads(halt));
+		TRY(calm_is_torn(halt->vm, &is_torn));
+		if (!is_torn && !should_await_clearing(halt))
+			return NULL;
+		if (is_torn && (halt->condition->stopped || clock_now() > deadline))
+			return error_create(EXIT_TIMEOUT, "let it run, and try again",
+					    "the JVM stands in the middle of moving an object");
+		log_note("its collector is %s; trying again",
+			 is_torn ? "moving something" : "clearing weak references");
+		halt_release(halt);
+		clock_sleep(CLEARING_STEP);
+		TRY(seize_vm_thread(halt));
+	}
 }
 
 bool halt_delays_application(const struct halt *halt)

@@ -23,6 +23,7 @@ struct halt {
 	sigset_t signals_before;
 	bool has_begun, paused;
 	uint64_t paused_since;
+	uint64_t clearing_deadline; // after which we no longer wait for the collector
 };
 
 // Starts the listener if it is to be asked, and seizes the VM thread. The application runs on. Call

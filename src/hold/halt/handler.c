@@ -6,12 +6,11 @@
 #include "hold/ptrace/seccomp.h"
 #include "hold/ptrace/stub.h"
 #include "hold/ptrace/tracee.h"
-#include "hotspot/arch/frames.h"
 #include "os/proc/access.h"
 
 struct error *handler_can_be_seen(const struct vm *vm)
 {
-	if (!ARCH_IS_KNOWN || !vm->memory.read || !vm->entries.version || !vm->vm_thread)
+	if (!vm->memory.read || !vm->entries.version || !vm->vm_thread)
 		return error_create(EXIT_FAILED, NULL, "we cannot look into it");
 	TRY(access_require_ptrace());
 	TRY(access_require_untraced(vm->process, vm->vm_thread));
@@ -28,9 +27,11 @@ static struct error *read_handler(const struct vm *vm, struct tracee *vm_thread,
 	while (!call.entering)
 		TRY(tracee_run_to_call(vm->process, vm_thread, deadline, cancel, &call));
 	uint64_t answer;
+	TRY(tracee_ready_for_stub(vm_thread, deadline));
 	TRY(inject_ask_handler(vm_thread->thread, &stub->writable, stub->address, SIGQUIT,
 			       &answer));
-	TRY(tracee_run_to_call(vm->process, vm_thread, deadline, cancel, &call));
+	while (call.entering)
+		TRY(tracee_run_to_call(vm->process, vm_thread, deadline, cancel, &call));
 	if (call.number != SYS_rt_sigaction || call.result != 0)
 		return error_create(EXIT_FAILED, NULL, "the kernel did not tell");
 	return memory_read(&vm->memory, answer, ret, sizeof(*ret));

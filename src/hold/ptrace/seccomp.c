@@ -36,8 +36,8 @@ static bool is_harmless(const struct seccomp_data *call, uint32_t result)
 static enum verdict evaluate_filters(pid_t thread, enum stub_use use)
 {
 	struct sock_filter program[BPF_MAXINSNS];
-	const struct seccomp_data *calls;
-	size_t call_count = inject_list_calls(use, &calls);
+	struct seccomp_data calls[MAX_STUB_CALLS];
+	size_t call_count = stub_calls_list(use, calls);
 	for (unsigned long index = 0; index < MAX_FILTERS; index++) {
 		long length = ptrace(PTRACE_SECCOMP_GET_FILTER, thread, index, program);
 		if (length < 0)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "hold/arch/inject.h"
+#include "hold/arch/stub_calls.h"
 
 // `thread` is stopped under our trace. The error says why not. `*ret_presumed` says that its filter
 // is only likely to be ours, so that it should make no call that a JVM does not make anyway.

@@ -1,6 +1,5 @@
 #include "hold/ptrace/stub.h"
 
-#include "base/text.h"
 #include "hold/ptrace/seccomp.h"
 #include "hotspot/code/code.h"
 
@@ -77,13 +76,9 @@ static struct error *place_stub(const struct vm *vm, const struct memory *writab
 
 static struct error *check_stack(const struct vm *vm)
 {
-	struct buffer status = { 0 };
-	struct error *error = process_read_thread(vm->process, vm->vm_thread, "status", &status);
-	const char *features = text_value(buffer_text(&status), "x86_Thread_features:");
-	if (!error && features && text_starts_with(features, "shstk"))
-		error = error_create(EXIT_FAILED, NULL, "the JVM runs with a shadow stack");
-	buffer_deinit(&status);
-	return error;
+	return inject_may_meet_shadow_stack(vm->process, vm->vm_thread)
+		       ? error_create(EXIT_FAILED, NULL, "the JVM may run with a shadow stack")
+		       : NULL;
 }
 
 struct error *stub_check(const struct vm *vm)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hold/arch/inject.h"
+#include "hold/arch/stub_calls.h"
 #include "hotspot/vm/vm.h"
 
 struct stub {

@@ -166,12 +166,18 @@ struct tracee tracee_clone(const struct tracee *parent)
 	return (struct tracee){ .thread = (pid_t)thread, .stop = thread ? STOP_NONE : STOP_GONE };
 }
 
+// As when a collector adds a worker.
+static void release_clone(const struct tracee *tracee)
+{
+	if (tracee->stop != STOP_CLONE)
+		return;
+	struct tracee worker = tracee_clone(tracee);
+	tracee_release(&worker);
+}
+
 void tracee_pass_on(struct tracee *tracee)
 {
-	if (tracee->stop == STOP_CLONE) { // a collector adding a worker
-		struct tracee worker = tracee_clone(tracee);
-		tracee_release(&worker);
-	}
+	release_clone(tracee);
 	restart(tracee, tracee->stop == STOP_JOB_CONTROL && !tracee->overrides_stop
 				? PTRACE_LISTEN
 				: PTRACE_SYSCALL);
@@ -188,6 +194,21 @@ struct error *tracee_run_to_call(const struct process *process, struct tracee *t
 			return access_exited(process->pid);
 	} while (tracee->stop != STOP_SYSTEM_CALL);
 	return inject_read_call(tracee->thread, ret);
+}
+
+struct error *tracee_ready_for_stub(struct tracee *tracee, uint64_t deadline)
+{
+	while (!INJECT_REPLACES_CALLS && tracee->stop != STOP_INTERRUPT &&
+	       tracee->stop != STOP_JOB_CONTROL) {
+		if (tracee->stop == STOP_GONE)
+			return error_create(EXIT_FAILED, NULL, "thread %d was killed",
+					    tracee->thread);
+		release_clone(tracee);
+		request(PTRACE_INTERRUPT, tracee->thread, 0);
+		tracee_continue(tracee);
+		TRY(tracee_await(tracee, deadline, NULL));
+	}
+	return NULL;
 }
 
 bool tracee_has_died(struct tracee *tracee)

@@ -60,6 +60,10 @@ MUST_CHECK struct error *tracee_run_to_call(const struct process *process, struc
 					    uint64_t deadline, const struct cancel *cancel,
 					    struct system_call *ret);
 
+// Of one that is entering a system call, or was interrupted. Where we cannot replace its call, it
+// makes that, and stops before its next instruction. A call that would wait starts again later.
+MUST_CHECK struct error *tracee_ready_for_stub(struct tracee *tracee, uint64_t deadline);
+
 // Lets it run with no stops at system calls.
 void tracee_continue(struct tracee *tracee);
 

@@ -1,8 +1,7 @@
-// How this CPU lays out HotSpot's frames.
+// How HotSpot lays out its frames.
 #pragma once
 
 #include "hotspot/code/bytecodes.h"
-#include "hotspot/stacks/moment.h"
 #include "hotspot/vm/reader.h"
 
 struct frame {
@@ -16,16 +15,21 @@ struct interpreter_state {
 	uint64_t first_local;
 	uint64_t monitors, monitors_end; // the operand stack starts below `monitors`
 	uint64_t stack_top;
-	uint64_t native_result; // a slot with an object or null, in a native method's frame
+	uint64_t
+		native_results; // in a native method's frame; one of these slots may have an object
 };
 
 // Registers are numbered as in oop maps.
 #define MAX_REGISTERS 2048
 #define STACK_SLOT_SIZE 4
 
-// False on a CPU whose frames we cannot read. The rest of this header is then never used.
-extern const bool ARCH_IS_KNOWN;
-extern const uint32_t ARCH_FRAME_POINTER;
+#define NATIVE_RESULT_SLOTS 2
+
+// What is saved in this slot, without its signature.
+uint64_t arch_return_address(struct reader *reader, uint64_t slot);
+
+// The JavaCallWrapper of the frame in which the VM has called Java.
+uint64_t arch_call_wrapper(struct reader *reader, const struct frame *frame);
 
 // `pc` may be 0.
 struct frame arch_anchored_frame(struct reader *reader, uint64_t sp, uint64_t fp, uint64_t pc);
@@ -40,10 +44,6 @@ struct frame arch_interpreted_caller(struct reader *reader, const struct frame *
 struct frame arch_compiled_caller(struct reader *reader, const struct frame *frame, uint64_t size,
 				  uint64_t *saved_fp);
 
-// `general` is a thread's registers as ptrace and core files have them; `vectors` may be NULL.
-bool arch_decode_registers(const void *general, size_t size, const void *vectors,
-			   size_t vectors_size, struct thread_registers *ret);
-
 // The register of each parameter in a compiled call. Stack slots count on from `first_stack`.
-void arch_argument_registers(const struct signature *signature, uint32_t first_stack,
-			     uint32_t ret[MAX_PARAMETERS]);
+void arch_argument_registers(const struct cpu *cpu, const struct signature *signature,
+			     uint32_t first_stack, uint32_t ret[MAX_PARAMETERS]);

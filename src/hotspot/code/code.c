@@ -98,21 +98,26 @@ bool code_find_blob(struct reader *reader, const struct code_cache *code, uint64
 struct nmethod code_read_nmethod(struct reader *reader, const struct blob *blob)
 {
 	uint64_t base = blob->address;
-	bool split = vm_has(reader, VM_NMETHOD_IMMUTABLE); // JDK-8331087 and JDK-8343789
-	uint64_t debug = split ? read_field(reader, base, VM_NMETHOD_IMMUTABLE) : base;
+	// JDK-8331087 moved the debug information out of the blob, and JDK-8343789 the metadata.
+	// Between the two, the metadata counts from the oops.
+	bool is_split = vm_has(reader, VM_NMETHOD_IMMUTABLE),
+	     has_mutable = vm_has(reader, VM_NMETHOD_MUTABLE);
+	uint64_t debug = is_split ? read_field(reader, base, VM_NMETHOD_IMMUTABLE) : base;
+	uint64_t oops = read_place(reader, base, VM_NMETHOD_OOPS, base),
+		 data = is_split && !has_mutable ? oops : base;
 	struct nmethod nmethod = {
 		.method = read_field(reader, base, VM_NMETHOD_METHOD),
-		.oops = read_place(reader, base, VM_NMETHOD_OOPS, base),
+		.oops = oops,
+		.oop_count = (read_place(reader, base, VM_NMETHOD_OOPS_END, data) - oops) / WORD,
 		.metadata = read_place(reader, base, VM_NMETHOD_METADATA,
-				       split ? read_field(reader, base, VM_NMETHOD_MUTABLE) : base),
+				       has_mutable ? read_field(reader, base, VM_NMETHOD_MUTABLE)
+						   : data),
 		.pcs = read_place(reader, base, VM_NMETHOD_PCS, debug),
 		.scopes = read_place(reader, base, VM_NMETHOD_SCOPES, debug),
 		.deopt_handlers = { read_place(reader, base, VM_NMETHOD_DEOPT, base),
 				    read_place(reader, base, VM_NMETHOD_DEOPT_MH, base) },
 		.original_pc_offset = read_field(reader, base, VM_NMETHOD_ORIGINAL_PC),
 	};
-	nmethod.oop_count =
-		(read_place(reader, base, VM_NMETHOD_OOPS_END, base) - nmethod.oops) / WORD;
 	nmethod.pc_count = (read_place(reader, base, VM_NMETHOD_PCS_END, debug) - nmethod.pcs) /
 			   max_u64(vm_value(reader, VM_PC_SIZE), 1);
 	return nmethod;

@@ -2,12 +2,13 @@
 
 #define MAX_POINTER_SHIFT 16
 
-void heap_describe(struct reader *reader, struct heap *ret)
+void heap_describe(struct reader *reader, const struct collector *collector, struct heap *ret)
 {
 	uint64_t reserved = read_static(reader, VM_HEAP) + vm_value(reader, VM_HEAP_RESERVED);
 	// 256, the largest alignment, does not fit the byte that we read of a flag.
 	uint64_t alignment = read_unsigned(reader, vm_value(reader, VM_OBJECT_ALIGNMENT), 2);
 	*ret = (struct heap){
+		.collector = collector,
 		.start = read_field(reader, reserved, VM_REGION_START),
 		.size = read_field(reader, reserved, VM_REGION_WORDS) * WORD,
 		.alignment_shift = alignment ? (unsigned)__builtin_ctzll(alignment) : 0,
@@ -15,12 +16,18 @@ void heap_describe(struct reader *reader, struct heap *ret)
 		.oop_base = read_static(reader, VM_NARROW_OOP_BASE),
 		.oop_shift = (unsigned)read_static(reader, VM_NARROW_OOP_SHIFT),
 		.klass_offset = (unsigned)vm_value(reader, VM_OBJECT_KLASS),
-		.klass_size = read_static(reader, VM_NARROW_KLASSES) ? 4 : 8,
+		.klass_size =
+			!vm_has(reader, VM_NARROW_KLASSES) || read_static(reader, VM_NARROW_KLASSES)
+				? 4
+				: 8,
 		.klass_base = read_static(reader, VM_NARROW_KLASS_BASE),
 		.klass_shift = (unsigned)read_static(reader, VM_NARROW_KLASS_SHIFT),
 		.archive_start = read_static(reader, VM_ARCHIVE_START),
 		.archive_end = read_static(reader, VM_ARCHIVE_END),
 	};
+	ret->capacity = ret->size;
+	if (collector->read_bounds)
+		collector->read_bounds(reader, ret);
 	if (ret->klass_size == WORD) // JDK 25 leaves it at -1 then
 		ret->klass_shift = 0;
 	bool usual_header = ret->klass_offset == WORD;

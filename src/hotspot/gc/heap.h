@@ -1,12 +1,14 @@
 // Where the Java heap is, and how it spells references and object headers.
 #pragma once
 
-#include "hotspot/vm/reader.h"
+#include "hotspot/gc/collector.h"
 
 #define MAX_HEAP_SIZE (16384 * GIB)
 
 struct heap {
+	const struct collector *collector;
 	uint64_t start, size;
+	uint64_t capacity; // its size, but under ZGC, which spreads over far more addresses
 	unsigned alignment_shift;
 	unsigned reference_size; // 4 with compressed oops
 	uint64_t oop_base;
@@ -19,7 +21,7 @@ struct heap {
 	uint64_t archive_start, archive_end; // of the class data archive's metadata
 };
 
-void heap_describe(struct reader *reader, struct heap *ret);
+void heap_describe(struct reader *reader, const struct collector *collector, struct heap *ret);
 
 static inline bool heap_holds(const struct heap *heap, uint64_t address)
 {
@@ -32,11 +34,20 @@ static inline uint64_t heap_decode_narrow(const struct heap *heap, uint32_t narr
 	return narrow ? heap->oop_base + ((uint64_t)narrow << heap->oop_shift) : 0;
 }
 
-// `slot` is a field or an element.
+// `slot` is a field or an element. The result is still to be resolved.
 static inline uint64_t heap_load_reference(const struct heap *heap, const uint8_t *slot)
 {
 	return heap->reference_size == 4 ? heap_decode_narrow(heap, load_u32(slot))
 					 : load_u64(slot);
+}
+
+static inline void heap_store_reference(const struct heap *heap, uint8_t *slot, uint64_t address)
+{
+	uint32_t narrow = address ? (uint32_t)((address - heap->oop_base) >> heap->oop_shift) : 0;
+	if (heap->reference_size == 4)
+		memcpy(slot, &narrow, sizeof(narrow));
+	else
+		memcpy(slot, &address, sizeof(address));
 }
 
 static inline uint64_t heap_load_klass(const struct heap *heap, const uint8_t *object)
@@ -52,5 +63,5 @@ static inline uint64_t heap_read_reference(struct reader *reader, const struct h
 					   uint64_t address)
 {
 	const uint8_t *slot = read_bytes(reader, address, heap->reference_size);
-	return slot ? heap_load_reference(heap, slot) : 0;
+	return slot ? reader_resolve(reader, heap_load_reference(heap, slot), NO_COLOUR) : 0;
 }

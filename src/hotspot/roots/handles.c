@@ -8,7 +8,8 @@ void slots_visit(struct reader *reader, uint64_t first, uint64_t count, struct s
 	for (uint64_t i = 0; i < count && !reader->error; i++) {
 		uint64_t slot = first + i * WORD, object = read_pointer(reader, slot);
 		// A set low bit marks a link in a free list.
-		if (object && !(object & 1))
+		object = object & 1 ? 0 : reader_resolve(reader, object, visitor.colour);
+		if (object)
 			visitor.visit(visitor.context, object, slot);
 	}
 }
@@ -42,7 +43,7 @@ void jni_blocks_visit(struct reader *reader, const struct heap *heap, uint64_t b
 		if (!reader_expect(reader, top <= capacity, "chain of JNI handles"))
 			return;
 		slots_visit(reader, block + vm_value(reader, VM_JNI_BLOCK_SLOTS), top,
-			    (struct slot_visitor){ filter_jni_slot, &filter });
+			    (struct slot_visitor){ filter_jni_slot, &filter, visitor.colour });
 		// What follows a block that is not full is stale.
 		block = top == capacity ? read_field(reader, block, VM_JNI_BLOCK_NEXT) : 0;
 		if (!block)

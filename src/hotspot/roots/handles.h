@@ -10,6 +10,7 @@
 struct slot_visitor {
 	void (*visit)(void *context, uint64_t object, uint64_t slot);
 	void *context;
+	uint64_t colour; // of those references that are plain
 };
 
 // `count` whole-address slots in a row.

@@ -34,6 +34,7 @@ static void visit_thread(struct walk *walk, uint64_t thread)
 	struct address_range stack = thread_stack(reader, thread);
 	walk->thread = (struct thread_walk){
 		.address = thread,
+		.colours = colours_of_stack(reader, thread),
 		.awaited = { walk_monitor_object(walk,
 						 read_field(reader, thread, VM_THREAD_ENTERING)),
 			     walk_monitor_object(walk,
@@ -63,7 +64,8 @@ static void visit_thread(struct walk *walk, uint64_t thread)
 	if (walk->thread.carrier) // its frames could not be found
 		walk_report_thread(walk, walk->thread.carrier);
 	for (size_t i = 0; i < COUNT_OF(references); i++)
-		walk_report_internal(walk, read_field(reader, thread, references[i]));
+		walk_report_internal(
+			walk, walk_resolve_newest(walk, read_field(reader, thread, references[i])));
 	if (!walk->thread.unverified || walk_rehearse(walk, visit_handle_area, NULL))
 		visit_handle_area(walk, NULL);
 }

@@ -9,7 +9,8 @@ uint64_t walk_monitor_object(struct walk *walk, uint64_t monitor)
 	struct reader *reader = walk->reader;
 	uint64_t object = monitor ? read_field(reader, monitor, VM_MONITOR_OBJECT) : 0;
 	return object && vm_layout(reader)->monitors_hold_weakly
-		       ? read_pointer(reader, object & ~(WORD - 1))
+		       ? reader_resolve(reader, read_pointer(reader, object & ~(WORD - 1)),
+					NO_COLOUR)
 		       : object;
 }
 

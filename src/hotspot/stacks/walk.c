@@ -57,9 +57,13 @@ void walk_report_thread(struct walk *walk, uint64_t object)
 
 uint64_t walk_read_slot(struct walk *walk, uint64_t slot)
 {
-	if (walk->thread.narrow_slots)
-		return heap_read_reference(walk->reader, &walk->vm->heap, slot);
-	return read_pointer(walk->reader, slot);
+	const struct heap *heap = &walk->vm->heap;
+	uint64_t reference =
+		walk->thread.narrow_slots && heap->reference_size < WORD
+			? heap_decode_narrow(heap, (uint32_t)read_unsigned(walk->reader, slot,
+									   heap->reference_size))
+			: read_pointer(walk->reader, slot);
+	return reader_resolve(walk->reader, reference, walk->thread.frame_colour);
 }
 
 void walk_report_internal(struct walk *walk, uint64_t object)
@@ -102,7 +106,7 @@ static void report_internal_slot(void *context, uint64_t object, uint64_t slot)
 
 struct slot_visitor walk_internal_slots(struct walk *walk)
 {
-	return (struct slot_visitor){ report_internal_slot, walk };
+	return (struct slot_visitor){ report_internal_slot, walk, walk->thread.colours.newest };
 }
 
 struct jni_frame {
@@ -123,9 +127,11 @@ static void report_jni_local(void *context, uint64_t object, uint64_t slot)
 void walk_report_jni_handles(struct walk *walk, int32_t depth)
 {
 	struct jni_frame jni = { walk, { walk->thread.serial, depth } };
-	jni_blocks_visit(walk->reader, &walk->vm->heap, walk->thread.jni_handles,
-			 walk->thread.serial ? (struct slot_visitor){ report_jni_local, &jni }
-					     : walk_internal_slots(walk));
+	struct slot_visitor visitor = walk->thread.serial
+					      ? (struct slot_visitor){ report_jni_local, &jni }
+					      : walk_internal_slots(walk);
+	visitor.colour = walk->thread.jni_colour;
+	jni_blocks_visit(walk->reader, &walk->vm->heap, walk->thread.jni_handles, visitor);
 	walk->thread.jni_handles = 0;
 }
 

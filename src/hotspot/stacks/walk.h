@@ -5,6 +5,7 @@
 #include "hotspot/classes/classes.h"
 #include "hotspot/classes/methods.h"
 #include "hotspot/code/code.h"
+#include "hotspot/gc/colours.h"
 #include "hotspot/roots/handles.h"
 #include "hotspot/stacks/moment.h"
 #include "model/roots.h"
@@ -16,8 +17,10 @@ struct thread_walk {
 	uint32_t serial;      // 0 without a Thread object: then its roots are the VM's
 	int32_t depth;	      // of the last Java frame reported
 	uint64_t jni_handles; // belong to the next Java frame
-	uint64_t awaited[2];  // objects that it is blocked on or waits on, and so does not hold
-	bool owns_arguments;  // no callee has taken over the next frame's outgoing arguments
+	struct stack_colours colours;
+	uint64_t frame_colour, jni_colour;
+	uint64_t awaited[2]; // objects that it is blocked on or waits on, and so does not hold
+	bool owns_arguments; // no callee has taken over the next frame's outgoing arguments
 	uint64_t stack_start, stack_end;
 	bool unverified;       // it was running, so its references may be stale
 	bool narrow_slots;     // in a stack chunk that the collector has seen, all references are
@@ -72,7 +75,13 @@ void walk_report_monitor(struct walk *walk, uint64_t object, uint32_t thread_ser
 void walk_report_lock(struct walk *walk, uint64_t object);
 void walk_report_jni_handles(struct walk *walk, int32_t depth);
 
-// The object in a slot of the current stack.
+// For a reference in the thread itself, or in its newest frame.
+static inline uint64_t walk_resolve_newest(struct walk *walk, uint64_t reference)
+{
+	return reader_resolve(walk->reader, reference, walk->thread.colours.newest);
+}
+
+// The object in a slot of the current frame.
 uint64_t walk_read_slot(struct walk *walk, uint64_t slot);
 
 // Reports every slot as the VM's own.

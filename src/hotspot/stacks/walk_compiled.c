@@ -8,6 +8,7 @@ struct compiled_frame {
 	const struct frame *frame;
 	const struct blob *blob;
 	uint64_t pc; // as it was before any deoptimisation
+	uint64_t code_colour;
 	uint32_t first_stack_register;
 	int32_t innermost_depth;
 	struct index_map reported;
@@ -29,7 +30,10 @@ static uint64_t load(const struct compiled_frame *compiled, uint64_t location, b
 	if (!reader_expect(reader, address, "map of saved registers"))
 		return 0;
 	if (narrow)
-		return heap_decode_narrow(heap, (uint32_t)read_unsigned(reader, address, 4));
+		return reader_resolve(
+			reader,
+			heap_decode_narrow(heap, (uint32_t)read_unsigned(reader, address, 4)),
+			NO_COLOUR);
 	// Decoding a narrow null without a check gives the base.
 	uint64_t object = walk_read_slot(compiled->walk, address);
 	return object == heap->oop_base ? 0 : object;
@@ -39,8 +43,10 @@ static void report_scope_value(void *context, struct scope_value value)
 {
 	struct compiled_frame *compiled = context;
 	struct walk *walk = compiled->walk;
-	uint64_t object = value.number;
-	if (value.where != VALUE_CONSTANT)
+	uint64_t object;
+	if (value.where == VALUE_CONSTANT)
+		object = reader_resolve(walk->reader, value.number, compiled->code_colour);
+	else
 		object = load(compiled,
 			      value.number + (value.where == VALUE_ON_STACK
 						      ? compiled->first_stack_register
@@ -62,7 +68,8 @@ static void report_arguments(struct compiled_frame *compiled, const struct metho
 	uint32_t registers[MAX_PARAMETERS];
 	if (!method_call_at(walk->reader, &walk->classes->names, method, bci, &signature))
 		return;
-	arch_argument_registers(&signature, compiled->first_stack_register, registers);
+	arch_argument_registers(vm_cpu(walk->reader), &signature, compiled->first_stack_register,
+				registers);
 	for (unsigned i = 0; i < signature.count; i++)
 		if (signature.parameters[i] == 'L')
 			walk_report_local(walk, load(compiled, registers[i], false),
@@ -135,9 +142,11 @@ static void report_method(struct compiled_frame *compiled)
 	struct walk *walk = compiled->walk;
 	struct reader *reader = walk->reader;
 	struct nmethod nmethod = code_read_nmethod(reader, compiled->blob);
+	compiled->code_colour =
+		nmethod.oop_count ? colours_of_code(reader, compiled->blob) : NO_COLOUR;
 	if (compiled->pc == nmethod.deopt_handlers[0] || compiled->pc == nmethod.deopt_handlers[1])
-		compiled->pc =
-			read_pointer(reader, compiled->frame->base + nmethod.original_pc_offset);
+		compiled->pc = arch_return_address(reader, compiled->frame->base +
+								   nmethod.original_pc_offset);
 	struct oop_map map;
 	if (!reader_expect(reader, code_find_oop_map(reader, compiled->blob, compiled->pc, &map),
 			   "compiled frame"))
@@ -152,7 +161,7 @@ static void report_method(struct compiled_frame *compiled)
 	}
 	report_oop_map(compiled, map);
 	slots_visit(reader, nmethod.oops, nmethod.oop_count,
-		    (struct slot_visitor){ report_code_constant, walk });
+		    (struct slot_visitor){ report_code_constant, walk, compiled->code_colour });
 }
 
 static void report_stub(struct compiled_frame *compiled)
@@ -187,5 +196,5 @@ struct frame walk_compiled_frame(struct walk *walk, const struct frame *frame,
 	index_map_deinit(&compiled.reported);
 	walk->thread.owns_arguments = blob->leaves_arguments;
 	return arch_compiled_caller(walk->reader, frame, blob->frame_size,
-				    &walk->saved_registers[ARCH_FRAME_POINTER]);
+				    &walk->saved_registers[vm_cpu(walk->reader)->frame_pointer]);
 }

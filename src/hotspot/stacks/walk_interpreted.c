@@ -52,6 +52,16 @@ static void report_locks(struct walk *walk, const struct interpreter_state *stat
 				 walk_read_slot(walk, lock + vm_value(reader, VM_LOCK_OBJECT)));
 }
 
+// Which slot it is differs between versions. The other has zero, or the address of some code.
+static void report_native_result(struct walk *walk, const struct interpreter_state *state)
+{
+	for (uint64_t i = 0; i < NATIVE_RESULT_SLOTS; i++) {
+		uint64_t slot = state->native_results + i * WORD;
+		if (!code_is_interpreter(&walk->code, read_pointer(walk->reader, slot)))
+			report_slot(walk, slot);
+	}
+}
+
 struct frame walk_interpreted_frame(struct walk *walk, const struct frame *frame)
 {
 	struct reader *reader = walk->reader;
@@ -67,8 +77,9 @@ struct frame walk_interpreted_frame(struct walk *walk, const struct frame *frame
 			report_slots(walk, &state, map);
 		report_locks(walk, &state);
 		if (method.is_native)
-			report_slot(walk, state.native_result);
+			report_native_result(walk, &state);
 	}
 	walk->thread.owns_arguments = false;
-	return arch_interpreted_caller(reader, frame, &walk->saved_registers[ARCH_FRAME_POINTER]);
+	return arch_interpreted_caller(reader, frame,
+				       &walk->saved_registers[vm_cpu(walk->reader)->frame_pointer]);
 }

@@ -69,6 +69,12 @@ static uint64_t reference_at(struct walk *walk, uint64_t object, uint32_t offset
 	return object ? heap_read_reference(walk->reader, &walk->vm->heap, object + offset) : 0;
 }
 
+// The collector mends these with the thread's own fields, wherever the entry lies.
+static uint64_t read_entry_reference(struct walk *walk, uint64_t slot)
+{
+	return walk_resolve_newest(walk, read_pointer(walk->reader, slot));
+}
+
 static const struct java_class *class_of(struct walk *walk, uint64_t address)
 {
 	struct object object = { 0 };
@@ -97,7 +103,7 @@ uint64_t walk_mounted_thread(struct walk *walk)
 						       entry < walk->thread.stack_end,
 					       "continuation entry");
 	     i++, entry = read_pointer(reader, entry + ENTRY_PARENT)) {
-		uint64_t continuation = read_pointer(reader, entry + ENTRY_CONTINUATION);
+		uint64_t continuation = read_entry_reference(walk, entry + ENTRY_CONTINUATION);
 		reader_fail(reader, index_map_put(&walk->mounted, continuation, 0));
 		thread = thread ? thread : thread_of(walk, continuation);
 	}
@@ -146,8 +152,10 @@ static void visit_chunk(struct walk *walk, uint64_t chunk)
 	walk->thread.owns_arguments = false;
 	if (sp >= end || !reader_expect(reader, end <= walk->thread.stack_end, "stack chunk"))
 		return;
-	struct frame frame = arch_compiled_caller(reader, &(struct frame){ .base = sp }, 0,
-						  &walk->saved_registers[ARCH_FRAME_POINTER]);
+	walk->thread.frame_colour = colours_of_chunk(reader, walk->thread.stack_end);
+	struct frame frame =
+		arch_compiled_caller(reader, &(struct frame){ .base = sp }, 0,
+				     &walk->saved_registers[vm_cpu(walk->reader)->frame_pointer]);
 	// A frame has at least its caller's frame pointer and its return address.
 	for (uint64_t floor = 0;
 	     frame.sp + 2 * WORD < end && reader_expect(reader, frame.sp > floor, "stack chunk");) {
@@ -178,7 +186,7 @@ struct frame walk_leave_continuation(struct walk *walk)
 	struct reader *reader = walk->reader;
 	struct thread_walk *thread = &walk->thread;
 	uint64_t entry = thread->continuation,
-		 continuation = read_pointer(reader, entry + ENTRY_CONTINUATION);
+		 continuation = read_entry_reference(walk, entry + ENTRY_CONTINUATION);
 	visit_chunks(walk, continuation);
 	if (thread->carrier && thread_of(walk, continuation)) {
 		walk_report_thread(walk, thread->carrier);
@@ -187,13 +195,13 @@ struct frame walk_leave_continuation(struct walk *walk)
 	struct method method = walk_read_method(walk, walk->loom.enter_method);
 	walk_report_frame(walk, &method, 0);
 	walk_report_local(walk, continuation, thread->depth);
-	walk_report_local(walk, read_pointer(reader, entry + ENTRY_CHUNK), thread->depth);
+	walk_report_local(walk, read_entry_reference(walk, entry + ENTRY_CHUNK), thread->depth);
 	thread->continuation = read_pointer(reader, entry + ENTRY_PARENT);
 	thread->owns_arguments = false;
 	struct blob blob =
 		code_read_blob(reader, read_field(reader, walk->loom.enter_method, VM_METHOD_CODE));
 	return arch_compiled_caller(reader, &(struct frame){ .base = entry }, blob.frame_size,
-				    &walk->saved_registers[ARCH_FRAME_POINTER]);
+				    &walk->saved_registers[vm_cpu(walk->reader)->frame_pointer]);
 }
 
 void walk_heap_stack(struct walk *walk, uint64_t owner)

@@ -3,7 +3,6 @@
 // calls, and can be walked as usual once we have found the first of them.
 #include "hotspot/stacks/walk.h"
 
-#define RED_ZONE_SIZE 128
 #define MAX_SEARCHED_WORDS 4096
 
 struct guess {
@@ -21,7 +20,7 @@ static void walk_from(struct walk *walk, void *context)
 		walk_report_frame(walk, &method, BCI_UNKNOWN);
 	}
 	memset(walk->saved_registers, 0, sizeof(walk->saved_registers));
-	walk->saved_registers[ARCH_FRAME_POINTER] = guess->saved_fp;
+	walk->saved_registers[vm_cpu(walk->reader)->frame_pointer] = guess->saved_fp;
 	walk->thread.owns_arguments = false;
 	guess->end = walk_frames(walk, guess->frame);
 }
@@ -78,10 +77,11 @@ static void report_word(struct walk *walk, struct index_map *seen, uint64_t word
 	const uint64_t readings[] = { word, heap_decode_narrow(heap, (uint32_t)word),
 				      heap_decode_narrow(heap, (uint32_t)(word >> 32)) };
 	for (size_t i = 0; i < (heap->reference_size == WORD ? 1 : COUNT_OF(readings)); i++) {
-		if (!heap_holds(heap, readings[i]) || index_map_has(seen, readings[i]))
+		uint64_t object = walk_resolve_newest(walk, readings[i]);
+		if (!heap_holds(heap, object) || index_map_has(seen, object))
 			continue;
-		reader_fail(walk->reader, index_map_put(seen, readings[i], 0));
-		walk_report_local(walk, readings[i], depth);
+		reader_fail(walk->reader, index_map_put(seen, object, 0));
+		walk_report_local(walk, object, depth);
 	}
 }
 
@@ -91,7 +91,7 @@ static void report_words(struct walk *walk, const struct thread_registers *regis
 	struct index_map seen = { 0 };
 	for (size_t i = 0; i < MAX_THREAD_REGISTERS; i++)
 		report_word(walk, &seen, registers->values[i], depth);
-	for (uint64_t at = align_down(registers->sp, WORD) - RED_ZONE_SIZE;
+	for (uint64_t at = align_down(registers->sp, WORD) - vm_cpu(walk->reader)->red_zone_size;
 	     at < end && !walk->reader->error; at += WORD)
 		report_word(walk, &seen, read_pointer(walk->reader, at), depth);
 	index_map_deinit(&seen);

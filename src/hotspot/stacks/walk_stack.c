@@ -20,6 +20,7 @@ static struct frame frame_at_anchor(struct walk *walk, uint64_t anchor, uint64_t
 	struct reader *reader = walk->reader;
 	walk_report_jni_handles(walk, walk->thread.depth);
 	walk->thread.jni_handles = jni_handles;
+	walk->thread.jni_colour = walk->thread.frame_colour;
 	walk->thread.owns_arguments = true;
 	memset(walk->saved_registers, 0, sizeof(walk->saved_registers));
 	uint64_t sp = read_field(reader, anchor, VM_ANCHOR_SP);
@@ -32,10 +33,9 @@ static struct frame frame_at_anchor(struct walk *walk, uint64_t anchor, uint64_t
 static struct frame cross_call_stub(struct walk *walk, const struct frame *frame)
 {
 	struct reader *reader = walk->reader;
-	uint64_t wrapper =
-		read_pointer(reader, frame->fp + vm_value(reader, VM_CALL_WRAPPER_SLOT) * WORD);
+	uint64_t wrapper = arch_call_wrapper(reader, frame);
 	reader_expect(reader, read_pointer(reader, wrapper) == walk->thread.address, "entry frame");
-	walk_report_internal(walk, read_pointer(reader, wrapper + WRAPPER_RECEIVER));
+	walk_report_internal(walk, walk_read_slot(walk, wrapper + WRAPPER_RECEIVER));
 	return frame_at_anchor(walk, wrapper + vm_value(reader, VM_CALL_WRAPPER_ANCHOR),
 			       read_pointer(reader, wrapper + WRAPPER_HANDLES));
 }
@@ -64,6 +64,8 @@ static struct frame cross_upcall(struct walk *walk, const struct frame *frame,
 static struct frame visit_frame(struct walk *walk, const struct frame *frame)
 {
 	const struct code_cache *code = &walk->code;
+	walk->thread.frame_colour =
+		colours_of_frame(walk->reader, &walk->thread.colours, frame->sp);
 	if (frame->pc == code->call_stub_return)
 		return cross_call_stub(walk, frame);
 	if (code_is_interpreter(code, frame->pc))
@@ -102,6 +104,7 @@ void walk_stack(struct walk *walk)
 {
 	struct reader *reader = walk->reader;
 	uint64_t thread = walk->thread.address;
+	walk->thread.frame_colour = walk->thread.colours.newest;
 	walk_frames(walk, frame_at_anchor(walk, thread + vm_value(reader, VM_THREAD_ANCHOR),
 					  read_field(reader, thread, VM_THREAD_JNI_HANDLES)));
 }

@@ -1,27 +1,12 @@
 #include "hotspot/vm/describe.h"
 
 #include "base/text.h"
-#include "hotspot/arch/frames.h"
+#include "hotspot/gc/collectors.h"
 #include "hotspot/vm/resolve.h"
 #include "os/elf/symbols.h"
 
 // The layouts that the VM does not describe have been checked on these.
-static const unsigned versions[] = { 8, 11, 17, 21, 25 };
-
-static const struct collector {
-	enum vm_entry flag;
-	bool readable; // the others repair stacks lazily, so roots cannot be read exactly
-	const char *name;
-} collectors[] = {
-	{ VM_USE_G1, true, "G1" },
-	{ VM_USE_PARALLEL, true, "Parallel" },
-	{ VM_USE_PARALLEL_OLD, true, "Parallel" },
-	{ VM_USE_SERIAL, true, "Serial" },
-	{ VM_USE_CMS, true, "CMS" },
-	{ VM_USE_EPSILON, true, "Epsilon" },
-	{ VM_USE_SHENANDOAH, false, "Shenandoah" },
-	{ VM_USE_Z, false, "ZGC" },
-};
+static const unsigned versions[] = { 8, 11, 17, 21, 22, 23, 24, 25, 26, 27 };
 
 static struct error *refuse(const char *kind, const char *name)
 {
@@ -45,14 +30,11 @@ static struct error *read_identity(struct reader *reader, struct vm *vm)
 	if (!*identity->main_class)
 		vm_identity_set_command(identity, command, "");
 	vm->attach_enabled = !read_static(reader, VM_ATTACH_DISABLED);
-	for (size_t i = 0; i < COUNT_OF(collectors); i++) {
-		if (!read_static(reader, collectors[i].flag))
-			continue;
-		TEXT_COPY(identity->collector, collectors[i].name);
-		if (!collectors[i].readable)
-			return refuse("", collectors[i].name);
-	}
-	return NULL;
+	vm->collector = collectors_find(reader);
+	TEXT_COPY(identity->collector, vm->collector->name);
+	const char *obstacle =
+		vm->collector->find_obstacle ? vm->collector->find_obstacle(reader) : NULL;
+	return obstacle ? refuse("", obstacle) : NULL;
 }
 
 struct error *describe_vm(struct vm *vm)
@@ -62,8 +44,6 @@ struct error *describe_vm(struct vm *vm)
 	reader_init(&reader, &vm->memory, &vm->entries, NULL);
 	reader_fail(&reader, read_identity(&reader, vm));
 	TRY(reader_finish(&reader));
-	if (!ARCH_IS_KNOWN)
-		return refuse("a JVM on ", "this CPU");
 	for (size_t i = 0; i < COUNT_OF(versions); i++)
 		if (vm->entries.version == versions[i])
 			return entries_require_all(&vm->entries);
@@ -74,7 +54,7 @@ struct error *describe_heap(struct vm *vm)
 {
 	struct reader reader;
 	reader_init(&reader, &vm->memory, &vm->entries, NULL);
-	heap_describe(&reader, &vm->heap);
+	heap_describe(&reader, vm->collector, &vm->heap);
 	return reader_finish(&reader);
 }
 

@@ -2,6 +2,7 @@
 // its flags and its symbols.
 #pragma once
 
+#include "hotspot/arch/cpu.h"
 #include "hotspot/vm/layout.h"
 #include "os/elf/library.h"
 
@@ -22,6 +23,7 @@ struct vm_answer {
 struct vm_entries {
 	unsigned version; // 17 for JDK 17
 	bool foreign;	  // the library is not HotSpot's
+	const struct cpu *cpu;
 	struct vm_layout layout;
 	struct vm_answer of[VM_ENTRY_COUNT];
 };

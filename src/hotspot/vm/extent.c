@@ -15,7 +15,7 @@ static uint64_t measure_heap(struct reader *reader, const struct vm *vm)
 	spaces_deinit(&spaces);
 	if (!reader->error)
 		return used;
-	return min_u64(vm->heap.size,
+	return min_u64(vm->heap.capacity,
 		       vm->process ? process_resident_size(vm->process) : UINT64_MAX);
 }
 
@@ -34,7 +34,7 @@ static uint64_t count_classes(struct reader *reader)
 
 struct vm_extent vm_measure(const struct vm *vm)
 {
-	struct vm_extent extent;
+	struct vm_extent extent = { .has_moves = vm->collector->read_moves };
 	struct reader reader;
 	reader_init_sized(&reader, &vm->memory, &vm->entries, NULL, CACHE_SIZE);
 	extent.heap_used = measure_heap(&reader, vm);

@@ -6,6 +6,7 @@
 struct vm_extent {
 	uint64_t heap_used; // with garbage
 	uint64_t classes;
+	bool has_moves; // so references must be resolved
 };
 
 struct vm_extent vm_measure(const struct vm *vm);

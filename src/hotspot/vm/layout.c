@@ -14,10 +14,15 @@ struct vm_layout layout_of(unsigned version)
 		.monitors_hold_weakly = version >= 17,	 // JDK-8247281
 		.has_continuations = version >= 21,	 // JDK-8284161
 		.packing_skips_zero = version >= 21,	 // JDK-8292758
-		.scalars_have_root_flag = version >= 25, // JDK-8287061
+		.scalars_have_root_flag = version >= 22, // JDK-8287061
 		// JDK 8 makes one before it lets the threads go. Since JDK-8319055, the reply is
 		// written from inside the safepoint.
 		.loader_stats_make_call = version == 8 || version >= 25,
 		.arena_header_words = version >= 25 ? 3 : 2,
+		// The entry barriers' value, and then the safepoint poll's, came to precede it.
+		.collector_data_offset = version >= 24	 ? 56
+					 : version >= 21 ? 40
+					 : version >= 17 ? 32
+							 : 0,
 	};
 }

@@ -17,6 +17,7 @@ struct vm_layout {
 	bool scalars_have_root_flag;
 	bool loader_stats_make_call; // a system call, while their safepoint lasts
 	unsigned arena_header_words;
+	unsigned collector_data_offset; // in a thread; 0 where we read neither Shenandoah nor ZGC
 };
 
 struct vm_layout layout_of(unsigned version);

@@ -19,23 +19,28 @@ enum {
 	ENTRY_HEADER_SIZE = 20
 };
 
-int perf_data_open_file(const struct process *process, const struct maps *maps, struct buffer *ret)
+const struct mapping *perf_data_find_file(const struct process *process, const struct maps *maps)
 {
 	VECTOR_FOR_EACH (mapping, &maps->all) {
 		const char *name = strrchr(mapping->path, '/');
-		if (!name || !strstr(mapping->path, "/hsperfdata_") ||
-		    strtol(name + 1, NULL, 10) != process->inner_pid)
-			continue;
-		int file = reopen_regular_file(process_open_path(process, mapping->path));
-		if (file < 0)
-			break;
-		size_t size = min_u64(mapping->end - mapping->start, MAX_PERF_DATA_SIZE);
-		uint8_t *bytes = buffer_extend(ret, size);
-		if (bytes && pread(file, bytes, size, 0) != (ssize_t)size)
-			ret->size = 0;
-		return file;
+		if (name && strstr(mapping->path, PERF_DATA_DIRECTORY) &&
+		    strtol(name + 1, NULL, 10) == process->inner_pid)
+			return mapping;
 	}
-	return -1;
+	return NULL;
+}
+
+int perf_data_open_file(const struct process *process, const struct maps *maps, struct buffer *ret)
+{
+	const struct mapping *mapping = perf_data_find_file(process, maps);
+	int file = mapping ? reopen_regular_file(process_open_path(process, mapping->path)) : -1;
+	if (file < 0)
+		return -1;
+	size_t size = min_u64(mapping->end - mapping->start, MAX_PERF_DATA_SIZE);
+	uint8_t *bytes = buffer_extend(ret, size);
+	if (bytes && pread(file, bytes, size, 0) != (ssize_t)size)
+		ret->size = 0;
+	return file;
 }
 
 void perf_data_read_file(const struct process *process, const struct maps *maps, struct buffer *ret)

@@ -3,11 +3,16 @@
 
 #include "hotspot/vm/entries.h"
 
+#define PERF_DATA_DIRECTORY "/hsperfdata_" // and the user's name
+
 // From its hsperfdata file. Leaves `ret` empty when there is none.
 void perf_data_read_file(const struct process *process, const struct maps *maps,
 			 struct buffer *ret);
 
-// The same, and gives the open file, or -1.
+// The mapping of that file, or NULL.
+const struct mapping *perf_data_find_file(const struct process *process, const struct maps *maps);
+
+// As the first, and gives the open file, or -1.
 int perf_data_open_file(const struct process *process, const struct maps *maps, struct buffer *ret);
 
 // The same from the JVM's memory. Gives the address of the data, or 0.

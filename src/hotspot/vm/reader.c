@@ -62,7 +62,9 @@ uint64_t read_field(struct reader *reader, uint64_t base, enum vm_entry field)
 uint64_t read_handle_field(struct reader *reader, uint64_t base, enum vm_entry field)
 {
 	uint64_t slot = read_field(reader, base, field);
-	return slot && reader->entries->of[field].is_handle ? read_pointer(reader, slot) : slot;
+	uint64_t reference =
+		slot && reader->entries->of[field].is_handle ? read_pointer(reader, slot) : slot;
+	return reader_resolve(reader, reference, NO_COLOUR);
 }
 
 void read_text(struct reader *reader, uint64_t address, char *to, size_t size)

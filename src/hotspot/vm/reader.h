@@ -4,6 +4,7 @@
 
 #include "base/cancel.h"
 #include "base/names.h"
+#include "hotspot/gc/moves.h"
 #include "hotspot/vm/entries.h"
 #include "os/memory/cache.h"
 
@@ -12,6 +13,7 @@
 struct reader {
 	struct cache cache;
 	const struct vm_entries *entries;
+	const struct moves *moves; // NULL while every reference is an address
 	const struct cancel *cancel;
 	struct error *error;
 	uint32_t reads;
@@ -25,6 +27,14 @@ void reader_init_sized(struct reader *reader, const struct memory *memory,
 
 // Frees the reader and gives its first error.
 MUST_CHECK struct error *reader_finish(struct reader *reader);
+
+// Hands over its error, if any, and lets it read on.
+MUST_CHECK static inline struct error *reader_take_error(struct reader *reader)
+{
+	struct error *error = reader->error;
+	reader->error = NULL;
+	return error;
+}
 
 // Takes `error`, which may be NULL.
 void reader_fail(struct reader *reader, struct error *error);
@@ -61,6 +71,13 @@ static inline bool vm_has(const struct reader *reader, enum vm_entry entry)
 	return reader->entries->of[entry].present;
 }
 
+static inline bool vm_has_all(const struct reader *reader, enum vm_entry first, enum vm_entry last)
+{
+	while (first <= last && vm_has(reader, first))
+		first++;
+	return first > last;
+}
+
 static inline uint64_t vm_value(const struct reader *reader, enum vm_entry entry)
 {
 	return reader->entries->of[entry].value;
@@ -69,6 +86,18 @@ static inline uint64_t vm_value(const struct reader *reader, enum vm_entry entry
 static inline const struct vm_layout *vm_layout(const struct reader *reader)
 {
 	return &reader->entries->layout;
+}
+
+static inline const struct cpu *vm_cpu(const struct reader *reader)
+{
+	return reader->entries->cpu;
+}
+
+// The address that the object has now, or 0. This counts as a read.
+static inline uint64_t reader_resolve(struct reader *reader, uint64_t reference, uint64_t colour)
+{
+	return reader->moves && reference ? reader->moves->resolve(reader, reference, colour)
+					  : reference;
 }
 
 // Valid until the next read; NULL on failure. `size` is not 0.

@@ -227,7 +227,7 @@ static void answer_rules(struct dictionary *dictionary, struct vm_entries *entri
 struct error *entries_resolve(const struct library *libjvm, const struct memory *memory,
 			      struct vm_entries *ret)
 {
-	*ret = (struct vm_entries){ 0 };
+	*ret = (struct vm_entries){ .cpu = cpu_of(libjvm->machine) };
 	struct dictionary dictionary = { 0 };
 	reader_init(&dictionary.reader, memory, ret, NULL);
 	define_exports(&dictionary, libjvm);

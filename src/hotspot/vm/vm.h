@@ -20,6 +20,7 @@ struct vm {
 	struct memory memory;	  // of a running JVM, this changes
 	struct library libjvm;
 	struct vm_entries entries;
+	const struct collector *collector;
 
 	// Known once it has started:
 	pid_t vm_thread; // 0 if it is unreadable and has not named its threads

@@ -126,13 +126,42 @@ static struct error *identify(struct vm *vm, const struct maps *maps, struct buf
 	return NULL;
 }
 
-static struct error *open_vm(const struct process *process, bool started, struct vm *ret)
+// -XX:AltTempDir moves the attach socket and the counters' file. That file shows it even where we
+// may not read the JVM's memory.
+static void find_temp_directory(const struct vm *vm, const struct maps *maps,
+				struct process *process)
+{
+	const struct mapping *counters = perf_data_find_file(process, maps);
+	if (vm->entries.version && !vm->entries.of[VM_TEMP_DIRECTORY].present)
+		return;
+	char named[sizeof(process->temp_directory)] = "";
+	if (counters) {
+		snprintf(named, sizeof(named), "%.*s",
+			 (int)(strstr(counters->path, PERF_DATA_DIRECTORY) - counters->path),
+			 counters->path);
+	} else if (vm->entries.version) {
+		struct reader reader;
+		reader_init(&reader, &vm->memory, &vm->entries, NULL);
+		read_text(&reader, read_pointer(&reader, vm_value(&reader, VM_TEMP_DIRECTORY)),
+			  named, sizeof(named));
+		error_discard(reader_finish(&reader));
+	}
+	int directory = *named == '/' ? process_open_path(process, named) : -1;
+	if (directory < 0)
+		return;
+	TEXT_COPY(process->temp_directory, named);
+	close(directory);
+}
+
+static struct error *open_vm(struct process *process, bool started, struct vm *ret)
 {
 	*ret = (struct vm){ .process = process, .identity.pid = process->pid, .libjvm.file = -1 };
 	struct maps maps;
 	struct buffer counters = { 0 };
 	TRY(maps_read(process, &maps));
 	struct error *error = identify(ret, &maps, &counters, started);
+	if (!error)
+		find_temp_directory(ret, &maps, process);
 	buffer_deinit(&counters);
 	maps_deinit(&maps);
 	if (error)
@@ -140,12 +169,12 @@ static struct error *open_vm(const struct process *process, bool started, struct
 	return error;
 }
 
-struct error *vm_open(const struct process *process, struct vm *ret)
+struct error *vm_open(struct process *process, struct vm *ret)
 {
 	return open_vm(process, true, ret);
 }
 
-struct error *vm_open_early(const struct process *process, struct vm *ret)
+struct error *vm_open_early(struct process *process, struct vm *ret)
 {
 	return open_vm(process, false, ret);
 }

@@ -3,8 +3,9 @@
 
 #include "hotspot/vm/vm.h"
 
-// Succeeds for any HotSpot JVM that we may look at, readable or not. `process` outlives the result.
-MUST_CHECK struct error *vm_open(const struct process *process, struct vm *ret);
+// Succeeds for any HotSpot JVM that we may look at, readable or not. `process` outlives the result,
+// and learns its `temp_directory`.
+MUST_CHECK struct error *vm_open(struct process *process, struct vm *ret);
 
 // The same, but the JVM may still be starting, as when it loads an agent.
-MUST_CHECK struct error *vm_open_early(const struct process *process, struct vm *ret);
+MUST_CHECK struct error *vm_open_early(struct process *process, struct vm *ret);

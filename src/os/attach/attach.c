@@ -23,8 +23,8 @@
 
 static int open_socket_file(const struct process *process)
 {
-	char path[48];
-	snprintf(path, sizeof(path), "/tmp/.java_pid%d", process->inner_pid);
+	char path[sizeof(process->temp_directory) + 32];
+	snprintf(path, sizeof(path), "%s/.java_pid%d", process->temp_directory, process->inner_pid);
 	int file = process_open_path(process, path);
 	struct stat status;
 	if (file < 0 || (fstat(file, &status) == 0 && S_ISSOCK(status.st_mode) &&

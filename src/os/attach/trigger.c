@@ -73,7 +73,8 @@ static struct error *prepare(const struct trigger *trigger, const struct janitor
 	// The socket goes to /tmp, so a JVM that cannot write there cannot answer at all.
 	if (!create_trigger(trigger))
 		return error_create(EXIT_NO_JVM, "give the JVM a writable /tmp",
-				    "attach needs its /tmp, which is not writable");
+				    "attach needs its %s, which is not writable",
+				    trigger->process->temp_directory);
 	// The signal 0 tells whether the janitor may send one.
 	return process_signal(trigger->process, trigger->thread, 0);
 }
@@ -82,7 +83,7 @@ static struct error *pull_and_await(struct trigger *trigger, uint64_t deadline,
 				    const struct cancel *cancel)
 {
 	const struct process *process = trigger->process;
-	trigger->directory = process_open_path(process, "/tmp");
+	trigger->directory = process_open_path(process, process->temp_directory);
 	snprintf(trigger->name, sizeof(trigger->name), ".attach_pid%d", process->inner_pid);
 	const int kept[] = { process->directory, trigger->directory, trigger->turn };
 	struct janitor janitor = janitor_start(pull_trigger, trigger, kept, COUNT_OF(kept));

@@ -97,8 +97,8 @@ static struct error *read_headers(struct core *core, Elf *elf, uint64_t size)
 	size_t count = 0;
 	if (!elf || !gelf_getehdr(elf, &header) || header.e_type != ET_CORE)
 		return reject(core, "is not an ELF core file");
-	if (gelf_getclass(elf) != ELFCLASS64 || header.e_machine != OWN_MACHINE)
-		return error_create(EXIT_NO_JVM, "use a heapdump that was built for that CPU",
+	if (gelf_getclass(elf) != ELFCLASS64 || !elf_machine_is_known(header.e_machine))
+		return error_create(EXIT_NO_JVM, "give the core of a JVM on x86-64 or aarch64",
 				    "%s is a core of another kind of CPU", core->path);
 	uint64_t needed = header.e_phoff + (uint64_t)header.e_phnum * sizeof(GElf_Phdr);
 	if (needed > size || elf_getphdrnum(elf, &count) != 0)

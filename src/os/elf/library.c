@@ -34,9 +34,10 @@ static struct error *describe(const Elf64_Ehdr *header, const struct memory *sou
 			      uint64_t address, const struct mapping *mapping, struct library *ret)
 {
 	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-	    header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != OWN_MACHINE)
+	    header->e_ident[EI_CLASS] != ELFCLASS64 || !elf_machine_is_known(header->e_machine))
 		return error_create(EXIT_NO_JVM, "use --method jvm",
-				    "%s is not a 64-bit library for this CPU", mapping->path);
+				    "%s is no library for x86-64 or aarch64", mapping->path);
+	ret->machine = header->e_machine;
 	Elf64_Phdr segments[MAX_SEGMENTS];
 	if (header->e_phnum > MAX_SEGMENTS ||
 	    !memory_peek(source, address, segments, header->e_phnum * sizeof(*segments)))
@@ -116,8 +117,14 @@ struct error *library_open(const struct process *process, const struct memory *m
 	uint8_t page[LIBRARY_HEADER_SIZE];
 	TRY(memory_read(memory, mapping->start, page, sizeof(page)));
 	int file = open_loaded_file(process, mapping, page);
-	return file >= 0 ? library_from_file(file, page, mapping, ret)
-			 : describe_without_file(process, memory, page, mapping, ret);
+	TRY(file >= 0 ? library_from_file(file, page, mapping, ret)
+		      : describe_without_file(process, memory, page, mapping, ret));
+	// Its registers are the emulator's.
+	return ret->machine == OWN_MACHINE
+		       ? NULL
+		       : error_create(EXIT_NO_JVM, "use --method jvm",
+				      "%s is for another CPU, and runs in an emulator",
+				      mapping->path);
 }
 
 void library_close(struct library *library)

@@ -16,7 +16,13 @@
 #error "heapdump builds for x86-64 and aarch64"
 #endif
 
+static inline bool elf_machine_is_known(unsigned machine)
+{
+	return machine == EM_X86_64 || machine == EM_AARCH64;
+}
+
 struct library {
+	unsigned machine;
 	uint64_t bias; // what the loader added to the file's addresses
 	uint64_t text_end;
 	uint64_t data_start, data_end; // its variables, in whole words

@@ -11,10 +11,13 @@ struct error *cache_init(struct cache *cache, const struct memory *memory, size_
 	uint64_t count = 1;
 	while (count * 2 * CACHE_WINDOW_SIZE <= size)
 		count *= 2;
+	// On AMD's CPUs the kernel copies several times more slowly to 16 bytes past a page's
+	// start, which is where malloc puts a large block.
 	*cache = (struct cache){ .memory = memory,
 				 .window_mask = count - 1,
 				 .windows = calloc(count, sizeof(*cache->windows)),
-				 .bytes = malloc(count * CACHE_WINDOW_SIZE + CACHE_SLACK) };
+				 .bytes = aligned_alloc(CACHE_PAGE_SIZE, count * CACHE_WINDOW_SIZE +
+										 CACHE_PAGE_SIZE) };
 	pages_advise(cache->bytes, count * CACHE_WINDOW_SIZE);
 	if (cache->windows && cache->bytes)
 		return NULL;

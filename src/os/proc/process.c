@@ -39,6 +39,7 @@ static struct error *parse_status(struct process *process, const char *status)
 	if (name)
 		snprintf(process->name, sizeof(process->name), "%.*s", (int)strcspn(name, "\n"),
 			 name);
+	TEXT_COPY(process->temp_directory, "/tmp");
 	process->inner_pid = (pid_t)last_number(status, "NStgid:", 64, (uint64_t)process->pid);
 	process->uid = (uid_t)last_number(status, "Uid:", 2, 0);
 	process->gid = (gid_t)last_number(status, "Gid:", 2, 0);

@@ -16,6 +16,7 @@ struct process {
 	gid_t gid;
 	int directory; // of a live thread in /proc; it cannot come to mean a later process
 	char name[32];
+	char temp_directory[108]; // where a JVM has its attach socket, whose name can be no longer
 };
 
 // A number from a status file, such as "TracerPid:"; 0 where the file has no such line. These

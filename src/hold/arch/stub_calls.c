@@ -1,0 +1,68 @@
+#include "hold/arch/stub_calls.h"
+
+#include <linux/close_range.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "base/numbers.h"
+#include "hold/arch/inject.h"
+#include "hold/arch/stub_flags.h"
+
+_Static_assert(STUB_HELPER_FLAGS == (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND |
+				     CLONE_THREAD | CLONE_SYSVSEM),
+	       "the helper's flags");
+_Static_assert(STUB_CHILD_FLAGS == CLONE_FILES, "the child's flags");
+_Static_assert(STUB_WAIT_ALL == __WALL, "wait4's flags");
+_Static_assert(STUB_CLOSE_UNSHARE == CLOSE_RANGE_UNSHARE, "close_range's flags");
+_Static_assert(STUB_SIG_SETMASK == SIG_SETMASK, "rt_sigprocmask's operation");
+
+#define SOME_ADDRESS 0x7f0000001000
+#define TO_ASK (1U << STUB_TO_ASK)
+#define TO_BUDGET (1U << STUB_TO_BUDGET)
+#define TO_FORK (1U << STUB_TO_FORK | TO_BUDGET)
+
+static const struct {
+	unsigned uses;
+	int number;
+	uint64_t arguments[6];
+} calls[] = {
+	{ TO_ASK, SYS_rt_sigaction, { SIGQUIT, 0, SOME_ADDRESS, KERNEL_SIGSET_SIZE } },
+	{ TO_ASK | TO_FORK, SYS_rt_sigreturn, { 0 } },
+	{ TO_FORK, SYS_close_range, { UINT32_MAX, UINT32_MAX } },
+	{ TO_FORK,
+	  SYS_rt_sigprocmask,
+	  { SIG_SETMASK, SOME_ADDRESS, SOME_ADDRESS, KERNEL_SIGSET_SIZE } },
+	{ TO_FORK, SYS_rt_sigprocmask, { SIG_SETMASK, SOME_ADDRESS, 0, KERNEL_SIGSET_SIZE } },
+	{ TO_FORK, SYS_clone, { STUB_HELPER_FLAGS } },
+	{ TO_FORK, SYS_clone, { STUB_CHILD_FLAGS } },
+	{ TO_FORK, SYS_clone, { 0 } },
+	{ TO_FORK, SYS_wait4, { 1000, 0, __WALL } },
+	{ TO_FORK, SYS_close_range, { 0, UINT32_MAX, CLOSE_RANGE_UNSHARE } },
+	{ TO_FORK, SYS_close, { 1000 } },
+	{ TO_FORK, SYS_close, { UINT32_MAX } },
+	{ TO_FORK, SYS_munmap, { SOME_ADDRESS, 4 * KIB } },
+	{ TO_FORK, SYS_exit, { 0 } },
+	{ TO_BUDGET, SYS_madvise, { SOME_ADDRESS, 4 * KIB, MADV_DONTNEED } },
+	{ TO_BUDGET, SYS_timer_create, { (uint64_t)-8006, SOME_ADDRESS, SOME_ADDRESS } },
+	{ TO_BUDGET, SYS_timer_settime, { 0, TIMER_ABSTIME, SOME_ADDRESS, 0 } },
+};
+
+_Static_assert(COUNT_OF(calls) - 1 <= MAX_STUB_CALLS, "a budget makes all but the first");
+
+size_t stub_calls_list(enum stub_use use, struct seccomp_data ret[static MAX_STUB_CALLS])
+{
+	size_t count = 0;
+	for (size_t i = 0; i < COUNT_OF(calls); i++) {
+		if (!(calls[i].uses >> use & 1))
+			continue;
+		ret[count] = (struct seccomp_data){ .nr = calls[i].number,
+						    .arch = INJECT_AUDIT_ARCH,
+						    .instruction_pointer = SOME_ADDRESS };
+		memcpy(ret[count++].args, calls[i].arguments, sizeof(calls[i].arguments));
+	}
+	return count;
+}
