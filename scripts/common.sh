@@ -2,6 +2,7 @@
 # What the scripts share. They source this from the project's root.
 
 BUILD=${BUILD:-build}
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/heapdump
 
 is_installed() {
 	[[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
@@ -58,4 +59,56 @@ jdk_home() {
 build() {
 	[[ -e $1/build.ninja ]] || meson setup "$@" || return
 	meson compile -C "$1"
+}
+
+# debian_apt PROGRAM ARCHITECTURE RELEASE ARGUMENT...: apt-get or apt-cache with package lists of
+# their own, so that this machine gains no architecture and no source. An empty RELEASE is its own.
+debian_apt() {
+	local state=$CACHE/apt/$2-${3:-own} mirror
+	local options=(-qq -o "APT::Architecture=$2" -o "APT::Architectures=$2" -o "Dir::State=$state"
+		-o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o Acquire::Languages=none
+		-o "APT::Sandbox::User=$(id -un)" -o "Dir::Etc::SourceParts=$state/parts"
+		-o "Dir::Etc::SourceList=$state/sources.list")
+	if [[ ! $(find "$state/status" -mmin -60 2>/dev/null) ]]; then
+		update_package_lists >&2
+		mkdir -p "$state"/{lists/partial,parts}
+		# shellcheck disable=SC2016 # apt expands it
+		mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+		# shellcheck source=/dev/null
+		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror" \
+			"${3:-$(source /etc/os-release && echo "$VERSION_CODENAME")} main" >"$state/sources.list"
+		apt-get "${options[@]}" update >&2 && touch "$state/status" || return
+	fi
+	"$1" "${options[@]}" "${@:4}"
+}
+
+# unpack_debian DIRECTORY ARCHITECTURE RELEASE PACKAGE... [-- TAR_OPTION...]: without installing
+# them, and without the packages that they depend on.
+unpack_debian() {
+	local root=$1 source=("$2" "$3") packages=() downloads file name
+	for ((name = 4; name <= $#; name++)); do
+		[[ ${!name} != -- ]] || break
+		packages+=("${!name}")
+	done
+	local tar_options=("${@:name+1}")
+	mkdir -p "$root"/usr/{bin,lib,lib64,sbin}
+	for name in bin lib lib64 sbin; do
+		ln -sfn "usr/$name" "$root/$name"
+	done
+	downloads=$(mktemp -d)
+	(cd "$downloads" && debian_apt apt-get "${source[@]}" download "${packages[@]}") || return
+	for file in "$downloads"/*.deb; do
+		dpkg-deb --fsys-tarfile "$file" |
+			tar -x --keep-directory-symlink -C "$root" "${tar_options[@]}" || return
+	done
+	rm -r "$downloads"
+}
+
+# unpack_kernel DIRECTORY ARCHITECTURE RELEASE [FLAVOUR]: with the modules that a guest needs.
+unpack_kernel() {
+	local kernel
+	kernel=$(debian_apt apt-cache "$2" "$3" depends "linux-image-${4:-$2}" |
+		awk '/Depends: linux-image/ { print $2; exit }')
+	unpack_debian "$1" "$2" "$3" "$kernel" -- --wildcards '*/vmlinuz-*' '*/virtio*.ko*' \
+		'*/9p*.ko*' '*/kernel/fs/*' '*/crc*.ko*'
 }
