@@ -17,9 +17,10 @@ import subject
 from harness import positive, spread
 from subject import Dump, Subject
 
-COLLECTORS = {"g1": "-XX:+UseG1GC", "parallel": "-XX:+UseParallelGC", "serial": "-XX:+UseSerialGC"}
+COLLECTORS = {"g1": "-XX:+UseG1GC", "parallel": "-XX:+UseParallelGC", "serial": "-XX:+UseSerialGC",
+              "shenandoah": "-XX:+UseShenandoahGC", "zgc": "-XX:+UseZGC"}
 LEVELS = {"z6": 6, "z1": 1, "z0": 0}
-CASES = [*LEVELS, "freeze", "stall", "workers"]
+CASES = [*LEVELS, "freeze", "stall", "workers", "jvm"]
 SPEEDUP_GOALS = {6: 10, 1: 3, 0: 1}
 HEADINGS = ["JVM", "heapdump", "against", "its figure", "ratio", "goal"]
 
@@ -44,6 +45,9 @@ def variants(cases: list[str]) -> Iterator[tuple[str, list[str], int | None]]:
             yield case, ["-z", str(level)], level
     if "freeze" in cases:
         yield "freeze", ["-z", "6", "--method", "freeze"], 0
+    if "jvm" in cases:
+        yield "default", ["-z", "6"], None
+        yield "jvm", ["-z", "6", "--method", "jvm"], None
     if "workers" in cases:
         for jobs in ("1", "2"):
             yield f"j{jobs}", ["-z", "6", "-j", jobs], None
@@ -143,6 +147,12 @@ def rows(cases: list[str], jvms: list[Results], is_shop: bool) -> Iterator[Row]:
             yield compared(f"`-z 6` by fork, {threads} parked threads: longest stall, ms", jvm,
                            [dump.stall_ms for dump, _ in pairs], "a bare fork",
                            [bare for _, bare in pairs], 1.5 if is_shop else None, at_most=True)
+    if "jvm" in cases:
+        for jvm in jvms:
+            ours, theirs = jvm.ours["default"], jvm.ours["jvm"]
+            for name, figure, goal in ("longest stall, ms", stall, 4), ("wall time, s", wall, None):
+                yield compared(f"`-z 6` by {ours[0].method}: {name}", jvm, [*map(figure, ours)],
+                               "`--method jvm`", [*map(figure, theirs)], goal)
     if "workers" in cases:
         for jvm in jvms:
             yield compared("`-z 6 -j 2`: wall time, s", jvm, [*map(wall, jvm.ours["j2"])], "`-j 1`",
@@ -195,7 +205,8 @@ def parse_options() -> argparse.Namespace:
     options = harness.parse(parser)
     options.jdk = options.jdk or default_jdks
     options.shape = options.shape or ["shop"]
-    options.case = options.case or CASES
+    options.case = options.case or [case for case in CASES
+                                    if case != "stall" or options.collector != "zgc"]
 
     for jdk in options.jdk:
         if not (jdk / "bin/jcmd").is_file():

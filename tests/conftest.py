@@ -3,9 +3,11 @@ import gc
 import math
 import os
 import random
+import subprocess
 import tempfile
 from collections import Counter
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +18,7 @@ pytest.register_assert_rewrite("support")
 from support import selection  # noqa: E402
 from support.debian import build_with_libraries  # noqa: E402
 from support.jdk import find_jdk, main_version, missing_versions  # noqa: E402
+from support.jdk_copy import libjvm_of, on_copied_jdk, public_directory  # noqa: E402
 from support.jvm import NOBODY, Jvm  # noqa: E402
 from support.paths import BINARY  # noqa: E402
 from support.programs import build_programs, compile_c  # noqa: E402
@@ -24,7 +27,7 @@ from support.visualvm import build_readers  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--one-jdk", action="store_true",
-                     help="leave out the other JDKs and the qemu guest")
+                     help="leave out the other JDKs and the qemu guests")
     parser.addoption("--repeats", action="store_true",
                      help="run each setup of a test on every JDK, and not on one")
     parser.addoption("--first-cases", action="store_true",
@@ -57,7 +60,7 @@ def pytest_collection_modifyitems(config, items):
         items[:] = selection.first_cases(items)
     config.hook.pytest_deselected(items=list(collected - set(items)))
     items.sort(key=lambda item: (
-        not item.get_closest_marker("guest"),  # it is the longest, and one worker has all of it
+        not item.get_closest_marker("guest"),  # they are the longest, and a worker has all of one
         item.path, isinstance(selection.jdk_of(item), str), selection.jdk_of(item),
         selection.shared_setup_of(item)))
 
@@ -80,7 +83,7 @@ def pytest_terminal_summary(terminalreporter, config):
         print_tallies(terminalreporter)
     if config.getoption("--one-jdk"):
         terminalreporter.write_line(f"This was JDK {main_version()}. `scripts/test --full` adds "
-                                    "the other JDKs, and Yama and cgroup v2 in a qemu guest.")
+                                    "the other JDKs, and Yama, cgroup v2 and aarch64 in qemu.")
     elif not config.getoption("--repeats") and not config.getoption("--soak"):
         terminalreporter.write_line("Each setup ran on some of the JDKs. --repeats runs all pairs.")
     if not config.getoption("--one-jdk") and (missing := ", ".join(map(str, missing_versions()))):
@@ -158,6 +161,15 @@ def programs(request, programs_of):
     return programs_of(getattr(request, "param", main_version()))
 
 
+@pytest.fixture(scope="module")
+def unreadable(programs):
+    """The same programs under ZGC, in a JVM without the symbols that we need for that."""
+    with public_directory() as directory:
+        copied = on_copied_jdk(programs, directory / "jdk")
+        subprocess.run(["strip", "--strip-all", libjvm_of(copied)], check=True)
+        yield replace(copied, flags=tuple(programs.jdk.collector("ZGC")))
+
+
 @pytest.fixture(scope="session")
 def confine(tmp_path_factory):
     return compile_c("confine.c", tmp_path_factory.mktemp("native") / "confine")
@@ -184,7 +196,7 @@ def as_nobody():
 def start_jvm(programs, tmp_path_factory):
     """Starts JVMs that last until the test ends. They keep out of its tmp_path."""
     with ExitStack() as started:
-        yield lambda *arguments, **options: started.enter_context(
+        yield lambda *arguments, programs=programs, **options: started.enter_context(
             Jvm(programs, tmp_path_factory.mktemp("jvm"), *arguments, **options))
 
 

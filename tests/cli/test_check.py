@@ -39,9 +39,10 @@ def test_it_lists_every_jvm_and_nothing_else(programs, start_jvm):
         assert entries[jvm.pid]["method"] == "fork"
 
 
-def test_it_sends_no_signal_does_not_trace_and_does_not_connect(programs, start_jvm, tmp_path):
-    for flags in ([], programs.jdk.unreadable_collector("ZGC")):
-        jvm, log = start_jvm("Ballast", 1, flags=flags), tmp_path / "calls"
+def test_it_sends_no_signal_does_not_trace_and_does_not_connect(programs, unreadable, start_jvm,
+                                                                tmp_path):
+    for kind in programs, unreadable:
+        jvm, log = start_jvm("Ballast", 1, programs=kind), tmp_path / "calls"
         calls = "ptrace,kill,tkill,tgkill,pidfd_send_signal,connect,process_vm_writev,pwrite64"
         result = run("check", "-p", jvm.pid, env=without_leak_check(),
                      launcher=["strace", "-fqq", "-e", f"trace={calls}", "-e", "signal=none",
@@ -56,6 +57,8 @@ def test_it_sends_no_signal_does_not_trace_and_does_not_connect(programs, start_
     ([], [], "fork"),
     (["-XX:-UsePerfData"], [], "fork"),
     ([NO_ATTACH], [], "fork"),
+    (["-XX:+UseShenandoahGC"], [], "fork"),
+    (["-XX:+UseZGC"], [], "freeze"),
     ([], ["--method", "freeze"], "freeze"),
     ([], ["--method", "jvm"], "jvm"),
 ])
@@ -69,8 +72,8 @@ def test_the_method_is_the_one_that_runs(start_jvm, flags, options, method):
     ([], ["--method", "fork"], "none", NO_JVM),
     ([NO_ATTACH], [], "none", NO_JVM),
 ])
-def test_a_collector_that_we_cannot_read(programs, start_jvm, flags, options, method, status):
-    jvm = start_jvm("Ballast", 1, flags=[*programs.jdk.unreadable_collector("ZGC"), *flags])
+def test_a_collector_that_we_cannot_read(unreadable, start_jvm, flags, options, method, status):
+    jvm = start_jvm("Ballast", 1, flags=flags, programs=unreadable)
     assert_foretold(jvm, method, *options, status=status)
 
 

@@ -3,25 +3,28 @@
 TEST_BUILD names the folder of a build to test instead.
 """
 import os
+import subprocess
 
 import pytest
 
 from support import hprof
 from support.command import run
 from support.exhaustion import assert_shows_the_failure, exhaust
-from support.jdk import EARLY_8, EARLY_21, VERSIONS
+from support.jdk import BETWEEN, EARLY_8, EARLY_21, READABLE_VERSIONS
 from support.listing import listed
 from support.matrix import on_jdks
+from support.moving import RESTLESS, assert_frames_hold_their_tokens
 from support.sample import assert_equals_the_jdks
 from support.supervised import only_failure, supervise
+from support.waiting import wait_until
 
 CHOSEN = os.environ.get("TEST_BUILD")
-pytestmark = on_jdks(os.path.abspath(CHOSEN)) if CHOSEN else on_jdks(EARLY_8, EARLY_21)
+pytestmark = on_jdks(os.path.abspath(CHOSEN)) if CHOSEN else on_jdks(EARLY_8, EARLY_21, BETWEEN)
 
 
 @pytest.fixture
 def method(programs):
-    return "fork" if programs.jdk.version in VERSIONS else "jvm"
+    return "fork" if programs.jdk.version in READABLE_VERSIONS else "jvm"
 
 
 def test_check_foretells_the_method(sample, method):
@@ -49,3 +52,35 @@ def test_run_catches_an_out_of_memory_error(programs, tmp_path, method):
     if method != "jvm":
         heap.assert_closed()
     assert_shows_the_failure(heap)
+
+
+def test_a_busy_jvm_with_objects_that_were_taken_apart(start_jvm, method):
+    jvm = start_jvm("Moving", flags=["-XX:-TieredCompilation", "-Ddepth=300"])
+
+    def has_seen_enough():
+        result = run("-p", jvm.pid, "-z", 1, "-o", "-")
+        assert result.summary()["method"].split()[0] == method, result.stderr
+        return method == "jvm" or assert_frames_hold_their_tokens(hprof.parse(result.stdout)) > 100
+
+    wait_until(has_seen_enough, "the compiler has taken boxes apart")
+    jvm.assert_finishes()
+
+
+def test_each_collector_that_moves_objects_meanwhile(programs, start_jvm, method):
+    version = programs.jdk.version
+    kinds = [("fork", ["-XX:+UseShenandoahGC"]), ("freeze", ["-XX:+UseZGC", "-XX:-ZGenerational"]),
+             ("freeze", ["-XX:+UseZGC", "-XX:+ZGenerational"])]
+    for promised, flags in kinds if version >= 21 else kinds[:2]:
+        flags = [*programs.jdk.no_warnings, *RESTLESS, *flags]
+        if subprocess.run([programs.jdk.tool("java"), *flags, "-version"],
+                          capture_output=True).returncode:
+            continue  # this build lacks it
+        jvm = start_jvm("Moving", flags=[*flags, "-Ddepth=300"])
+        wait_until(lambda: jvm.collections() > 4, "it has collected")
+        for _ in range(8 if CHOSEN else 1):
+            result = run("-p", jvm.pid, "-z", 1, "-o", "-")
+            used = result.summary()["method"].split()[0]
+            assert version < 17 or used == ("jvm" if method == "jvm" else promised), result.stderr
+            if used != "jvm":
+                assert_frames_hold_their_tokens(hprof.parse(result.stdout))
+        jvm.assert_finishes()

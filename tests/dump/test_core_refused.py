@@ -14,7 +14,6 @@ from support import core_layout, cores
 from support.command import FAILED, NO_JVM, run
 from support.cores import assert_refused, gcore
 from support.impostors import impostor
-from support.jdk import UNREADABLE_COLLECTORS
 from support.jdk_copy import libjvm_of, public_directory, replace_bytes
 from support.jvm import Jvm
 from support.matrix import on_every_jdk
@@ -100,12 +99,10 @@ def test_a_core_taken_inside_a_collection(programs, scratch):
     assert_refused(scratch / f"core.{jvm.pid}", FAILED, "garbage collection")
 
 
-@pytest.mark.parametrize("collector", UNREADABLE_COLLECTORS)
-def test_a_collector_that_we_cannot_read(programs, scratch, collector):
+def test_a_collector_that_we_cannot_read(unreadable, scratch):
     # From the kernel, since gcore would write out all the address space that ZGC reserves.
-    options = cores.small_for_the_kernel(*programs.jdk.collector(collector))
-    with Jvm(programs, scratch, "Ballast", 1, **options) as jvm:
-        assert_refused(cores.abort(jvm), NO_JVM, collector)
+    with Jvm(unreadable, scratch, "Ballast", 1, **cores.small_for_the_kernel()) as jvm:
+        assert_refused(cores.abort(jvm), NO_JVM, "ZGC")
 
 
 @pytest.mark.parametrize("kind, cause", [

@@ -10,9 +10,8 @@ import pytest
 
 from support import compare, hprof, procfs
 from support.command import OUTPUT, Running, dump, run, without_leak_check
-from support.jdk import UNREADABLE_COLLECTORS
 from support.jvm import NOBODY, Jvm
-from support.matrix import on_every_jdk, on_every_jdk_under
+from support.matrix import on_every_jdk, on_jdks
 from support.steps import Traced
 from support.tracer import traced
 from support.waiting import wait_until
@@ -60,10 +59,10 @@ def test_it_equals_the_jdks_dump_and_runs_no_gc(start_jvm):
     jvm.assert_unharmed()
 
 
-@on_every_jdk_under(UNREADABLE_COLLECTORS)
-def test_it_serves_a_collector_that_we_cannot_read(programs, start_jvm, tmp_path, collector):
-    jvm = start_jvm("Ballast", 1, flags=programs.jdk.unreadable_collector(collector))
-    assert_dumps_itself(jvm, tmp_path, collector)
+@on_jdks(11, 17, 21, 25)
+def test_it_serves_a_collector_that_we_cannot_read(unreadable, start_jvm, tmp_path):
+    jvm = start_jvm("Ballast", 1, programs=unreadable)
+    assert_dumps_itself(jvm, tmp_path, "ZGC")
     jvm.assert_unharmed()
 
 

@@ -7,7 +7,7 @@ import pytest
 from support import compare
 from support.command import dump
 from support.heap import DESCRIPTORS, REFERENCE
-from support.jdk import READABLE_COLLECTORS, VERSIONS
+from support.jdk import MOVING_COLLECTORS, READABLE_COLLECTORS, VERSIONS
 from support.jvm import Jvm
 from support.matrix import collector_cases, on_jdks_with
 
@@ -24,7 +24,7 @@ VARIANTS = {
     "c1": Variant(["-XX:TieredStopAtLevel=1"]),
     "redefined": Variant(["-javaagent:{programs}/redefiner.jar"]),
 }
-CASES = sorted([*collector_cases(READABLE_COLLECTORS),
+CASES = sorted([*collector_cases([*READABLE_COLLECTORS, *MOVING_COLLECTORS]),
                 *((version, name) for name, each in VARIANTS.items() for version in each.versions)])
 
 
@@ -36,9 +36,10 @@ def flags_of(setup, programs):
 
 
 def take_dumps(programs, directory, setup):
+    first_method = "freeze" if "ZGC" in setup else "fork"
     with Jvm(programs, directory, "Sample", flags=[*flags_of(setup, programs), "-Xms256m"]) as jvm:
         before = jvm.own_dump()
-        forked, frozen = (dump(jvm, method) for method in ("fork", "freeze"))
+        forked, frozen = (dump(jvm, method) for method in (first_method, "freeze"))
         restless = compare.restless(before, jvm.own_dump())
         jvm.assert_unharmed()
     assert len(restless) <= 20, "the JVM was not idle"

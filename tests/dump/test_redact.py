@@ -141,9 +141,8 @@ def test_check_shows_no_argument(keeper):
         secrets.assert_none_in(result.stdout + result.stderr.encode())
 
 
-def supervise_failing_keeper(programs, directory, *options, flags=()):
-    command = programs.command("Secrets", "fail", secrets.ARGUMENT,
-                               flags=[*LIMITS, *secrets.FLAGS, *flags])
+def supervise_failing_keeper(programs, directory, *options):
+    command = programs.command("Secrets", "fail", secrets.ARGUMENT, flags=[*LIMITS, *secrets.FLAGS])
     return supervise("--redact", "--json", "summary.json", "-o", "%p.hprof.gz", *options,
                      command=[*secrets.LAUNCHER, *command], cwd=directory)
 
@@ -157,20 +156,18 @@ def test_run_redacts(programs, tmp_path, method):
     secrets.assert_none_in(data + result.stderr.encode() + (tmp_path / "summary.json").read_bytes())
 
 
-def test_run_lets_no_jvm_write_a_plain_dump_unasked(programs, tmp_path):
-    result = supervise_failing_keeper(programs, tmp_path,
-                                      flags=programs.jdk.unreadable_collector("ZGC"))
+def test_run_lets_no_jvm_write_a_plain_dump_unasked(unreadable, tmp_path):
+    result = supervise_failing_keeper(unreadable, tmp_path)
     assert "no dump" in only_failure(result).lines and b"Dumping heap" not in result.stdout
     assert os.listdir(tmp_path) == ["summary.json"]
 
 
-def test_method_jvm_runs_only_when_named(programs, start_jvm, keeper, tmp_path):
+def test_method_jvm_runs_only_when_named(unreadable, start_jvm, keeper, tmp_path):
     def assert_refused(jvm, status, cause):
         result = run("-p", jvm.pid, "--redact", "-o", tmp_path / "out")
         result.assert_error(status, cause)
         assert "--method jvm" in result.stderr and os.listdir(tmp_path) == []
 
-    assert_refused(start_jvm("Ballast", 1, flags=programs.jdk.unreadable_collector("ZGC")),
-                   NO_JVM, "ZGC")
+    assert_refused(start_jvm("Ballast", 1, programs=unreadable), NO_JVM, "ZGC")
     with traced(keeper):
         assert_refused(keeper, DENIED, "traced")

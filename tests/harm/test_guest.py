@@ -5,9 +5,9 @@ import re
 import pytest
 
 from support import hprof
-from support.command import DENIED, FAILED, OUTPUT, Result
+from support.command import DENIED, FAILED, OUTPUT
 from support.exhaustion import assert_shows_the_failure
-from support.guest import run_scenarios
+from support.guest import assert_answered, recorded, run_scenarios
 from support.instant import assert_blocks_are_whole
 from support.listing import listed
 from support.supervised import only_failure
@@ -26,16 +26,6 @@ def spares(request):
 @pytest.fixture(scope="module")
 def results(programs, tmp_path_factory, spares):
     return run_scenarios(programs, tmp_path_factory.mktemp("guest"), spares)
-
-
-def recorded(results, name):
-    status, stdout, stderr = ((results / f"{name}.{part}").read_bytes()
-                              for part in ("status", "stdout", "stderr"))
-    return Result(int(status), stdout, stderr.decode())
-
-
-def assert_answered(results, name):
-    assert (results / f"{name}.answer").read_text() == "ok\n"
 
 
 @pytest.mark.parametrize("name, status", [("run", 1), ("daemon", 0)])

@@ -100,8 +100,8 @@ def test_hotspots_own_handler_gets_the_signal(start_embedded, habit):
     jvm.assert_finishes()
 
 
-def test_so_it_does_in_a_jvm_that_we_cannot_read(programs, start_embedded):
-    jvm = start_embedded("none", *programs.jdk.unreadable_collector("ZGC"))
+def test_so_it_does_in_a_jvm_that_we_cannot_read(unreadable, start_jvm):
+    jvm = start_jvm("Ballast", 1, launcher=embedded(unreadable), programs=unreadable)
     assert_dumps_itself(jvm)
     jvm.assert_finishes()
 

@@ -123,9 +123,10 @@ def test_a_jvm_that_only_warns_of_agents(start_jvm):
         assert leak_at(parsed(sampling.stop()), "large")["samples"] == 16
 
 
-@pytest.mark.parametrize("collector, arguments", [("ZGC", []), ("g1", ["--method", "jvm"])])
-def test_through_the_jvms_own_dump(programs, start_jvm, tmp_path, collector, arguments):
-    jvm = start_leaking(start_jvm, *programs.jdk.collector(collector))
+@pytest.mark.parametrize("arguments", [[], ["--method", "jvm"]], ids=["unreadable", "named"])
+def test_through_the_jvms_own_dump(programs, unreadable, start_jvm, tmp_path, arguments):
+    jvm = start_jvm("Leaking", flags=[AGENTS_WELCOME],
+                    programs=programs if arguments else unreadable)
     found = assert_finds_a_leak(jvm, *arguments)
     assert (found["method"], found["leaks"][0]["samples"]) == ("jvm", 16)
     assert step_names(found["leaks"][0])[:2] == ["Leaking.kept", ".elementData"]

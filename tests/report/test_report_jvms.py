@@ -120,10 +120,12 @@ def test_each_method(start_jvm, method):
 
 
 @on_jdks(21)
-def test_a_jvm_with_zgc(programs, start_jvm):
-    jvm = start_jvm("Leaks", flags=[*programs.jdk.collector("ZGC"), "-Xmx1g", "-Xint"])
+@pytest.mark.parametrize("sizes", ["exact", "estimated"])
+def test_a_jvm_with_zgc(programs, unreadable, start_jvm, sizes):
+    jvm = start_jvm("Leaks", flags=[*programs.jdk.collector("ZGC"), "-Xmx1g", "-Xint"],
+                    programs=programs if sizes == "exact" else unreadable)
     found = report("-p", jvm.pid)
-    assert found["sizes"] == "estimated"
+    assert found["sizes"] == sizes
     assert_finds_the_leaks(found)
     assert_finds_the_threads(found)
 

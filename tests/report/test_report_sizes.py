@@ -2,6 +2,8 @@
 import re
 from collections import Counter
 
+import pytest
+
 from support import cores
 from support.command import run
 from support.jdk import VERSIONS
@@ -84,8 +86,16 @@ def test_ours_are_exact_and_the_jdks_well_estimated(programs, start_jvm, tmp_pat
 
 
 @on_jdks(17, 25)
-def test_a_jvm_that_dumps_itself_is_well_estimated(start_jvm):
-    jvm = start_jvm("Sizes", flags=["-Xshare:off", "-XX:+UseZGC"])
+@pytest.mark.parametrize("collector", ["Shenandoah", "ZGC"])
+def test_sizes_are_exact_under_a_collector_that_moves_objects(programs, start_jvm, collector):
+    jvm = start_jvm("Sizes", flags=["-Xshare:off", "-Xint", *programs.jdk.collector(collector)])
+    expected = histogram(jvm)
+    assert_exact(report("-p", jvm.pid), expected)
+
+
+@on_jdks(17, 25)
+def test_a_jvm_that_dumps_itself_is_well_estimated(start_jvm, unreadable):
+    jvm = start_jvm("Sizes", flags=["-Xshare:off"], programs=unreadable)
     expected = histogram(jvm)
     live = report("-p", jvm.pid)
     assert live["sizes"] == "estimated"

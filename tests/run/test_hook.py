@@ -10,7 +10,7 @@ import pytest
 from support import hprof, procfs
 from support.command import Result
 from support.exhaustion import assert_shows_the_failure, exhaust, main_thread
-from support.jdk import EARLY_21, READABLE_COLLECTORS, UNREADABLE_COLLECTORS, VERSIONS
+from support.jdk import EARLY_21, MOVING_COLLECTORS, READABLE_COLLECTORS, VERSIONS
 from support.jvm import clean_environment
 from support.matrix import on_every_jdk, on_every_jdk_under, on_jdks
 from support.paths import BINARY
@@ -21,7 +21,7 @@ UNCAUGHT, EXIT_ON_ERROR = 1, 3
 
 @pytest.fixture
 def hooked(programs, tmp_path):
-    def fail(*arguments, flags=(), options=""):
+    def fail(*arguments, flags=(), options="", programs=programs):
         hook = (f"-XX:OnOutOfMemoryError={shlex.quote(str(BINARY))} -p %p -z 6 -o out.hprof.gz "
                 f"{options} 2>summary && touch succeeded || echo $? >status")
         ended = subprocess.run(exhaust(programs, *arguments, flags=[hook, *flags]), cwd=tmp_path,
@@ -43,7 +43,7 @@ def assert_shows_the_failing_thread(result, path):
     assert (top.holder, top.method) == ("java/lang/OutOfMemoryError", "<init>")
 
 
-@on_every_jdk_under(READABLE_COLLECTORS)
+@on_every_jdk_under([*READABLE_COLLECTORS, *MOVING_COLLECTORS])
 def test_a_full_heap(programs, hooked, tmp_path, collector):
     ended, result = hooked("heap", "die", flags=programs.jdk.collector(collector))
     assert_shows_the_failing_thread(result, tmp_path / "out.hprof.gz")
@@ -82,11 +82,11 @@ def test_a_jvm_in_its_hook_is_never_asked_to_dump_itself(hooked, tmp_path):
     assert (ended.returncode, sorted(os.listdir(tmp_path))) == (0, ["status", "summary"])
 
 
-@on_every_jdk_under(UNREADABLE_COLLECTORS)
-def test_a_collector_that_we_cannot_read_is_refused_and_nothing_hangs(programs, hooked, collector):
-    ended, result = hooked("heap", "swallow", flags=programs.jdk.collector(collector))
+@on_jdks(11, 17, 21, 25)
+def test_a_collector_that_we_cannot_read_is_refused_and_nothing_hangs(unreadable, hooked):
+    ended, result = hooked("heap", "swallow", flags=unreadable.flags, programs=unreadable)
     assert result.status != 0
-    result.assert_error(result.status, collector)
+    result.assert_error(result.status, "ZGC")
     assert ended.returncode == 0
 
 

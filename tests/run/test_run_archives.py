@@ -61,9 +61,10 @@ def test_the_flag_may_reach_a_grandchild_in_any_way(java, tmp_path, source):
     assert_names(result, RECORDING)
 
 
-def test_such_a_jvm_still_dumps_itself_if_we_cannot_read_it(programs, java, tmp_path):
-    flags = [RECORDING, *programs.jdk.unreadable_collector("Shenandoah"), *LIMITS]
-    result = supervise("--on", "heap", command=java(*flags, "Exhaust", "heap", "die"), cwd=tmp_path)
+def test_such_a_jvm_still_dumps_itself_if_we_cannot_read_it(unreadable, java, tmp_path):
+    _, *arguments = java(RECORDING, *unreadable.flags, *LIMITS, "Exhaust", "heap", "die")
+    result = supervise("--on", "heap", command=[unreadable.jdk.tool("java"), *arguments],
+                       cwd=tmp_path)
     assert only_failure(result).lines["method"].startswith("jvm") and warnings(result) == []
 
 

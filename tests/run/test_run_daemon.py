@@ -33,11 +33,11 @@ def test_a_daemonised_jvm_is_dumped(programs, tmp_path):
     assert_shows_the_failure(hprof.read(tmp_path / only_failure(result).lines["file"]))
 
 
-@pytest.mark.parametrize("collector", [None, "ZGC"])
-def test_a_daemon_and_its_later_jvms_do_without_us(programs, tmp_path, collector):
-    flags = programs.jdk.unreadable_collector(collector) if collector else []
-    daemon = exhaust(programs, "heap,direct,threads", "swallow", "go", flags=flags)
-    script = f"{shlex.join(daemon)} && {shlex.join(exhaust(programs, flags=flags))}; echo ended $?"
+@pytest.mark.parametrize("kind", ["programs", "unreadable"])
+def test_a_daemon_and_its_later_jvms_do_without_us(request, programs, tmp_path, kind):
+    programs = request.getfixturevalue(kind)
+    daemon = exhaust(programs, "heap,direct,threads", "swallow", "go")
+    script = f"{shlex.join(daemon)} && {shlex.join(exhaust(programs))}; echo ended $?"
     log, binary = tmp_path / "log", Path(shutil.copy(BINARY, tmp_path))
     try:
         result = supervise(command=daemonised(script, "^pid"), cwd=tmp_path, binary=binary)

@@ -10,7 +10,7 @@ import pytest
 from support import hprof
 from support.cgroup import child_cgroup
 from support.exhaustion import MESSAGES, assert_shows_the_failure, exhaust, pids_in
-from support.jdk import RECLAIMING_COLLECTORS, UNREADABLE_COLLECTORS, VERSIONS
+from support.jdk import MOVING_COLLECTORS, RECLAIMING_COLLECTORS, VERSIONS
 from support.matrix import collector_cases, on_every_jdk, on_every_jdk_under_some, on_jdks_with
 from support.supervised import assert_dumped, failures, only_failure, start, supervise
 
@@ -132,12 +132,22 @@ def test_a_failed_dump_is_reported_and_changes_no_status(programs, tmp_path):
     assert (result.status, os.listdir(tmp_path)) == (0, [])
 
 
-@on_jdks_with("collector", [*collector_cases(UNREADABLE_COLLECTORS),
-                            *((version, None) for version in VERSIONS)])
-def test_a_jvm_that_we_cannot_read_dumps_itself(programs, tmp_path, collector):
-    flags = programs.jdk.unreadable_collector(collector) if collector else []
-    options = [] if collector else ["--method", "jvm"]
-    command = exhaust(programs, "heap", "die", flags=[*flags, "-XX:+ExitOnOutOfMemoryError"])
+@on_jdks_with("collector", collector_cases(MOVING_COLLECTORS))
+@pytest.mark.parametrize("kind", ["heap", "direct"])
+def test_a_collector_that_moves_objects_meanwhile(programs, tmp_path, collector, kind):
+    command = exhaust(programs, kind, flags=programs.jdk.collector(collector))
+    failure = only_failure(supervise(command=command, cwd=tmp_path))
+    assert_dumped(failure, tmp_path)
+    assert not failure.lines["method"].startswith("jvm")
+
+
+@on_jdks_with("why", [*((version, "unreadable") for version in (11, 17, 21, 25)),
+                      *((version, "named") for version in VERSIONS)])
+def test_a_jvm_that_we_cannot_read_dumps_itself(request, programs, tmp_path, why):
+    options = ["--method", "jvm"] if why == "named" else []
+    programs = programs if options else request.getfixturevalue("unreadable")
+    command = exhaust(programs, "heap", "die",
+                      flags=[*programs.flags, "-XX:+ExitOnOutOfMemoryError"])
     result = supervise(*options, "-o", "%p.hprof.gz", command=command, cwd=tmp_path)
     failure = only_failure(result)
     assert failure.lines.get("method", "").startswith("jvm"), failure

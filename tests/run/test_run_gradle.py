@@ -12,7 +12,7 @@ from support.supervised import failures, supervise
 
 pytestmark = pytest.mark.fetched
 
-GRADLE = CACHE.parent / "gradle/bin/gradle"
+GRADLE = CACHE.parent / "tools/bin/gradle"
 BUILD = """
 plugins { id 'java' }
 dependencies {
@@ -26,7 +26,7 @@ test { maxHeapSize = '32m'; include '**/LeakingTest*' }
 def gradle(programs, tmp_path_factory):
     """The project's directory, the command and its variables."""
     if not GRADLE.exists():
-        pytest.skip("Gradle is not installed: run scripts/fetch-gradle")
+        pytest.skip("Gradle is not installed: run scripts/fetch-tools")
     project = tmp_path_factory.mktemp("gradle")
     shutil.copytree(TESTS / "maven/src", project / "src")
     (project / "build.gradle").write_text(BUILD)

@@ -10,9 +10,11 @@ from pathlib import Path
 
 VERSIONS = (8, 11, 17, 21, 25)
 MAIN_VERSION = 17
+READABLE_VERSIONS = (8, 11, 17, *range(21, 28))
 # Early builds, which a test may name in place of a version. The first has a libjvm whose program
 # headers are at its end, and the second has stack chunks without a `bottom`.
 EARLY_8, EARLY_21 = "8.0.112", "21.0.2"
+BETWEEN = "23.0.2"  # its compiled methods are laid out like neither 21's nor 25's
 # scripts/fetch-jdks fills it.
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heapdump/jdks"
 
@@ -31,7 +33,12 @@ ALL_COLLECTORS = {
 COLLECTORS = {name: each.flag for name, each in ALL_COLLECTORS.items() if each.versions == VERSIONS}
 RECLAIMING_COLLECTORS = (*COLLECTORS, "cms")
 READABLE_COLLECTORS = (*RECLAIMING_COLLECTORS, "epsilon")
-UNREADABLE_COLLECTORS = ("ZGC", "Shenandoah")
+# Generational kinds, in the versions where they are not the default.
+MODES = {
+    "Shenandoah-generational": Collector("-XX:ShenandoahGCMode=generational", (25,)),
+    "ZGC-generational": Collector("-XX:+ZGenerational", (21,)),
+}
+MOVING_COLLECTORS = ("Shenandoah", "ZGC", *MODES)
 
 
 @dataclass(frozen=True)
@@ -86,14 +93,12 @@ class Jdk:
         """The flags that select it."""
         if name in COLLECTORS:
             return [COLLECTORS[name]]
+        if name in MODES:
+            return [*self.collector(name.partition("-")[0]), MODES[name].flag]
         # JDK 11's ZGC does not start in the small heaps that tests fill.
         room = ["-Xmx256m"] if (name, self.version) == ("ZGC", 11) else []
         return [*self.no_warnings, *room, "-XX:+UnlockExperimentalVMOptions",
                 ALL_COLLECTORS[name].flag]
-
-    def unreadable_collector(self, name):
-        assert name in UNREADABLE_COLLECTORS
-        return self.collector(name)
 
     def gc_log_flag(self, path):
         return f"-Xloggc:{path}" if self.version == 8 else f"-Xlog:gc:file={path}"
@@ -133,4 +138,4 @@ def main_version():
 
 
 def missing_versions():
-    return [name for name in (*VERSIONS, EARLY_8, EARLY_21) if not find_jdk(name)]
+    return [name for name in (*VERSIONS, EARLY_8, EARLY_21, BETWEEN) if not find_jdk(name)]

@@ -1,7 +1,7 @@
 """Marks that repeat a test on several JDKs. Without one, `programs` is the main JDK's."""
 import pytest
 
-from .jdk import ALL_COLLECTORS, MAIN_VERSION, VERSIONS
+from .jdk import ALL_COLLECTORS, MAIN_VERSION, MODES, VERSIONS
 
 
 def on_jdks(*versions):
@@ -21,9 +21,10 @@ def on_jdks_with(name, cases, shared=False):
 
 
 def collector_cases(collectors):
-    """Only the combinations that exist."""
+    """Only the combinations that exist, and that we read."""
     return [(version, name) for version in VERSIONS for name in collectors
-            if version in ALL_COLLECTORS[name].versions]
+            if version in (ALL_COLLECTORS | MODES)[name].versions
+            and (version, name) != (11, "ZGC")]
 
 
 def on_every_jdk_under(collectors):

@@ -20,17 +20,18 @@ class Programs:
     jdk: Jdk
     directory: Path
     jars: tuple = ()
+    flags: tuple = ()
 
     def command(self, main, *arguments, flags=()):
         return [self.jdk.tool("java"), "-Xmx256m", f"-Djava.library.path={self.directory}",
-                *self.jdk.standing_flags, *flags,
+                *self.jdk.standing_flags, *self.flags, *flags,
                 "-cp", ":".join(map(str, [self.directory, *self.jars])), main,
                 *map(str, arguments)]
 
 
-def compile_c(source, output, *flags):
-    subprocess.run(["cc", "-std=c11", "-D_GNU_SOURCE", "-O1", "-Wall", "-Wextra", "-Werror", *flags,
-                    TESTS / "native" / source, "-o", output], check=True)
+def compile_c(source, output, *flags, compiler="cc"):
+    subprocess.run([compiler, "-std=c11", "-D_GNU_SOURCE", "-O1", "-Wall", "-Wextra", "-Werror",
+                    *flags, TESTS / "native" / source, "-o", output], check=True)
     return output
 
 

@@ -1,5 +1,6 @@
 """Which of the collected cases a run takes."""
 from collections import defaultdict
+from zlib import crc32
 
 from .jdk import VERSIONS, main_version
 
@@ -34,8 +35,20 @@ def _is_wanted_on_every_jdk(item):
     return mark and any(value in mark.args for value in _parameters(item).values())
 
 
+def _jdks_to_add(cases, used):
+    """So that a test has the main JDK, an older and a newer one. Tests differ in which they get."""
+    jdks, main = sorted({jdk_of(item) for item in cases}), main_version()
+    if len(jdks) <= 3:
+        return [jdk for jdk in jdks if jdk not in used]
+    turn = crc32(cases[0].originalname.encode())
+    sides = ([jdk for jdk in jdks if jdk < main], [jdk for jdk in jdks if jdk == main],
+             [jdk for jdk in jdks if jdk > main])
+    return [side[(turn >> order) % len(side)] for order, side in enumerate(sides)
+            if side and not used.intersection(side)]
+
+
 def without_repeats(items):
-    """Each test keeps each of its setups and each of its JDKs, but not every pair of them."""
+    """Each test keeps each of its setups and some of its JDKs, but not every pair of them."""
     left_out = set()
     for cases in _by_test(items):
         cases = [item for item in cases if "programs" in _parameters(item)
@@ -49,10 +62,9 @@ def without_repeats(items):
             uses[jdk] += 1
             kept.add((setup, jdk))
         setups = sorted(jdks_by_setup)
-        for turn, jdk in enumerate(sorted({jdk_of(item) for item in cases})):
+        for turn, jdk in enumerate(_jdks_to_add(cases, {jdk for _, jdk in kept})):
             offered = [setup for setup in setups if jdk in jdks_by_setup[setup]]
-            if not uses[jdk]:
-                kept.add((offered[turn % len(offered)], jdk))
+            kept.add((offered[turn % len(offered)], jdk))
         left_out |= {item for item in cases if (_setup_of(item), jdk_of(item)) not in kept}
     return [item for item in items if item not in left_out]
 
