@@ -1,16 +1,12 @@
 #include "base/index_map.h"
 
-#include <stdlib.h>
-
 #include "base/pages.h"
 
 static struct error *grow(struct index_map *map)
 {
 	size_t old_capacity = map->slots ? map->mask + 1 : 0;
 	size_t capacity = old_capacity ? old_capacity * 2 : 16;
-	if (!pages_may_take(capacity * sizeof(*map->slots)))
-		return error_out_of_memory();
-	struct index_map grown = { .slots = calloc(capacity, sizeof(*map->slots)),
+	struct index_map grown = { .slots = pages_allocate(capacity, sizeof(*map->slots)),
 				   .count = map->count,
 				   .mask = capacity - 1 };
 	if (!grown.slots)
@@ -18,7 +14,7 @@ static struct error *grow(struct index_map *map)
 	for (size_t i = 0; i < old_capacity; i++)
 		if (map->slots[i].key)
 			*index_map_slot(&grown, map->slots[i].key) = map->slots[i];
-	free(map->slots);
+	pages_free(map->slots);
 	*map = grown;
 	return NULL;
 }
@@ -39,6 +35,6 @@ struct error *index_map_put(struct index_map *map, uint64_t key, uint32_t index)
 
 void index_map_deinit(struct index_map *map)
 {
-	free(map->slots);
+	pages_free(map->slots);
 	*map = (struct index_map){ 0 };
 }

@@ -41,6 +41,15 @@ static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 	return align_down(value + alignment - 1, alignment);
 }
 
+// The last steps of SplitMix64: each bit of the result depends on all, and no two results are
+// equal.
+static inline uint64_t hash_mix(uint64_t value)
+{
+	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9ULL;
+	value = (value ^ value >> 27) * 0x94d049bb133111ebULL;
+	return value ^ value >> 31;
+}
+
 // For qsort and bsearch over uint64_t, or over structs that begin with one.
 static inline int compare_u64(const void *a, const void *b)
 {

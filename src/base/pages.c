@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "base/quota.h"
 
 // From this size on, malloc always gives a mapping of its own.
 #define LEAST_SIZE (32 * MIB)
@@ -36,7 +37,46 @@ void pages_advise(void *memory, size_t size)
 
 void *pages_allocate(size_t count, size_t item_size)
 {
-	void *memory = calloc(max_u64(count, 1), item_size);
-	pages_advise(memory, count * item_size);
+	size_t size;
+	if (__builtin_mul_overflow(max_u64(count, 1), item_size, &size))
+		return NULL;
+	if (quota_is_on() && size >= LEAST_QUOTA_SIZE)
+		return quota_allocate(size, false);
+	void *memory = pages_may_take(size) ? calloc(size, 1) : NULL;
+	pages_advise(memory, size);
 	return memory;
+}
+
+void *pages_resize(void *memory, size_t old_size, size_t size)
+{
+	if (quota_size_of(memory))
+		return quota_resize(memory, size);
+	if (!quota_is_on() || size < max_u64(old_size, LEAST_QUOTA_SIZE)) {
+		memory = pages_may_take(subtract_or_zero(size, old_size)) ? realloc(memory, size)
+									  : NULL;
+		pages_advise(memory, size);
+		return memory;
+	}
+	void *moved = quota_allocate(size, true);
+	if (moved && memory) {
+		memcpy(moved, memory, old_size);
+		free(memory);
+	}
+	return moved;
+}
+
+void pages_free(void *memory)
+{
+	if (memory && quota_size_of(memory))
+		quota_free(memory);
+	else
+		free(memory);
+}
+
+void pages_forget(void *start, size_t size)
+{
+	uintptr_t first = align_up((uintptr_t)start, (uint64_t)getpagesize()),
+		  end = align_down((uintptr_t)start + size, (uint64_t)getpagesize());
+	if (first < end)
+		madvise((void *)first, end - first, MADV_DONTNEED);
 }

@@ -5,8 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// As calloc.
+// As calloc, realloc and free, but within base/quota.h while that is on.
 void *pages_allocate(size_t count, size_t item_size);
+void *pages_resize(void *memory, size_t old_size, size_t size);
+void pages_free(void *memory);
+
+// The bytes are no longer needed. Whole pages among them may become zero.
+void pages_forget(void *start, size_t size);
 
 // For memory from malloc and its like.
 void pages_advise(void *memory, size_t size);

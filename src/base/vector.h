@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/pages.h"
 
 #define VECTOR(type) \
 	struct { \
@@ -18,6 +19,10 @@
 #define VECTOR_RESERVE(vector, wanted) \
 	((wanted) <= (vector)->capacity || \
 	 vector_grow(&(vector)->items, &(vector)->capacity, (wanted), sizeof(*(vector)->items)))
+
+// Gives back the room for more than `wanted` items.
+#define VECTOR_SHRINK(vector, wanted) \
+	vector_shrink(&(vector)->items, &(vector)->capacity, (wanted), sizeof(*(vector)->items))
 
 // Gives NULL, or an error when memory is short.
 #define VECTOR_PUSH(vector, ...) \
@@ -37,10 +42,12 @@
 		 : (void)0)
 
 #define VECTOR_FREE(vector) \
-	(free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
+	(pages_free((vector)->items), (vector)->items = NULL, \
+	 (vector)->count = (vector)->capacity = 0)
 
 typedef VECTOR(uint32_t) u32_vector;
 typedef VECTOR(uint64_t) u64_vector;
 
 // `items` points to the vector's item pointer.
 MUST_CHECK bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
+void vector_shrink(void *items, size_t *capacity, size_t wanted, size_t item_size);

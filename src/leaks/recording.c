@@ -85,7 +85,7 @@ static void put_loaders(struct recording *recording)
 	struct index_map written = { 0 };
 	u32_vector loaders = { 0 };
 	for (uint32_t node = graph->first_class_node; node < graph->first_stack_node; node++) {
-		uint32_t loader = graph->edges.items[graph->first_edge.items[node] + LINK_LOADER];
+		uint32_t loader = graph_slot(graph, node, LINK_LOADER);
 
 		const char *name = catalog_text(&graph->catalog, graph_mirrored(graph, node)->name);
 		viewer_check(&recording->viewer,
@@ -177,7 +177,7 @@ static bool put_object(struct recording *recording, uint32_t node, bool has_refe
 	uint32_t class =
 		class_of(recording, catalog_text(&graph->catalog, graph_class(graph, node)->name));
 	struct buffer *to = jfr_constant(&recording->jfr, JFR_OLD_OBJECT, node);
-	PUT_NUMBERS(to, graph->ids.items[node], class);
+	PUT_NUMBERS(to, graph_id(graph, node), class);
 	put_described(to, "Class Name: ",
 		      mirrored ? view_class(&recording->viewer, mirrored->name) : NULL);
 	jfr_put_number(to, has_referrer ? node : 0);
@@ -194,7 +194,7 @@ static void put_reference(struct recording *recording, uint32_t node, const stru
 	if (is_element) {
 		PUT_NUMBERS(jfr_constant(&recording->jfr, JFR_ARRAY, node),
 			    graph_edges_end(graph, step->holder) -
-				    graph->first_edge.items[step->holder],
+				    graph_first_edge(graph, step->holder),
 			    step->slot);
 	} else {
 		struct buffer *to = jfr_constant(&recording->jfr, JFR_FIELD, node);

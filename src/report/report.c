@@ -52,7 +52,7 @@ static const char *view_field_to(struct viewer *viewer, uint32_t holder, uint32_
 		if (graph->edges.items[edge] == node)
 			return view_name(
 				viewer,
-				slot_field(graph, holder, edge - graph->first_edge.items[holder]));
+				slot_field(graph, holder, edge - graph_first_edge(graph, holder)));
 	return NULL;
 }
 
@@ -172,7 +172,7 @@ struct error *report_build(int file, const char *source, const struct report_opt
 	if (!error)
 		error = analyse(&graph, options, ret);
 	graph_deinit(&graph);
-	return error;
+	return graph_explain(error, options->memory_limit);
 }
 
 void report_deinit(struct report *report)

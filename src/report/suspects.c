@@ -36,7 +36,7 @@ static void view_suspect(struct viewer *viewer, const struct suspect *suspect,
 		ret->object = (struct object_view){
 			.class =
 				view_class(viewer, graph_class(viewer->graph, suspect->node)->name),
-			.id = viewer->graph->ids.items[suspect->node]
+			.id = graph_id(viewer->graph, suspect->node)
 		};
 	for (size_t k = 0; k < SUSPECT_CONTENTS; k++)
 		ret->contents[k] = view_total(viewer, &suspect->contents[k]);

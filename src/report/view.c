@@ -71,7 +71,7 @@ struct object_view view_object(struct viewer *viewer, uint32_t node)
 	buffer_printf(&text, "%s", mirrored ? "class " : "");
 	append_class(viewer, &text, (mirrored ? mirrored : graph_class(viewer->graph, node))->name);
 	return (struct object_view){ .class = keep(viewer, &text),
-				     .id = viewer->graph->ids.items[node] };
+				     .id = graph_id(viewer->graph, node) };
 }
 
 struct object_view view_sized_object(struct viewer *viewer, uint32_t node)

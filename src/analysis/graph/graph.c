@@ -1,5 +1,7 @@
 #include "analysis/graph/graph.h"
 
+#include "base/phrase.h"
+#include "base/quota.h"
 #include "base/text.h"
 
 uint32_t graph_field(const struct graph *graph, uint32_t node, const char *name)
@@ -9,7 +11,7 @@ uint32_t graph_field(const struct graph *graph, uint32_t node, const char *name)
 	const struct heap_class *class = graph_class(graph, node);
 	for (size_t i = class->shape == SHAPE_INSTANCE ? class->slots.count : 0; i-- > 0;)
 		if (strcmp(catalog_text(&graph->catalog, class->slots.items[i].name), name) == 0)
-			return graph->edges.items[graph->first_edge.items[node] + i];
+			return graph_slot(graph, node, i);
 	return 0;
 }
 
@@ -24,8 +26,7 @@ const struct heap_class *graph_super(const struct graph *graph, const struct hea
 
 uint32_t graph_loader(const struct graph *graph, const struct heap_class *class)
 {
-	return class->node ? graph->edges.items[graph->first_edge.items[class->node] + LINK_LOADER]
-			   : 0;
+	return class->node ? graph_slot(graph, class->node, LINK_LOADER) : 0;
 }
 
 static bool descends_from(const struct graph *graph, const struct heap_class *class,
@@ -52,7 +53,7 @@ struct error *graph_instances(const struct graph *graph, const char *name_end, u
 	}
 	struct error *error = NULL;
 	for (uint32_t node = 1; any && node < graph->first_class_node && !error; node++)
-		if (matches[graph->classes.items[node]])
+		if (matches[graph_class_index(graph, node)])
 			error = VECTOR_PUSH(ret, node);
 	free(matches);
 	return error;
@@ -67,22 +68,37 @@ const struct heap_root *graph_thread(const struct graph *graph, uint32_t serial)
 	return &graph->catalog.roots.items[index];
 }
 
-struct error *graph_add_node(struct graph *graph, uint64_t id, uint32_t class, uint32_t size,
-			     size_t first_edge)
+uint32_t graph_find(const struct graph *graph, uint64_t id)
 {
-	TRY(VECTOR_PUSH(&graph->ids, id));
-	TRY(VECTOR_PUSH(&graph->classes, class));
-	TRY(VECTOR_PUSH(&graph->sizes, size));
-	return VECTOR_PUSH(&graph->first_edge, (uint32_t)first_edge);
+	size_t node = packed_find(&graph->ids, id);
+	return node < graph->ids.count ? (uint32_t)node : 0;
+}
+
+struct error *graph_add_node(struct graph *graph, uint64_t id, uint32_t class, uint32_t size,
+			     size_t edges_end)
+{
+	TRY(packed_push(&graph->ids, id));
+	TRY(packed_push(&graph->classes, class));
+	TRY(packed_push(&graph->sizes, size));
+	return packed_push(&graph->first_edge, edges_end);
+}
+
+struct error *graph_finish_nodes(struct graph *graph)
+{
+	TRY(packed_finish(&graph->ids));
+	TRY(packed_finish(&graph->classes));
+	TRY(packed_finish(&graph->sizes));
+	return packed_finish(&graph->first_edge);
 }
 
 void graph_deinit(struct graph *graph)
 {
+	quota_end();
 	catalog_deinit(&graph->catalog);
-	VECTOR_FREE(&graph->ids);
-	VECTOR_FREE(&graph->classes);
-	VECTOR_FREE(&graph->sizes);
-	VECTOR_FREE(&graph->first_edge);
+	packed_deinit(&graph->ids);
+	packed_deinit(&graph->classes);
+	packed_deinit(&graph->sizes);
+	packed_deinit(&graph->first_edge);
 	VECTOR_FREE(&graph->edges);
 	VECTOR_FREE(&graph->class_of_mirror);
 	VECTOR_FREE(&graph->wanted_nodes);
@@ -98,4 +114,14 @@ struct error *graph_truncation(uint64_t size)
 			    "copy it again; or, if its writer was killed or ran out of disk, take "
 			    "another dump",
 			    "it is truncated at offset %llu", (unsigned long long)size);
+}
+
+struct error *graph_explain(struct error *error, uint64_t memory_limit)
+{
+	if (error != error_out_of_memory())
+		return error;
+	return error_create(EXIT_FAILED, GRAPH_REMEDY,
+			    "it needs more than the %s of memory that can be spared%s",
+			    phrase_size(memory_limit).text,
+			    quota_uses_files() ? ", even with temporary files" : "");
 }

@@ -3,18 +3,21 @@
 #pragma once
 
 #include "analysis/load/catalog.h"
+#include "base/packed.h"
 #include "hprof/file.h"
 
 #define SIZE_UNIT 8
-#define NODES_PER_CURSOR 256
 #define STEPS_PER_POLL MIB
 #define MAX_ANCESTORS 256     // that are searched for a name
 #define CLASS_SLOT UINT32_MAX // the edge from an object to its class
 
-// The most that any stage needs for each, in bytes.
-#define NODE_COST 48
+// What an analysis usually needs for each, in bytes.
+#define NODE_COST 24
 #define EDGE_COST 8
 #define CLASS_COST 2048 // usually, with its names and fields
+
+#define GRAPH_REMEDY \
+	"do this where there are 30 bytes of memory for each object; or 8, and a disk for TMPDIR"
 
 struct graph_options {
 	unsigned workers;
@@ -24,21 +27,29 @@ struct graph_options {
 	// no roots.
 	const u64_vector *wanted;
 	bool wanted_are_handles;
+	bool only_classes; // so that it has no node for any other object, and needs little memory
+};
+
+// A place from which to read objects again.
+struct graph_cursor {
+	struct hprof_cursor at;
+	uint32_t node; // the first after it
 };
 
 struct graph {
 	struct catalog catalog;
-	u64_vector ids;
-	u32_vector classes;    // indexes in the catalog
-	u32_vector sizes;      // in SIZE_UNITs
-	u32_vector first_edge; // with one more entry for the end
-	u32_vector edges;      // a node for each slot or element, null ones too
+	struct packed ids;
+	struct packed classes;	  // indexes in the catalog
+	struct packed sizes;	  // in SIZE_UNITs
+	struct packed first_edge; // with one more entry for the end
+	u32_vector edges;	  // a node for each slot or element, null ones too
 	uint32_t first_class_node, first_stack_node;
 	u32_vector class_of_mirror;	   // from the first class node on
 	struct index_map thread_by_serial; // indexes of roots
 	u32_vector wanted_nodes;
 	unsigned id_shift; // so many low bits are zero in every id
 	bool exact_sizes;
+	uint32_t alignment, reference_size; // in the JVM, noted or guessed
 
 	bool truncated;
 	bool has_tail;	     // other bytes follow the dump
@@ -46,11 +57,11 @@ struct graph {
 	const struct cancel *cancel;
 	struct hprof_file file;
 	struct hprof_reader reader;
-	VECTOR(struct hprof_cursor) cursors; // from which to read objects again
+	VECTOR(struct graph_cursor) cursors;
 };
 
 // `file` is a regular one, which outlives the graph. A truncated file that has objects is no error.
-// Call graph_deinit in any case.
+// Until graph_deinit, which is due in any case, all large arrays share the memory limit.
 MUST_CHECK struct error *graph_load(int file, const struct graph_options *options,
 				    struct graph *ret);
 void graph_deinit(struct graph *graph);
@@ -60,9 +71,19 @@ static inline uint32_t graph_node_count(const struct graph *graph)
 	return (uint32_t)graph->ids.count;
 }
 
+static inline uint64_t graph_id(const struct graph *graph, uint32_t node)
+{
+	return packed_get(&graph->ids, node);
+}
+
+static inline uint32_t graph_class_index(const struct graph *graph, uint32_t node)
+{
+	return (uint32_t)packed_get(&graph->classes, node);
+}
+
 static inline const struct heap_class *graph_class(const struct graph *graph, uint32_t node)
 {
-	return &graph->catalog.classes.items[graph->classes.items[node]];
+	return &graph->catalog.classes.items[graph_class_index(graph, node)];
 }
 
 static inline const char *graph_class_name(const struct graph *graph, uint32_t node)
@@ -86,19 +107,35 @@ static inline const struct heap_class *graph_mirrored(const struct graph *graph,
 
 static inline uint64_t graph_size(const struct graph *graph, uint32_t node)
 {
-	return (uint64_t)graph->sizes.items[node] * SIZE_UNIT;
+	return packed_get(&graph->sizes, node) * SIZE_UNIT;
 }
 
-// Of its strong edges. The edge to its class is apart, in heap_class.edge.
+static inline uint32_t graph_first_edge(const struct graph *graph, uint32_t node)
+{
+	return (uint32_t)packed_get(&graph->first_edge, node);
+}
+
+static inline uint32_t graph_slot(const struct graph *graph, uint32_t node, size_t slot)
+{
+	return graph->edges.items[graph_first_edge(graph, node) + slot];
+}
+
+// The first of them. The edge to its class is apart, in heap_class.edge.
+static inline uint32_t graph_strong_edges(const struct graph *graph, uint32_t node,
+					  const struct heap_class *class)
+{
+	return graph_first_edge(graph, node) +
+	       (class->strength != STRONG && node < graph->first_class_node);
+}
+
 static inline uint32_t graph_edges_begin(const struct graph *graph, uint32_t node)
 {
-	return graph->first_edge.items[node] +
-	       (graph_class(graph, node)->strength != STRONG && node < graph->first_class_node);
+	return graph_strong_edges(graph, node, graph_class(graph, node));
 }
 
 static inline uint32_t graph_edges_end(const struct graph *graph, uint32_t node)
 {
-	return graph->first_edge.items[node + 1];
+	return graph_first_edge(graph, node + 1);
 }
 
 // For long loops.
@@ -124,9 +161,17 @@ MUST_CHECK struct error *graph_instances(const struct graph *graph, const char *
 // The root of the thread with this serial, or NULL.
 const struct heap_root *graph_thread(const struct graph *graph, uint32_t serial);
 
-// For those who build the graph.
+// The node with this id, or 0.
+uint32_t graph_find(const struct graph *graph, uint64_t id);
+
+// For those who build the graph. A node's edges are added before it, and it can be read after
+// graph_finish_nodes.
 MUST_CHECK struct error *graph_add_node(struct graph *graph, uint64_t id, uint32_t class,
-					uint32_t size, size_t first_edge);
+					uint32_t size, size_t edges_end);
+MUST_CHECK struct error *graph_finish_nodes(struct graph *graph);
+
+// Gives `error` the cause and remedy of an analysis, if it is a lack of memory.
+MUST_CHECK struct error *graph_explain(struct error *error, uint64_t memory_limit);
 
 // What to say of a file of `size` bytes that ends too soon.
 MUST_CHECK NEVER_NULL struct error *graph_truncation(uint64_t size);

@@ -24,7 +24,7 @@ static bool is_permanent(const struct graph *graph, const struct heap_class *cla
 
 static struct error *add_root(struct graph *graph, enum root_kind kind, uint32_t node)
 {
-	return VECTOR_PUSH(&graph->catalog.roots, (struct heap_root){ .id = graph->ids.items[node],
+	return VECTOR_PUSH(&graph->catalog.roots, (struct heap_root){ .id = graph_id(graph, node),
 								      .kind = kind,
 								      .node = node,
 								      .thread = NO_THREAD });
@@ -69,19 +69,17 @@ static struct error *settle_roots(struct graph *graph)
 // `locals` are pairs of a thread's node and a local's, sorted.
 static struct error *add_stacks(struct graph *graph, const u64_vector *locals)
 {
-	uint32_t class = (uint32_t)graph->catalog.classes.count, thread = 0;
+	uint32_t class = (uint32_t)graph->catalog.classes.count;
 	TRY(VECTOR_PUSH(&graph->catalog.classes, (struct heap_class){ .shape = SHAPE_STACK }));
-	graph->first_edge.count--;
 	VECTOR_FOR_EACH (local, locals) {
-		if (*local >> 32 != thread) {
-			thread = (uint32_t)(*local >> 32);
-			uint32_t stack = graph_node_count(graph);
-			TRY(graph_add_node(graph, 0, class, 0, graph->edges.count));
-			graph->edges.items[graph_edges_end(graph, thread) - 1] = stack;
-		}
+		uint32_t thread = (uint32_t)(*local >> 32);
 		TRY(VECTOR_PUSH(&graph->edges, (uint32_t)*local));
+		if (local + 1 < locals->items + locals->count && local[1] >> 32 == thread)
+			continue;
+		graph->edges.items[graph_edges_end(graph, thread) - 1] = graph_node_count(graph);
+		TRY(graph_add_node(graph, 0, class, 0, graph->edges.count));
 	}
-	return VECTOR_PUSH(&graph->first_edge, (uint32_t)graph->edges.count);
+	return graph_finish_nodes(graph);
 }
 
 static struct error *hang_locals(struct graph *graph)

@@ -80,8 +80,9 @@ static void add_size_note(void *context, struct size_note note)
 		if (!visit->reader->error)
 			catalog->classes.items[index].size = (uint32_t)note.size;
 	} else if (note.kind == NOTE_OBJECT && note.size <= UINT32_MAX) {
-		hprof_fail(visit->reader, VECTOR_PUSH(&catalog->sized_objects,
-						      (struct sized_object){ note.id, note.size }));
+		hprof_fail(visit->reader,
+			   VECTOR_PUSH(&catalog->sized_objects,
+				       (struct sized_object){ .id = note.id, .size = note.size }));
 		catalog->bytes_used += sizeof(struct sized_object);
 	}
 }

@@ -111,6 +111,7 @@ struct heap_root {
 };
 
 struct sized_object {
+	uint64_t node; // 0 until the graph is linked
 	uint64_t id, size;
 };
 

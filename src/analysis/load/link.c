@@ -7,55 +7,89 @@
 #include "base/pages.h"
 #include "base/workers.h"
 
-#define CHUNK (64 * KIB)
+#define CHUNK (256 * KIB)
 #define NEIGHBOUR_BITS 5
-#define LOOK_AHEAD 16
 
-// A hash table of nodes, keyed by their ids.
+// A hash table of nodes, keyed by their ids. The bits of a slot that no node needs have a part of
+// the hash, which spares most comparisons of ids.
 struct table {
 	_Atomic uint32_t *slots;
 	uint64_t size, home_count;
 	uint64_t factor;
 	unsigned shift;
-	const uint64_t *ids;
+	uint32_t node_mask;
+	const struct packed *ids;
+};
+
+struct key {
+	uint64_t id, home;
+	uint32_t tag;
 };
 
 struct linking {
 	struct table table;
 	uint32_t node_count;
-	u64_vector *references;
+	struct packed *references;
+	uint32_t *edges;
 	_Atomic uint64_t next_chunk;
 };
 
 // Neighbours in the heap get neighbouring slots, which spares most cache misses.
-static inline uint64_t home_of(const struct table *table, uint64_t id)
+static inline struct key key_of(const struct table *table, uint64_t id)
 {
-	uint64_t key = id >> table->shift, hash = (key >> NEIGHBOUR_BITS) * table->factor;
+	uint64_t number = id >> table->shift, hash = (number >> NEIGHBOUR_BITS) * table->factor,
+		 place = number % (1 << NEIGHBOUR_BITS);
 	hash = (hash ^ hash >> 32) * table->factor;
-	return ((hash >> 33) * table->home_count >> 31) + key % (1 << NEIGHBOUR_BITS);
+	return (struct key){ .id = id,
+			     .home = ((hash >> 33) * table->home_count >> 31) + place,
+			     .tag = (uint32_t)(hash + place * table->factor) & ~table->node_mask };
 }
 
-static inline uint32_t find(const struct table *table, uint64_t id)
+static inline bool is_match(const struct table *table, uint32_t slot, const struct key *key)
 {
-	if (!id)
+	return (slot & ~table->node_mask) == key->tag &&
+	       packed_get(table->ids, slot & table->node_mask) == key->id;
+}
+
+static inline uint32_t find_key(const struct table *table, const struct key *key)
+{
+	if (!key->id)
 		return 0;
-	for (uint64_t at = home_of(table, id);; at = at + 1 < table->size ? at + 1 : 0) {
-		uint32_t node = atomic_load_explicit(&table->slots[at], memory_order_relaxed);
-		if (!node || table->ids[node] == id)
-			return node;
+	for (uint64_t at = key->home;; at = at + 1 < table->size ? at + 1 : 0) {
+		uint32_t slot = atomic_load_explicit(&table->slots[at], memory_order_relaxed);
+		if (!slot || is_match(table, slot, key))
+			return slot & table->node_mask;
 	}
 }
 
-static inline bool insert(const struct table *table, uint32_t node)
+static uint32_t find(const struct table *table, uint64_t id)
 {
-	uint64_t id = table->ids[node];
-	for (uint64_t at = home_of(table, id);; at = at + 1 < table->size ? at + 1 : 0) {
-		uint32_t other = atomic_load_explicit(&table->slots[at], memory_order_relaxed);
-		if (!other && atomic_compare_exchange_strong(&table->slots[at], &other, node))
+	struct key key = key_of(table, id);
+	return find_key(table, &key);
+}
+
+static inline bool insert(const struct table *table, uint32_t node, const struct key *key)
+{
+	for (uint64_t at = key->home;; at = at + 1 < table->size ? at + 1 : 0) {
+		uint32_t slot = atomic_load_explicit(&table->slots[at], memory_order_relaxed);
+		if (!slot &&
+		    atomic_compare_exchange_strong(&table->slots[at], &slot, key->tag | node))
 			return true;
-		if (table->ids[other] == id)
+		if (is_match(table, slot, key))
 			return false;
 	}
+}
+
+// Of one block from `start` on, so that their cache misses overlap. Gives their count.
+static inline size_t prepare_keys(const struct table *table, const struct packed *ids, size_t start,
+				  struct key ret[static PACKED_BLOCK])
+{
+	size_t count = min_u64(ids->count - start, PACKED_BLOCK);
+	for (size_t i = 0; i < count; i++) {
+		ret[i] = key_of(table, packed_get(ids, start + i));
+		__builtin_prefetch((const void *)&table->slots[ret[i].home]);
+	}
+	return count;
 }
 
 static bool claim_chunk(struct linking *linking, uint64_t count, struct address_range *ret)
@@ -72,54 +106,47 @@ static struct error *insert_nodes(void *context, unsigned worker, const struct c
 	const struct table table = linking->table;
 	for (struct address_range chunk; claim_chunk(linking, linking->node_count, &chunk);) {
 		TRY(cancel_poll(cancel));
-		for (uint64_t node = max_u64(chunk.start, 1); node < chunk.end; node++) {
-			if (node + LOOK_AHEAD < chunk.end)
-				__builtin_prefetch((const void *)&table.slots[home_of(
-							   &table, table.ids[node + LOOK_AHEAD])],
-						   1);
-			if (!insert(&table, (uint32_t)node))
-				return error_create(
-					EXIT_FAILED, "copy it again, or take another dump",
-					"it is corrupt: two objects have the id 0x%" PRIx64,
-					table.ids[node]);
+		for (size_t at = chunk.start; at < chunk.end; at += PACKED_BLOCK) {
+			struct key keys[PACKED_BLOCK];
+			for (size_t i = !at, count = prepare_keys(&table, table.ids, at, keys);
+			     i < count; i++)
+				if (!insert(&table, (uint32_t)(at + i), &keys[i]))
+					return error_create(
+						EXIT_FAILED, "copy it again, or take another dump",
+						"it is corrupt: two objects have the id 0x%" PRIx64,
+						keys[i].id);
 		}
 	}
 	return NULL;
 }
 
-// Each chunk's nodes go to the first half of its own memory.
+// So that the ids shrink while the edges grow. A neighbour's last load may reach one word in.
+static void forget_chunk(struct packed *references, struct address_range chunk)
+{
+	const struct packed_block *blocks = references->blocks.items;
+	size_t start = blocks[chunk.start / PACKED_BLOCK].word + 1ULL,
+	       end = blocks[(chunk.end - 1) / PACKED_BLOCK].word;
+	pages_forget(references->words.items + start,
+		     subtract_or_zero(end, start) * sizeof(uint64_t));
+}
+
 static struct error *find_references(void *context, unsigned worker, const struct cancel *cancel)
 {
 	(void)worker;
 	struct linking *linking = context;
 	const struct table table = linking->table;
-	uint64_t *ids = linking->references->items;
-	for (struct address_range chunk;
-	     claim_chunk(linking, linking->references->count, &chunk);) {
+	const struct packed *ids = linking->references;
+	for (struct address_range chunk; claim_chunk(linking, ids->count, &chunk);) {
 		TRY(cancel_poll(cancel));
-		uint32_t *to = (uint32_t *)(ids + chunk.start);
-		for (uint64_t i = chunk.start; i < chunk.end; i++) {
-			if (i + LOOK_AHEAD < chunk.end)
-				__builtin_prefetch(
-					(const void *)&table
-						.slots[home_of(&table, ids[i + LOOK_AHEAD])]);
-			*to++ = find(&table, ids[i]);
+		for (size_t at = chunk.start; at < chunk.end; at += PACKED_BLOCK) {
+			struct key keys[PACKED_BLOCK];
+			for (size_t i = 0, count = prepare_keys(&table, ids, at, keys); i < count;
+			     i++)
+				linking->edges[at + i] = find_key(&table, &keys[i]);
 		}
+		forget_chunk(linking->references, chunk);
 	}
 	return NULL;
-}
-
-static void adopt_edges(struct graph *graph, u64_vector *references)
-{
-	uint32_t *edges = (uint32_t *)references->items;
-	size_t count = references->count;
-	for (size_t start = CHUNK; start < count; start += CHUNK)
-		memmove(edges + start, references->items + start,
-			min_u64(CHUNK, count - start) * sizeof(*edges));
-	uint32_t *shrunk = realloc(edges, (count + 1) * sizeof(*edges));
-	graph->edges =
-		(u32_vector){ .items = shrunk ? shrunk : edges, .count = count, .capacity = count };
-	*references = (u64_vector){ 0 };
 }
 
 static struct error *take_handles(struct graph *graph, const u64_vector *handles)
@@ -144,13 +171,8 @@ static struct error *find_others(struct graph *graph, const struct table *table,
 {
 	VECTOR_FOR_EACH (root, &graph->catalog.roots)
 		root->node = find(table, root->id);
-	VECTOR_FOR_EACH (object, &graph->catalog.sized_objects) {
-		uint32_t node = graph->exact_sizes ? find(table, object->id) : 0;
-		if (node)
-			graph->sizes.items[node] =
-				(uint32_t)(align_up(object->size, graph->catalog.alignment) /
-					   SIZE_UNIT);
-	}
+	VECTOR_FOR_EACH (object, &graph->catalog.sized_objects)
+		object->node = find(table, object->id);
 	const u64_vector *wanted = options->wanted;
 	for (size_t i = 0; wanted && i < wanted->count; i++)
 		TRY(VECTOR_PUSH(&graph->wanted_nodes,
@@ -158,7 +180,7 @@ static struct error *find_others(struct graph *graph, const struct table *table,
 	return wanted && options->wanted_are_handles ? take_handles(graph, wanted) : NULL;
 }
 
-struct error *link_graph(struct graph *graph, u64_vector *references,
+struct error *link_graph(struct graph *graph, struct packed *references,
 			 const struct graph_options *options)
 {
 	uint32_t count = graph_node_count(graph);
@@ -167,21 +189,24 @@ struct error *link_graph(struct graph *graph, u64_vector *references,
 					      .size = 2 * (uint64_t)count + (1 << NEIGHBOUR_BITS),
 					      .factor = (clock_now() * 0x9e3779b97f4a7c15ULL) | 1,
 					      .shift = graph->id_shift,
-					      .ids = graph->ids.items },
+					      .node_mask = UINT32_MAX >> __builtin_clz(count),
+					      .ids = &graph->ids },
 				   .node_count = count,
 				   .references = references };
-	linking.table.slots = pages_allocate(linking.table.size, sizeof(uint32_t));
-	if (!linking.table.slots)
+	// With room for the locals, which become edges too.
+	if (!VECTOR_RESERVE(&graph->edges, references->count + graph->catalog.roots.count + 1) ||
+	    !(linking.table.slots = pages_allocate(linking.table.size, sizeof(uint32_t))))
 		return error_out_of_memory();
+	graph->edges.count = references->count;
+	linking.edges = graph->edges.items;
 	unsigned workers = count > CHUNK || references->count > CHUNK ? options->workers : 0;
 	struct error *error = workers_run(workers, insert_nodes, &linking, graph->cancel);
 	linking.next_chunk = 0;
 	if (!error)
 		error = workers_run(workers, find_references, &linking, graph->cancel);
-	if (!error) {
-		adopt_edges(graph, references);
+	packed_deinit(references);
+	if (!error)
 		error = find_others(graph, &linking.table, options);
-	}
-	free((void *)linking.table.slots);
+	pages_free((void *)linking.table.slots);
 	return error;
 }

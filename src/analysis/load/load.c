@@ -5,16 +5,21 @@
 #include "analysis/load/anchors.h"
 #include "analysis/load/link.h"
 #include "analysis/load/shallow.h"
-#include "base/phrase.h"
+#include "base/quota.h"
+#include "output/spool.h"
 
 #define MAX_NODES_OR_EDGES (UINT32_MAX - 64 * MIB) // leaves room for the stacks
 #define MAX_ROOTS (32 * MIB)
 #define ITEMS_PER_CHECK 16384
+#define NODES_PER_CURSOR 256
+#define BYTES_PER_CURSOR (256 * KIB)
 
 struct loading {
 	struct graph *graph;
 	const struct graph_options *options;
-	u64_vector references; // the edges, as ids
+	struct packed references;	 // the edges, as ids
+	struct graph_cursor next_cursor; // is due by then
+	uint64_t id_bits;		 // of all objects
 	bool catalog_is_whole;
 	uint64_t later_heap;		       // the offset of the last, if the file has several
 	uint32_t primitive_arrays[TYPE_COUNT]; // their classes, plus one
@@ -29,19 +34,13 @@ static bool can_afford(struct loading *loading, uint64_t more_edges)
 	struct graph *graph = loading->graph;
 	uint64_t nodes = graph->ids.count + graph->catalog.classes.count,
 		 edges = loading->references.count + more_edges;
-	uint64_t limit = loading->options->memory_limit;
 	if (max_u64(nodes, edges) > MAX_NODES_OR_EDGES || graph->catalog.roots.count > MAX_ROOTS)
 		hprof_fail(&graph->reader,
 			   error_create(EXIT_FAILED, "open it in Eclipse MAT",
 					"it has more than 4.2 billion objects or references, or "
 					"more than 32 Mi roots"));
-	else if (nodes * NODE_COST + edges * EDGE_COST + graph->catalog.bytes_used > limit)
-		hprof_fail(&graph->reader,
-			   error_create(EXIT_FAILED,
-					"report on a dump where there is more: about 64 bytes "
-					"for each object",
-					"it needs more than the %s of memory that can be spared",
-					phrase_size(limit).text));
+	else if (!quota_set_aside(graph->catalog.bytes_used))
+		hprof_fail(&graph->reader, error_out_of_memory());
 	hprof_fail(&graph->reader, cancel_poll(graph->cancel));
 	return !graph->reader.error;
 }
@@ -114,17 +113,11 @@ static struct heap_class *class_of(struct loading *loading, const struct hprof_i
 		       : NULL;
 }
 
-static uint64_t *add_references(struct loading *loading, size_t count)
+static inline void add_reference(struct loading *loading, uint64_t id)
 {
-	u64_vector *references = &loading->references;
-	if (count > KIB && !can_afford(loading, count))
-		return NULL;
-	if (!VECTOR_RESERVE(references, references->count + count + 1)) {
-		hprof_fail(&loading->graph->reader, error_out_of_memory());
-		return NULL;
-	}
-	references->count += count;
-	return references->items + references->count - count;
+	struct error *error = packed_push(&loading->references, id);
+	if (error)
+		hprof_fail(&loading->graph->reader, error);
 }
 
 static void read_references(struct loading *loading, const struct heap_class *class,
@@ -132,21 +125,18 @@ static void read_references(struct loading *loading, const struct heap_class *cl
 {
 	struct hprof_reader *reader = &loading->graph->reader;
 	unsigned id_size = reader->id_size;
-	if (item->tag == HPROF_OBJECT_ARRAY) {
-		uint64_t *to = add_references(loading, item->length);
-		for (uint64_t at = item->body; to && at < item->end && !reader->error;
-		     at += id_size)
-			*to++ = hprof_number(reader, at, id_size);
+	if (item->tag == HPROF_OBJECT_ARRAY &&
+	    (item->length <= KIB || can_afford(loading, item->length))) {
+		for (uint64_t at = item->body; at < item->end && !reader->error; at += id_size)
+			add_reference(loading, hprof_number(reader, at, id_size));
 	} else if (item->tag == HPROF_INSTANCE &&
 		   hprof_expect(reader, item->end - item->body == class->values_size,
 				"an instance does not have its class's fields")) {
-		uint64_t *to = add_references(loading, class->slots.count + class->is_thread);
-		if (!to)
-			return;
-		for (size_t i = 0; i < class->slots.count; i++)
-			to[i] = hprof_number(reader, item->body + class->slots.items[i].offset,
-					     id_size);
-		to[class->slots.count] = 0; // a thread's stack, or the spare entry
+		VECTOR_FOR_EACH (slot, &class->slots)
+			add_reference(loading,
+				      hprof_number(reader, item->body + slot->offset, id_size));
+		if (class->is_thread)
+			add_reference(loading, 0); // for its stack
 	}
 }
 
@@ -171,15 +161,23 @@ static void add_object(struct loading *loading, const struct hprof_item *item,
 
 	if (!class || !hprof_expect(reader, item->id, "an object has the id 0"))
 		return;
-	if ((graph->ids.count - 1) % NODES_PER_CURSOR == 0)
-		hprof_fail(reader, VECTOR_PUSH(&graph->cursors, *start));
+	note_gap(loading, item);
+	loading->id_bits |= item->id;
+	if (loading->options->only_classes)
+		return;
+	uint32_t node = graph_node_count(graph);
+	if (node >= loading->next_cursor.node || start->offset >= loading->next_cursor.at.offset) {
+		hprof_fail(reader,
+			   VECTOR_PUSH(&graph->cursors, (struct graph_cursor){ *start, node }));
+		loading->next_cursor.node = node + NODES_PER_CURSOR;
+		loading->next_cursor.at.offset = start->offset + BYTES_PER_CURSOR;
+	}
+	read_references(loading, class, item);
 	// Its size is an array's length for now.
 	struct error *error = graph_add_node(graph, item->id, loading->class, item->length,
 					     loading->references.count);
 	if (error)
 		hprof_fail(reader, error);
-	read_references(loading, class, item);
-	note_gap(loading, item);
 }
 
 static void find_last_heap(struct loading *loading, struct hprof_cursor start)
@@ -240,21 +238,19 @@ static void add_class_nodes(struct loading *loading)
 	uint32_t mirror_class = catalog_class_by_name(&graph->catalog, reader, "java/lang/Class");
 	graph->first_class_node = graph_node_count(graph);
 	VECTOR_FOR_EACH (class, &graph->catalog.classes) {
-		size_t first_edge = loading->references.count;
-		uint64_t *to = class->links.count && !reader->error
-				       ? add_references(loading, class->links.count)
-				       : NULL;
-		if (!to)
+		if (!class->links.count || reader->error)
 			continue;
 		VECTOR_FOR_EACH (link, &class->links)
-			*to++ = link->id;
+			add_reference(loading, link->id);
 		class->node = graph_node_count(graph);
-		hprof_fail(reader, graph_add_node(graph, class->id, mirror_class, 0, first_edge));
+		hprof_fail(reader, graph_add_node(graph, class->id, mirror_class, 0,
+						  loading->references.count));
 		hprof_fail(reader, VECTOR_PUSH(&graph->class_of_mirror,
 					       (uint32_t)(class - graph->catalog.classes.items)));
 	}
 	graph->first_stack_node = graph_node_count(graph);
-	hprof_fail(reader, VECTOR_PUSH(&graph->first_edge, (uint32_t)loading->references.count));
+	hprof_fail(reader, graph_finish_nodes(graph));
+	hprof_fail(reader, packed_finish(&loading->references));
 	can_afford(loading, 0);
 }
 
@@ -272,10 +268,17 @@ static struct error *open_reader(struct graph *graph, int file, const struct gra
 	return NULL;
 }
 
+static int create_file(uint64_t size)
+{
+	return spool_create_on_disk(-1, size);
+}
+
 static struct error *load(struct loading *loading, int file, uint64_t first_heap)
 {
 	struct graph *graph = loading->graph;
+	quota_start(loading->options->memory_limit, create_file);
 	TRY(open_reader(graph, file, loading->options));
+	TRY(packed_push(&graph->first_edge, 0));
 	TRY(graph_add_node(graph, 0, 0, 0, 0));
 	graph->reader.first_heap = first_heap;
 	read_items(loading);
@@ -284,17 +287,16 @@ static struct error *load(struct loading *loading, int file, uint64_t first_heap
 	add_class_nodes(loading);
 	if (graph->reader.error)
 		return hprof_reader_finish(&graph->reader);
-	if (graph->first_class_node == 1 && graph->truncated)
+	if (!loading->id_bits && graph->truncated)
 		return graph_truncation(graph->file.size);
 	if (graph_node_count(graph) == 1)
 		return error_create(EXIT_FAILED, "take another dump", "it holds no objects");
-	uint64_t id_bits = 0;
-	VECTOR_FOR_EACH (id, &graph->ids)
-		id_bits |= *id;
-	graph->id_shift = (unsigned)__builtin_ctzll(id_bits);
-	shallow_sizes_set(graph);
+	VECTOR_FOR_EACH (class, &graph->catalog.classes)
+		loading->id_bits |= class->node ? class->id : 0;
+	graph->id_shift = (unsigned)__builtin_ctzll(loading->id_bits);
 	collections_set_roles(graph);
 	TRY(link_graph(graph, &loading->references, loading->options));
+	TRY(shallow_sizes_set(graph));
 	return anchor_graph(graph);
 }
 
@@ -303,7 +305,7 @@ struct error *graph_load(int file, const struct graph_options *options, struct g
 	*ret = (struct graph){ .cancel = options->cancel, .heap_count = 1 };
 	struct loading loading = { .graph = ret, .options = options };
 	struct error *error = load(&loading, file, 0);
-	VECTOR_FREE(&loading.references);
+	packed_deinit(&loading.references);
 	uint64_t last_heap = loading.later_heap;
 	if (error || !last_heap)
 		return error;
@@ -312,6 +314,6 @@ struct error *graph_load(int file, const struct graph_options *options, struct g
 	*ret = (struct graph){ .cancel = options->cancel, .heap_count = heap_count };
 	loading = (struct loading){ .graph = ret, .options = options };
 	error = load(&loading, file, last_heap);
-	VECTOR_FREE(&loading.references);
+	packed_deinit(&loading.references);
 	return error;
 }

@@ -93,9 +93,36 @@ static uint64_t guess_mirror_size(const struct graph *graph, const struct heap_c
 	return size;
 }
 
-void shallow_sizes_set(struct graph *graph)
+uint64_t shallow_size(const struct graph *graph, const struct heap_class *class, uint64_t length)
+{
+	struct layout layout = { .reference = graph->reference_size };
+	return align_up(class->size + length * element_size(class, layout), graph->alignment);
+}
+
+static struct error *pack_sizes(const struct graph *graph, struct layout layout, struct packed *ret)
 {
 	const struct catalog *catalog = &graph->catalog;
+	size_t noted = graph->exact_sizes ? 0 : catalog->sized_objects.count;
+	TRY(packed_push(ret, 0));
+	for (uint32_t node = 1; node < graph_node_count(graph); node++) {
+		uint64_t size =
+			node < graph->first_class_node
+				? shallow_size(graph, graph_class(graph, node),
+					       packed_get(&graph->sizes, node))
+				: guess_mirror_size(graph, graph_mirrored(graph, node), layout);
+		for (; noted < catalog->sized_objects.count &&
+		       catalog->sized_objects.items[noted].node <= node;
+		     noted++)
+			if (catalog->sized_objects.items[noted].node == node)
+				size = catalog->sized_objects.items[noted].size;
+		TRY(packed_push(ret, (uint32_t)(align_up(size, layout.alignment) / SIZE_UNIT)));
+	}
+	return packed_finish(ret);
+}
+
+struct error *shallow_sizes_set(struct graph *graph)
+{
+	struct catalog *catalog = &graph->catalog;
 	graph->exact_sizes = catalog->alignment && catalog->reference_size;
 	struct layout layout = { .header = 0,
 				 .reference = catalog->reference_size,
@@ -104,13 +131,12 @@ void shallow_sizes_set(struct graph *graph)
 		layout = guess_layout(graph);
 		guess_class_sizes(graph, layout);
 	}
-	uint32_t *sizes = graph->sizes.items;
-	for (uint32_t node = 1; node < graph_node_count(graph); node++) {
-		const struct heap_class *class = graph_class(graph, node);
-		uint64_t size =
-			node < graph->first_class_node
-				? class->size + (uint64_t)sizes[node] * element_size(class, layout)
-				: guess_mirror_size(graph, graph_mirrored(graph, node), layout);
-		sizes[node] = (uint32_t)(align_up(size, layout.alignment) / SIZE_UNIT);
-	}
+	graph->alignment = layout.alignment;
+	graph->reference_size = layout.reference;
+	VECTOR_SORT(&catalog->sized_objects, compare_u64);
+	struct packed sizes = { 0 };
+	struct error *error = pack_sizes(graph, layout, &sizes);
+	packed_deinit(&graph->sizes);
+	graph->sizes = sizes;
+	return error;
 }

@@ -1,86 +1,119 @@
 // Semi-NCA (Georgiadis, Tarjan and Werneck, 2006), without recursion. A vertex is a node's number
-// in depth-first order. The arrays change their meaning from stage to stage, to save memory.
+// in depth-first order. Three arrays do all the work, and change their meaning from stage to stage.
 #include "analysis/passes/dominators.h"
 
-#include "base/pages.h"
+#include "base/bitmap.h"
 
-// An edge to an earlier vertex. Others are dealt with as they are found.
-struct back_edge {
+// An edge that the search did not take. Those to one vertex form a list.
+struct other_edge {
 	uint32_t from, next;
+};
+
+// The edges that a vertex has yet to follow.
+struct frame {
+	uint32_t edge, end, class_node;
+};
+
+// A vertex on the search's way down. The others' dominators are all on that way, so these are
+// depths in the search.
+struct level {
+	uint32_t vertex, dominator, jump;
+	uint32_t height; // in the dominator tree
 };
 
 struct work {
 	const struct graph *graph;
-	uint32_t count;
-	uint32_t *nodes; // by vertex, as all that follow
+	uint32_t count, root;
 	union {
-		uint32_t *parents, *dominators;
+		uint32_t *vertex_by_node, *place_by_node;
 	};
 	union {
-		uint32_t *semis, *weights;
+		uint32_t *parents, *ancestors, *dominators, *places, *node_by_place;
 	};
 	union {
-		uint32_t *first_back_edges, *free_places, *ends;
+		uint32_t *first_edges, *labels, *spans, *free_places, *span_by_place;
 	};
-	union {
-		uint32_t *next_edges, *ancestors, *jumps, *places;
-	};
-	union {
-		uint32_t *vertex_by_node, *labels, *depths, *node_by_place;
-	};
-	VECTOR(struct back_edge) back_edges; // counted from 1
+	VECTOR(struct other_edge) edges; // counted from 1
+	VECTOR(struct frame) stack;
+	struct packed depths; // in the search, from vertex 1 on
+
+	// Most vertices have their parent as semidominator. The others' are listed, the last first.
+	struct bitmap has_other_semi;
+	u32_vector semis;
 };
 
-static inline uint32_t enter(struct work *work, uint32_t node, uint32_t parent)
+static inline struct error *enter(struct work *work, uint32_t node, uint32_t parent)
 {
+	const struct graph *graph = work->graph;
+	const struct heap_class *class = graph_class(graph, node);
 	uint32_t vertex = work->count++;
 	work->vertex_by_node[node] = vertex;
-	work->nodes[vertex] = node;
-	work->parents[vertex] = work->semis[vertex] = parent;
-	work->next_edges[vertex] = graph_edges_begin(work->graph, node);
-	return vertex;
+	work->parents[vertex] = parent;
+	TRY(graph_poll(graph, vertex));
+	TRY(VECTOR_PUSH(&work->stack, (struct frame){ graph_strong_edges(graph, node, class),
+						      graph_edges_end(graph, node), class->edge }));
+	return packed_push(&work->depths, work->stack.count);
 }
 
 static inline struct error *meet_again(struct work *work, uint32_t from, uint32_t to)
 {
-	if (from <= to) {
-		work->semis[to] = (uint32_t)min_u64(work->semis[to], from);
+	// Only all roots together dominate what two of them lead to.
+	from = to < work->root ? 0 : from;
+	uint32_t first = work->first_edges[to];
+	struct other_edge *last = first ? &work->edges.items[first - 1] : NULL;
+	if (from == to || !work->parents[to] || (last && !last->from))
+		return NULL;
+	// Of the edges from above, only the highest counts.
+	if (last && (!from || (from < to && last->from < to))) {
+		last->from = (uint32_t)min_u64(last->from, from);
 		return NULL;
 	}
-	if (!work->semis[to]) // it cannot get lower
-		return NULL;
-	TRY(VECTOR_PUSH(&work->back_edges, (struct back_edge){ from, work->first_back_edges[to] }));
-	work->first_back_edges[to] = (uint32_t)work->back_edges.count;
-	return work->back_edges.count < UINT32_MAX ? NULL : error_out_of_memory();
+	TRY(VECTOR_PUSH(&work->edges, (struct other_edge){ from, first }));
+	work->first_edges[to] = (uint32_t)work->edges.count;
+	return work->edges.count < UINT32_MAX ? NULL : error_out_of_memory();
 }
 
 static struct error *search(struct work *work, uint32_t root)
 {
-	const struct graph *graph = work->graph;
-	for (uint32_t vertex = enter(work, root, 0); vertex;) {
-		uint32_t node = work->nodes[vertex], end = graph_edges_end(graph, node);
-		uint32_t edge = work->next_edges[vertex], unseen = 0;
+	const uint32_t *edges = work->graph->edges.items;
+	work->root = work->count;
+	TRY(enter(work, root, 0));
+	for (uint32_t vertex = work->root; vertex;) {
+		struct frame *frame = &work->stack.items[work->stack.count - 1];
+		uint32_t unseen = 0;
 		// The edge to the class counts as one past the others.
-		for (; edge <= end && !unseen; edge++) {
-			uint32_t target = edge < end ? graph->edges.items[edge]
-						     : graph_class(graph, node)->edge;
+		for (; frame->edge <= frame->end && !unseen; frame->edge++) {
+			uint32_t target =
+				frame->edge < frame->end ? edges[frame->edge] : frame->class_node;
 			if (target && work->vertex_by_node[target])
 				TRY(meet_again(work, vertex, work->vertex_by_node[target]));
 			else
 				unseen = target;
 		}
-		work->next_edges[vertex] = edge;
-		vertex = unseen ? enter(work, unseen, vertex) : work->parents[vertex];
 		if (unseen)
-			TRY(graph_poll(graph, vertex));
+			TRY(enter(work, unseen, vertex));
+		else
+			work->stack.count--;
+		vertex = unseen ? work->count - 1 : work->parents[vertex];
 	}
 	return NULL;
+}
+
+static struct error *search_from_roots(struct work *work)
+{
+	VECTOR_FOR_EACH (root, &work->graph->catalog.roots) {
+		uint32_t vertex = work->vertex_by_node[root->node];
+		if (!root->under_thread)
+			TRY(vertex ? meet_again(work, 0, vertex) : search(work, root->node));
+	}
+	VECTOR_FREE(&work->stack);
+	return packed_finish(&work->depths);
 }
 
 // The least semidominator on the way up from `vertex` while above `limit`. Halves that way.
 static inline uint32_t evaluate(struct work *work, uint32_t vertex, uint32_t limit)
 {
-	uint32_t least = UINT32_MAX, *labels = work->labels, *ancestors = work->ancestors;
+	uint32_t least = vertex, *labels = work->labels, *ancestors = work->ancestors;
 	for (; vertex > limit; vertex = ancestors[vertex]) {
 		uint32_t ancestor = ancestors[vertex];
 		if (ancestor > limit) {
@@ -94,116 +127,142 @@ static inline uint32_t evaluate(struct work *work, uint32_t vertex, uint32_t lim
 
 static struct error *find_semidominators(struct work *work)
 {
+	TRY(bitmap_init(&work->has_other_semi, work->count));
 	for (uint32_t vertex = work->count - 1; vertex > 0; vertex--) {
 		TRY(graph_poll(work->graph, vertex));
-		uint32_t semi = work->semis[vertex];
-		for (uint32_t edge = work->first_back_edges[vertex]; edge && semi;
-		     edge = work->back_edges.items[edge - 1].next)
+		uint32_t semi = work->parents[vertex];
+		for (uint32_t edge = work->first_edges[vertex]; edge && semi;
+		     edge = work->edges.items[edge - 1].next)
 			semi = (uint32_t)min_u64(
-				semi,
-				evaluate(work, work->back_edges.items[edge - 1].from, vertex));
-		work->labels[vertex] = work->semis[vertex] = semi;
-		work->ancestors[vertex] = work->parents[vertex];
+				semi, evaluate(work, work->edges.items[edge - 1].from, vertex));
+		work->labels[vertex] = semi;
+		if (semi == work->parents[vertex])
+			continue;
+		bitmap_set_alone(&work->has_other_semi, vertex);
+		TRY(VECTOR_PUSH(&work->semis, semi));
 	}
-	VECTOR_FREE(&work->back_edges);
+	VECTOR_FREE(&work->edges);
 	return NULL;
 }
 
 // Climbing one dominator at a time would be quadratic for a long list of shared items. With
 // skew-binary jumps (Myers, 1983) each climb is logarithmic.
-static void find_dominators(struct work *work)
+static inline void add_level(struct level *way, uint32_t depth, uint32_t vertex, uint32_t semi)
 {
-	uint32_t *jumps = work->jumps, *depths = work->depths;
-	jumps[0] = depths[0] = 0;
-	for (uint32_t vertex = 1; vertex < work->count; vertex++) {
-		uint32_t above = work->parents[vertex], semi = work->semis[vertex];
-		while (above > semi)
-			above = jumps[above] > semi ? jumps[above] : work->dominators[above];
-		uint32_t far = jumps[above];
-		bool evenly = depths[above] - depths[far] == depths[far] - depths[jumps[far]];
-		work->dominators[vertex] = above;
-		jumps[vertex] = evenly ? jumps[far] : above;
-		depths[vertex] = depths[above] + 1;
+	uint32_t above = depth - 1;
+	while (way[above].vertex > semi)
+		above = way[way[above].jump].vertex > semi ? way[above].jump : way[above].dominator;
+	const struct level *near = &way[above], *far = &way[near->jump];
+	bool evenly = near->height - far->height == far->height - way[far->jump].height;
+	way[depth] = (struct level){ .vertex = vertex,
+				     .dominator = above,
+				     .jump = evenly ? far->jump : above,
+				     .height = near->height + 1 };
+}
+
+static struct error *find_dominators(struct work *work)
+{
+	VECTOR(struct level) way = { 0 };
+	struct error *error = VECTOR_PUSH(&way, (struct level){ 0 });
+	for (uint32_t vertex = 1; vertex < work->count && !error; vertex++) {
+		uint32_t depth = (uint32_t)packed_get(&work->depths, vertex - 1);
+		if (!VECTOR_RESERVE(&way, depth + 1ULL) || !way.items) {
+			error = error_out_of_memory();
+			break;
+		}
+		add_level(way.items, depth, vertex,
+			  bitmap_test(&work->has_other_semi, vertex)
+				  ? work->semis.items[--work->semis.count]
+				  : vertex);
+		work->dominators[vertex] = way.items[way.items[depth].dominator].vertex;
 	}
+	VECTOR_FREE(&way);
+	return error;
+}
+
+static void forget_search(struct work *work)
+{
+	VECTOR_FREE(&work->edges);
+	VECTOR_FREE(&work->stack);
+	VECTOR_FREE(&work->semis);
+	packed_deinit(&work->depths);
+	bitmap_deinit(&work->has_other_semi);
 }
 
 // A dominator comes before what it dominates, so two sweeps place every subtree.
-static void place_vertices(struct work *work)
+static struct error *place_vertices(struct work *work, struct packed *spans)
 {
 	for (uint32_t vertex = 0; vertex < work->count; vertex++)
-		work->weights[vertex] = 1;
+		work->spans[vertex] = 1;
 	for (uint32_t vertex = work->count - 1; vertex > 0; vertex--)
-		work->weights[work->dominators[vertex]] += work->weights[vertex];
-	work->places[0] = 0;
-	work->free_places[0] = 1;
-	for (uint32_t vertex = 1; vertex < work->count; vertex++) {
-		uint32_t place = work->free_places[work->dominators[vertex]];
-		work->free_places[work->dominators[vertex]] += work->weights[vertex];
+		work->spans[work->dominators[vertex]] += work->spans[vertex];
+	for (uint32_t vertex = 0; vertex < work->count; vertex++) {
+		uint32_t span = work->spans[vertex], place = 0;
+		if (vertex) {
+			place = work->free_places[work->dominators[vertex]];
+			work->free_places[work->dominators[vertex]] += span;
+		}
 		work->places[vertex] = place;
 		work->free_places[vertex] = place + 1;
+		TRY(packed_push(spans, span));
 	}
-	for (uint32_t vertex = 0; vertex < work->count; vertex++) {
-		uint32_t place = work->places[vertex];
-		work->node_by_place[place] = work->nodes[vertex];
-		work->ends[place] = place + work->weights[vertex];
-	}
+	TRY(packed_flush(spans));
+	for (uint32_t vertex = 0; vertex < work->count; vertex++)
+		work->span_by_place[work->places[vertex]] = (uint32_t)packed_get(spans, vertex);
+	packed_deinit(spans);
+	for (uint32_t place = 0; place < work->count; place++)
+		TRY(packed_push(spans, work->span_by_place[place]));
+	return packed_finish(spans);
 }
 
-static struct error *solve(struct work *work)
+static struct error *solve(struct work *work, struct packed *ret_spans)
 {
-	VECTOR_FOR_EACH (root, &work->graph->catalog.roots) {
-		if (root->under_thread)
-			continue;
-		if (!work->vertex_by_node[root->node])
-			TRY(search(work, root->node));
-		work->semis[work->vertex_by_node[root->node]] = 0;
-	}
+	uint32_t node_count = graph_node_count(work->graph);
+	TRY(search_from_roots(work));
 	TRY(find_semidominators(work));
-	find_dominators(work);
+	TRY(find_dominators(work));
+	forget_search(work);
 	TRY(cancel_poll(work->graph->cancel));
-	place_vertices(work);
+	TRY(place_vertices(work, ret_spans));
+	for (uint32_t node = 0; node < node_count; node++)
+		work->place_by_node[node] = work->places[work->vertex_by_node[node]];
+	for (uint32_t node = node_count; node-- > 0;)
+		work->node_by_place[work->place_by_node[node]] = node;
 	return NULL;
 }
 
 struct error *tree_build(const struct graph *graph, struct tree *ret)
 {
-	struct work work = { graph, 1 };
-	uint32_t **arrays[] = { &work.nodes,	  &work.parents,	  &work.semis,
-				&work.next_edges, &work.first_back_edges, &work.vertex_by_node };
+	struct work work = { .graph = graph, .count = 1 };
+	uint32_t **arrays[] = { &work.vertex_by_node, &work.first_edges, &work.parents };
 	struct error *error = NULL;
-	for (size_t i = 0; i < COUNT_OF(arrays); i++)
+	*ret = (struct tree){ 0 };
+	for (size_t i = 0; i < COUNT_OF(arrays) && !error; i++)
 		if (!(*arrays[i] = pages_allocate(graph_node_count(graph), sizeof(uint32_t))))
 			error = error_out_of_memory();
 	if (!error)
-		error = solve(&work);
-	*ret = (struct tree){ .count = work.count,
-			      .nodes = work.node_by_place,
-			      .ends = work.ends,
-			      .bytes_before = NULL,
-			      .places = work.nodes };
-	free(work.parents);
-	free(work.semis);
-	free(work.places);
-	VECTOR_FREE(&work.back_edges);
+		error = solve(&work, &ret->spans);
+	forget_search(&work);
+	pages_free(work.spans);
+	ret->count = work.count;
+	ret->nodes = work.node_by_place;
+	ret->places = work.place_by_node;
 	TRY(error);
 
-	ret->bytes_before = pages_allocate((size_t)ret->count + 1, sizeof(uint64_t));
-	if (!ret->bytes_before)
-		return error_out_of_memory();
-	memset(ret->places, 0, ret->count * sizeof(uint32_t));
+	uint64_t bytes = 0;
 	for (uint32_t place = 0; place < ret->count; place++) {
-		ret->places[ret->nodes[place]] = place;
-		ret->bytes_before[place + 1] =
-			ret->bytes_before[place] + graph_size(graph, ret->nodes[place]);
+		TRY(packed_push(&ret->bytes_before, bytes));
+		bytes += graph_size(graph, ret->nodes[place]);
 	}
-	return NULL;
+	TRY(packed_push(&ret->bytes_before, bytes));
+	return packed_finish(&ret->bytes_before);
 }
 
 void tree_deinit(struct tree *tree)
 {
-	free(tree->nodes);
-	free(tree->ends);
-	free(tree->bytes_before);
-	free(tree->places);
+	pages_free(tree->nodes);
+	pages_free(tree->places);
+	packed_deinit(&tree->spans);
+	packed_deinit(&tree->bytes_before);
 	*tree = (struct tree){ 0 };
 }

@@ -6,21 +6,39 @@
 
 struct tree {
 	uint32_t count;
-	uint32_t *nodes, *ends; // by place
-	uint64_t *bytes_before; // by place, and one more
-	uint32_t *places;	// by node; 0 if it is not strongly reachable
+	uint32_t *nodes;	    // by place
+	uint32_t *places;	    // by node; 0 if it is not strongly reachable
+	struct packed spans;	    // by place, the length of its run
+	struct packed bytes_before; // by place, and one more
 };
 
 // Call tree_deinit even after a failure.
 MUST_CHECK struct error *tree_build(const struct graph *graph, struct tree *ret);
 void tree_deinit(struct tree *tree);
 
+static inline uint32_t tree_end(const struct tree *tree, uint32_t place)
+{
+	return place + (uint32_t)packed_get(&tree->spans, place);
+}
+
+static inline uint64_t tree_bytes(const struct tree *tree, uint32_t start, uint32_t end)
+{
+	return packed_get(&tree->bytes_before, end) - packed_get(&tree->bytes_before, start);
+}
+
 static inline uint64_t tree_retained(const struct tree *tree, uint32_t place)
 {
-	return tree->bytes_before[tree->ends[place]] - tree->bytes_before[place];
+	return tree_bytes(tree, place, tree_end(tree, place));
+}
+
+// 0 if it is null or not strongly reachable.
+static inline uint64_t tree_retained_by(const struct tree *tree, uint32_t node)
+{
+	return tree->places[node] ? tree_retained(tree, tree->places[node]) : 0;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `child` is a name being declared.
 #define TREE_FOR_EACH_CHILD(child, tree, place) \
-	for (uint32_t child = (place) + 1; child < (tree)->ends[place]; child = (tree)->ends[child])
+	for (uint32_t child = (place) + 1, child##_end = tree_end(tree, place); \
+	     child < child##_end; child = tree_end(tree, child))
 // NOLINTEND(bugprone-macro-parentheses)

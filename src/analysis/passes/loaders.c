@@ -16,7 +16,7 @@ static bool is_stopped_state(const struct graph *graph, uint32_t state)
 	for (uint32_t slot = LINK_FIRST_STATIC;
 	     state && class->node && slot < min_u64(class->links.count, KIB); slot++) {
 		const char *name = catalog_text(&graph->catalog, class->links.items[slot].name);
-		if (graph->edges.items[graph->first_edge.items[class->node] + slot] == state)
+		if (graph_slot(graph, class->node, slot) == state)
 			return strcmp(name, "STOPPED") == 0 || strcmp(name, "DESTROYED") == 0;
 	}
 	return false;
@@ -107,11 +107,12 @@ static void add_retained(struct counting *counting, const bool *is_loader_class)
 	const struct tree *tree = counting->tree;
 	struct loader_census *census = counting->census;
 	for (uint32_t place = 1; place < tree->count; place++) {
-		uint32_t node = tree->nodes[place], class = graph->classes.items[node], index = 0;
+		uint32_t node = tree->nodes[place], class = graph_class_index(graph, node),
+			 index = 0;
 		if (graph_mirrored(graph, node))
 			class = graph->class_of_mirror.items[node - graph->first_class_node];
 		uint32_t owners[] = { census->loader_of_class[class], 0 };
-		if (is_loader_class[graph->classes.items[node]] &&
+		if (is_loader_class[graph_class_index(graph, node)] &&
 		    index_map_get(&counting->by_node, node, &index))
 			owners[1] = index + 1;
 		for (size_t i = 0; i < COUNT_OF(owners); i++) {
@@ -119,7 +120,7 @@ static void add_retained(struct counting *counting, const bool *is_loader_class)
 				owners[i] ? &census->loaders.items[owners[i] - 1] : NULL;
 			if (!loader || place < census->groups.items[loader->group].counted_until)
 				continue;
-			census->groups.items[loader->group].counted_until = tree->ends[place];
+			census->groups.items[loader->group].counted_until = tree_end(tree, place);
 			loader->retained += tree_retained(tree, place);
 		}
 	}
@@ -149,7 +150,7 @@ static struct error *count(struct counting *counting, bool *is_loader_class)
 	TRY(add_classes(counting));
 	TRY(find_stopped(counting));
 	VECTOR_FOR_EACH (loader, &counting->census->loaders)
-		is_loader_class[counting->graph->classes.items[loader->node]] = true;
+		is_loader_class[graph_class_index(counting->graph, loader->node)] = true;
 	add_retained(counting, is_loader_class);
 	sum_up_groups(counting->census);
 	return NULL;

@@ -43,7 +43,7 @@ static struct error *add_child(struct drawing *drawing, uint32_t place)
 	if (tree_retained(tree, place) > tree_retained(tree, 0) / LONE_OBJECT_SHARE) {
 		return add_lone_part(drawing, place);
 	}
-	uint32_t class = drawing->graph->classes.items[tree->nodes[place]];
+	uint32_t class = graph_class_index(drawing->graph, tree->nodes[place]);
 	if (!drawing->by_class[class].cell.count)
 		TRY(VECTOR_PUSH(&drawing->classes, class));
 	return add_member(drawing, &drawing->by_class[class], place);
@@ -56,7 +56,7 @@ static struct error *add_children(struct drawing *drawing, struct part *part)
 	const struct heap_class *own = graph_class(graph, part->cell.node);
 	bool folds = part->cell.node && !graph_mirrored(graph, part->cell.node);
 	VECTOR_FOR_EACH (member, &part->members) {
-		for (uint32_t place = *member + 1; place < tree->ends[*member];) {
+		for (uint32_t place = *member + 1; place < tree_end(tree, *member);) {
 			uint32_t node = tree->nodes[place];
 			bool is_like = folds && graph_class(graph, node) == own;
 			part->cell.count += is_like;
@@ -65,7 +65,7 @@ static struct error *add_children(struct drawing *drawing, struct part *part)
 				continue;
 			}
 			TRY(add_child(drawing, place));
-			place = tree->ends[place];
+			place = tree_end(tree, place);
 		}
 	}
 	return NULL;

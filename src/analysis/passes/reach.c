@@ -2,13 +2,14 @@
 
 struct error *reach_init(struct reach *reach, const struct graph *graph)
 {
-	*reach = (struct reach){ .graph = graph, .distances = calloc(graph_node_count(graph), 1) };
+	*reach = (struct reach){ .graph = graph,
+				 .distances = pages_allocate(graph_node_count(graph), 1) };
 	return reach->distances ? NULL : error_out_of_memory();
 }
 
 void reach_deinit(struct reach *reach)
 {
-	free(reach->distances);
+	pages_free(reach->distances);
 	VECTOR_FREE(&reach->pending);
 }
 
@@ -30,7 +31,7 @@ struct error *reach_spread(struct reach *reach, uint32_t node, enum strength str
 		node = reach->pending.items[--reach->pending.count];
 		const struct heap_class *class = graph_class(graph, node);
 		TRY(visit(reach, class->edge, strength));
-		for (uint32_t edge = class->strength <= strength ? graph->first_edge.items[node]
+		for (uint32_t edge = class->strength <= strength ? graph_first_edge(graph, node)
 								 : graph_edges_begin(graph, node);
 		     edge < graph_edges_end(graph, node); edge++)
 			TRY(visit(reach, graph->edges.items[edge], strength));
@@ -49,9 +50,7 @@ static struct error *follow(struct reach *reach, u32_vector *references, sized_n
 			uint64_t before = reach->bytes;
 			if (reach_of(reach, *node) < strength &&
 			    graph_class(graph, *node)->strength == strength)
-				TRY(reach_spread(reach,
-						 graph->edges.items[graph->first_edge.items[*node]],
-						 strength));
+				TRY(reach_spread(reach, graph_slot(graph, *node, 0), strength));
 			if (lists[strength] && reach->bytes > before)
 				TRY(VECTOR_PUSH(
 					lists[strength],

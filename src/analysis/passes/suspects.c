@@ -23,7 +23,7 @@ struct search {
 
 static uint32_t class_at(const struct search *search, uint32_t place)
 {
-	return search->graph->classes.items[search->tree->nodes[place]];
+	return graph_class_index(search->graph, search->tree->nodes[place]);
 }
 
 static bool is_most(uint64_t part, uint64_t whole)
@@ -151,10 +151,10 @@ static struct error *gather(struct search *search, uint64_t *sums)
 	TREE_FOR_EACH_CHILD (top, tree, 0)
 		TRY(VECTOR_PUSH(&search->tops, top));
 	for (uint32_t at = next_top(search, 1); at < tree->count;
-	     at = next_top(search, tree->ends[at]))
+	     at = next_top(search, tree_end(tree, at)))
 		sums[class_at(search, at)] += tree_retained(tree, at);
 	for (uint32_t at = next_top(search, 1); at < tree->count;
-	     at = next_top(search, tree->ends[at])) {
+	     at = next_top(search, tree_end(tree, at))) {
 		struct candidate *group = &search->groups[class_at(search, at)];
 		if (stands_alone(search, at, sums[class_at(search, at)])) {
 			TRY(add_object(search, at));
@@ -187,7 +187,7 @@ static struct error *list_members(struct search *search, const uint64_t *sums)
 	VECTOR_FOR_EACH (candidate, &search->candidates)
 		search->groups[class_at(search, candidate->largest)].chosen |= candidate->count > 1;
 	for (uint32_t at = next_top(search, 1); at < tree->count;
-	     at = next_top(search, tree->ends[at])) {
+	     at = next_top(search, tree_end(tree, at))) {
 		struct candidate *group = &search->groups[class_at(search, at)];
 		if (group->chosen && !stands_alone(search, at, sums[class_at(search, at)]))
 			TRY(VECTOR_PUSH(&group->members, at));
@@ -220,12 +220,12 @@ static struct error *describe(const struct search *search, const struct candidat
 			: &candidate->largest;
 	found->count = 0;
 	for (uint32_t i = 0; i < candidate->count; i++) {
-		for (uint32_t place = members[i]; place < tree->ends[members[i]]; place++) {
+		for (uint32_t place = members[i], end = tree_end(tree, place); place < end;
+		     place++) {
 			uint32_t class = class_at(search, place);
 			if (!amounts[class].count++)
 				TRY(VECTOR_PUSH(found, (struct class_total){ .class = class }));
-			amounts[class].size +=
-				tree->bytes_before[place + 1] - tree->bytes_before[place];
+			amounts[class].size += tree_bytes(tree, place, place + 1);
 		}
 	}
 	VECTOR_FOR_EACH (total, found) {

@@ -17,7 +17,7 @@ static void add_up(const struct reach *reach, uint64_t (*sizes)[STRENGTH_COUNT],
 {
 	const struct graph *graph = reach->graph;
 	for (uint32_t node = 1; node < graph->first_stack_node; node++) {
-		uint32_t class = graph->classes.items[node];
+		uint32_t class = graph_class_index(graph, node);
 		enum strength strength = reach_of(reach, node);
 		strengths->amounts[strength].count++;
 		strengths->amounts[strength].size += graph_size(graph, node);
@@ -59,7 +59,7 @@ struct error *totals_by_class(const struct graph *graph, const struct tree *tree
 			      struct strengths *ret_strengths)
 {
 	size_t count = graph->catalog.classes.count;
-	struct class_total *totals = calloc(count, sizeof(*totals));
+	struct class_total *totals = pages_allocate(count, sizeof(*totals));
 	uint32_t *counted_until = calloc(count, sizeof(*counted_until));
 	*ret = (class_totals){ .items = totals, .count = 0, .capacity = count };
 	if (!totals || !counted_until) {
@@ -67,10 +67,10 @@ struct error *totals_by_class(const struct graph *graph, const struct tree *tree
 		return error_out_of_memory();
 	}
 	for (uint32_t place = 1; place < tree->count; place++) {
-		uint32_t class = graph->classes.items[tree->nodes[place]];
+		uint32_t class = graph_class_index(graph, tree->nodes[place]);
 		if (place < counted_until[class])
 			continue;
-		counted_until[class] = tree->ends[place];
+		counted_until[class] = tree_end(tree, place);
 		totals[class].retained += tree_retained(tree, place);
 	}
 	free(counted_until);
@@ -98,7 +98,7 @@ struct error *totals_by_root(const struct graph *graph, const struct tree *tree,
 		uint32_t place = (uint32_t)(*key >> 32), kind = (uint32_t)*key;
 		ret[kind].count++;
 		if (place != previous && place >= counted_until[kind]) {
-			counted_until[kind] = tree->ends[place];
+			counted_until[kind] = tree_end(tree, place);
 			ret[kind].size += tree_retained(tree, place);
 		}
 		previous = place;

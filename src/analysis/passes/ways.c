@@ -17,7 +17,7 @@ struct search {
 struct error *ways_init(struct ways *ways, const struct graph *graph, const struct tree *tree)
 {
 	uint32_t count = graph_node_count(graph);
-	*ways = (struct ways){ .graph = graph, .weights = tree ? calloc(count, 1) : NULL };
+	*ways = (struct ways){ .graph = graph, .weights = tree ? pages_allocate(count, 1) : NULL };
 	if (tree && !ways->weights)
 		return error_out_of_memory();
 	for (uint32_t place = 1; tree && place < tree->count; place++)
@@ -29,9 +29,10 @@ struct error *ways_init(struct ways *ways, const struct graph *graph, const stru
 
 void ways_deinit(struct ways *ways)
 {
-	free(ways->weights);
-	free(ways->arrivals);
-	free(ways->shapes);
+	pages_free(ways->weights);
+	pages_free(ways->arrivals);
+	pages_free(ways->shape_by_node);
+	shapes_deinit(&ways->shapes);
 	bitmap_deinit(&ways->wanted);
 	bitmap_deinit(&ways->seen);
 	VECTOR_FREE(&ways->pending);
@@ -40,6 +41,11 @@ void ways_deinit(struct ways *ways)
 void ways_want(struct ways *ways, uint32_t node)
 {
 	ways->wanted_left += node && bitmap_claim(&ways->wanted, node);
+}
+
+void ways_want_all(struct ways *ways)
+{
+	ways->wanted_left = SIZE_MAX / 2;
 }
 
 static unsigned cost_of(const struct ways *ways, uint32_t node)
@@ -75,13 +81,13 @@ static inline struct error *arrive(struct search *search, uint32_t node, struct 
 static struct error *leave(struct search *search, uint32_t node)
 {
 	const struct graph *graph = search->ways->graph;
-	uint32_t first = graph->first_edge.items[node];
+	const struct heap_class *class = graph_class(graph, node);
+	uint32_t first = graph_first_edge(graph, node), end = graph_edges_end(graph, node);
 	TRY(graph_poll(graph, search->done++));
-	for (uint32_t edge = graph_edges_begin(graph, node); edge < graph_edges_end(graph, node);
-	     edge++)
+	for (uint32_t edge = graph_strong_edges(graph, node, class); edge < end; edge++)
 		TRY(arrive(search, graph->edges.items[edge],
 			   (struct arrival){ node, edge - first }));
-	return arrive(search, graph_class(graph, node)->edge, (struct arrival){ node, CLASS_SLOT });
+	return arrive(search, class->edge, (struct arrival){ node, CLASS_SLOT });
 }
 
 static struct error *spread(struct search *search)
@@ -122,7 +128,7 @@ static struct error *start_at_statics(struct search *search, uint32_t node)
 	const struct heap_class *class = graph_mirrored(graph, node);
 	for (uint32_t slot = 0; class && slot < class->links.count; slot++)
 		if (*catalog_text(&graph->catalog, class->links.items[slot].name) != '<')
-			TRY(arrive(search, graph->edges.items[graph->first_edge.items[node] + slot],
+			TRY(arrive(search, graph_slot(graph, node, slot),
 				   (struct arrival){ node, slot }));
 	return NULL;
 }
@@ -185,54 +191,54 @@ uint32_t slot_field(const struct graph *graph, uint32_t holder, uint32_t slot)
 		       : 0;
 }
 
-static uint32_t mix(uint32_t shape, uint32_t first, uint32_t second)
+static struct shape_step step_of_root(const struct graph *graph, const struct heap_root *root)
 {
-	uint32_t words[] = { shape, first, second };
-	uint64_t hash = hash_bytes((const uint8_t *)words, sizeof(words));
-	return (uint32_t)(hash ^ hash >> 32) | 1;
-}
-
-static uint32_t shape_of_root(const struct graph *graph, const struct heap_root *root)
-{
+	struct shape_step step = { .kind = (uint8_t)root->kind };
 	const struct heap_root *thread =
 		root->kind == ROOT_JAVA_FRAME ? graph_thread(graph, root->thread) : NULL;
 	const uint32_t *frames = NULL;
-	if (!thread || root->detail >= catalog_trace(&graph->catalog, thread->detail, &frames))
-		return mix(root->kind, 0, 0);
-	const struct heap_frame *frame = &graph->catalog.frames.items[frames[root->detail]];
-	return mix(root->kind, frame->class_name, frame->method);
+	if (thread && root->detail < catalog_trace(&graph->catalog, thread->detail, &frames)) {
+		step.class = graph->catalog.frames.items[frames[root->detail]].class_name;
+		step.member = graph->catalog.frames.items[frames[root->detail]].method;
+	}
+	return step;
 }
 
-static uint32_t shape_after_step(const struct ways *ways, uint32_t node)
+static struct error *set_shape(struct ways *ways, uint32_t node)
 {
 	const struct graph *graph = ways->graph;
 	struct arrival arrival = ways->arrivals[node];
+	uint32_t *shape = &ways->shape_by_node[node];
 	if (!arrival.holder)
-		return shape_of_root(graph, &graph->catalog.roots.items[arrival.slot]);
-	uint32_t before = ways->shapes[arrival.holder],
-		 field = slot_field(graph, arrival.holder, arrival.slot);
+		return shapes_add(&ways->shapes,
+				  step_of_root(graph, &graph->catalog.roots.items[arrival.slot]),
+				  shape);
+	*shape = ways->shape_by_node[arrival.holder];
 	if (!step_tells_why(graph, arrival.holder, node))
-		return before;
-	// Generated classes differ in name, but lead to their loaders alike.
-	if (!field || *catalog_text(&graph->catalog, field) == '<')
-		return mix(before, 0, field);
+		return NULL;
 	const struct heap_class *mirrored = graph_mirrored(graph, arrival.holder);
-	return mix(before, (mirrored ? mirrored : graph_class(graph, arrival.holder))->name, field);
+	struct shape_step step = { .parent = *shape,
+				   .member = slot_field(graph, arrival.holder, arrival.slot) };
+	// Generated classes differ in name, but lead to their loaders alike.
+	if (step.member && *catalog_text(&graph->catalog, step.member) != '<') {
+		step.class = (mirrored ? mirrored : graph_class(graph, arrival.holder))->name;
+		step.is_static = mirrored != NULL;
+	}
+	return shapes_add(&ways->shapes, step, shape);
 }
 
 struct error *ways_shape(struct ways *ways, uint32_t node, uint32_t *ret)
 {
-	if (!ways->shapes)
-		ways->shapes = calloc(graph_node_count(ways->graph), sizeof(*ways->shapes));
-	if (!ways->shapes)
+	if (!ways->shape_by_node)
+		ways->shape_by_node =
+			pages_allocate(graph_node_count(ways->graph), sizeof(uint32_t));
+	if (!ways->shape_by_node)
 		return error_out_of_memory();
-	for (uint32_t above = node; above && !ways->shapes[above];
+	for (uint32_t above = node; above && !ways->shape_by_node[above];
 	     above = ways->arrivals[above].holder)
 		TRY(VECTOR_PUSH(&ways->pending, above));
-	while (ways->pending.count) {
-		uint32_t next = ways->pending.items[--ways->pending.count];
-		ways->shapes[next] = shape_after_step(ways, next);
-	}
-	*ret = ways->shapes[node];
+	while (ways->pending.count)
+		TRY(set_shape(ways, ways->pending.items[--ways->pending.count]));
+	*ret = ways->shape_by_node[node];
 	return NULL;
 }

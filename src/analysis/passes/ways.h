@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/passes/dominators.h"
+#include "analysis/passes/shapes.h"
 #include "base/bitmap.h"
 
 // How the search came to a node. Without a holder, the slot is the index of a root.
@@ -17,7 +18,8 @@ struct ways {
 	struct bitmap wanted, seen;
 	size_t wanted_left;
 	struct arrival *arrivals;
-	uint32_t *shapes; // by node; 0 until it is asked for
+	struct shapes shapes;
+	uint32_t *shape_by_node; // 0 until it is asked for
 	u32_vector pending;
 };
 
@@ -28,6 +30,7 @@ void ways_deinit(struct ways *ways);
 
 // The search ends when it has come to all that is wanted. `node` may be 0.
 void ways_want(struct ways *ways, uint32_t node);
+void ways_want_all(struct ways *ways);
 MUST_CHECK struct error *ways_search(struct ways *ways);
 
 static inline bool ways_reach(const struct ways *ways, uint32_t node)
@@ -41,6 +44,5 @@ bool step_tells_why(const struct graph *graph, uint32_t holder, uint32_t node);
 // The field that a slot of `holder` is, as a name in the catalog; 0 for any other slot.
 uint32_t slot_field(const struct graph *graph, uint32_t holder, uint32_t slot);
 
-// A hash of the root and of the steps that tell why, for a node that was reached. It goes by
-// names, so that the copies of a class in leaked loaders fall together.
+// Its number in `shapes`, for a node that was reached.
 MUST_CHECK struct error *ways_shape(struct ways *ways, uint32_t node, uint32_t *ret);

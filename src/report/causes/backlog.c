@@ -53,7 +53,7 @@ static struct error *visit(struct walk *walk, uint32_t node)
 		walk->size += is_new ? graph_size(graph, node) : 0;
 		return is_new ? VECTOR_PUSH(&walk->pending, node) : NULL;
 	}
-	walk->size += is_new && tree->places[node] ? tree_retained(tree, tree->places[node]) : 0;
+	walk->size += is_new ? tree_retained_by(tree, node) : 0;
 	return VECTOR_PUSH(&walk->tasks, (struct sized_node){ unwrap(graph, node), 1 });
 }
 

@@ -68,9 +68,9 @@ struct class_view inquiry_main_class(struct inquiry *inquiry, const sized_nodes 
 		free(sums);
 		return (struct class_view){ .name = "" };
 	}
-	uint32_t best = graph->classes.items[nodes->items->node];
+	uint32_t best = graph_class_index(graph, nodes->items->node);
 	VECTOR_FOR_EACH (member, nodes) {
-		uint32_t class = graph->classes.items[member->node];
+		uint32_t class = graph_class_index(graph, member->node);
 		sums[class].count++;
 		sums[class].size += member->size;
 		best = sums[class].size > sums[best].size ? class : best;

@@ -46,7 +46,7 @@ static bool examine(struct inquiry *inquiry, struct cause *cause)
 	if (is_backlog) {
 		sized_nodes *waiting = &inquiry->strengths->finalizers;
 		VECTOR_FOR_EACH (member, waiting)
-			member->node = graph->edges.items[graph->first_edge.items[member->node]];
+			member->node = graph_slot(graph, member->node, 0);
 		found->count = waiting->count;
 		found->class = inquiry_main_class(inquiry, waiting);
 		inquiry_common_stack(inquiry, &threads, &found->stack);

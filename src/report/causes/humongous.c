@@ -23,8 +23,8 @@ static uint64_t infer_region_size(const struct graph *graph)
 		for (unsigned i = 0; LEAST_REGION << i <= LARGEST_REGION &&
 				     graph_size(graph, node) > (LEAST_REGION << i) / 2;
 		     i++)
-			++*(graph->ids.items[node] % (LEAST_REGION << i) ? &counts[i].others
-									 : &counts[i].aligned);
+			++*(graph_id(graph, node) % (LEAST_REGION << i) ? &counts[i].others
+									: &counts[i].aligned);
 	for (unsigned i = 0; i < COUNT_OF(counts); i++)
 		if (counts[i].aligned >= LEAST_EVIDENCE && !counts[i].others)
 			return LEAST_REGION << i;
