@@ -4,6 +4,8 @@
 heapdump reads it plain and as chunked gzip, and is timed from its start to its end. The library
 cannot read gzip. It is timed from opening the plain file until it has the biggest objects by
 retained size, without the cache of an earlier run. All files are in the page cache.
+The other rows are for `--waste`, `diff`, `inspect`, and a cgroup with half the memory, which needs
+root.
 """
 import argparse
 import gzip
@@ -11,6 +13,7 @@ import json
 import os
 import shutil
 import statistics
+import subprocess
 import sys
 import time
 from dataclasses import dataclass
@@ -19,9 +22,11 @@ from threading import Timer
 
 import harness
 from harness import MIB, Command, Cost, positive, spread
+from pod import new_pod
 
 LIBRARY = Path("/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar")
-TARGET_RATIO, TARGET_BYTES = 5, 64
+TARGET_RATIO, TARGET_BYTES = 5, 28
+QUESTIONS = ["java.lang.String", "byte[]", "java.lang.System.props"]
 
 
 @dataclass
@@ -77,6 +82,32 @@ def time_peer(options: argparse.Namespace, directory: Path, dump: Dump) -> PeerT
     return PeerTime(seconds if finished else options.peer_timeout, finished)
 
 
+def cost_within(limit: int, command: Command) -> Cost:
+    with new_pod() as pod:
+        pod.limit(limit)
+        return harness.cost_of([*pod.launcher, *command])
+
+
+def slowest_answer(options: argparse.Namespace, dump: Dump) -> float:
+    """The first question waits for the heap to be loaded, so it does not count."""
+    command = [options.heapdump, "inspect", dump.compressed, "--format", "json"]
+    found = json.loads(harness.output_of([options.heapdump, "report", dump.compressed,
+                                          "--format", "json"]))
+    questions = [*QUESTIONS, found["classes"][0]["name"],
+                 *(suspect["id"] for suspect in found["suspects"])]
+    times = []
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          text=True) as inspect:
+        assert inspect.stdout
+        for question in ["java.lang.Thread", *questions]:
+            started = time.monotonic()
+            print(question, file=inspect.stdin, flush=True)
+            if "}\n" not in iter(inspect.stdout.readline, ""):
+                sys.exit("inspect has ended")
+            times.append(time.monotonic() - started)
+    return max(times[1:])
+
+
 def row(name: str, costs: list[Cost], objects: int, peer: PeerTime | None) -> list[str]:
     seconds = [cost.seconds for cost in costs]
     peak = max(cost.peak_bytes for cost in costs)
@@ -109,18 +140,30 @@ def main() -> None:
     options = parse_options()
     with harness.scratch_directory() as directory:
         dump = take_dump(options, directory)
-        files = {"heapdump, plain": dump.plain, "heapdump, chunked gzip": dump.compressed}
+        report: Command = [options.heapdump, "report", dump.compressed]
+        commands: dict[str, Command] = {
+            "plain": [options.heapdump, "report", dump.plain],
+            "chunked gzip": report,
+            "… with `--waste`": [*report, "--waste"],
+            "… `diff` with itself": [options.heapdump, "diff", dump.compressed, dump.compressed]}
         print(f"{options.shape}, {dump.objects:,} objects, "
               f"{dump.plain.stat().st_size / MIB:.0f} MiB plain, "
               f"{dump.compressed.stat().st_size / MIB:.0f} MiB compressed, "
               f"{harness.cpu_count()} CPUs, median of {options.runs}\n", flush=True)
-        costs: dict[str, list[Cost]] = {name: [] for name in files}
+        costs: dict[str, list[Cost]] = {name: [] for name in commands}
         for _ in range(options.runs):
-            for name, path in files.items():
-                costs[name].append(harness.cost_of([options.heapdump, "report", path]))
+            for name, command in commands.items():
+                costs[name].append(harness.cost_of(command))
+        half = max(costs["chunked gzip"][0].peak_bytes // 2, 64 * MIB)
+        if os.geteuid() == 0:
+            costs[f"… in a cgroup of {half // MIB} MiB"] = [cost_within(half, report)
+                                                            for _ in range(options.runs)]
+        answer_seconds = slowest_answer(options, dump)
         peer = None if options.no_peer else time_peer(options, directory, dump)
 
-    rows = [row(name, costs[name], dump.objects, peer) for name in files]
+    rows = [row(name, each, dump.objects, None if "…" in name else peer)
+            for name, each in costs.items()]
+    rows.append(["… the slowest answer of `inspect`", f"{answer_seconds:.2f}", "", "", ""])
     if peer:
         rows.append(["VisualVM, plain", peer.text(), "", "", ""])
     if options.shape == "shop":

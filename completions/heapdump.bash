@@ -11,13 +11,13 @@ _heapdump() {
     --on) words='heap metaspace direct threads' ;;
     -o | --output | -j | --jobs | --timeout | --max-size | --max-dumps | --json) return ;;
     --core | --sysroot | --top | --duration | --interval | --thread | --dump) return ;;
-    --max-total | --at-heap | --at-memory) return ;;
+    --max-total | --at-heap | --at-memory | --fail-over) return ;;
     *)
         words='-p --pid -o --output -z --level -f --force -j --jobs --redact --method --timeout
                --max-size --json --on --max-dumps -q --quiet -v --verbose -h --help -V --version
                --core --sysroot --all --report --format --top --duration --interval --thread --dump
-               --max-total --step-summary --at-heap --at-memory --kill'
-        ((COMP_CWORD > 1)) || words+=' run watch check report leaks help'
+               --max-total --step-summary --at-heap --at-memory --kill --waste --values --fail-over'
+        ((COMP_CWORD > 1)) || words+=' run watch check report diff inspect leaks help'
         ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

@@ -1,6 +1,6 @@
 core_sources = []
 foreach folder : ['base', 'os', 'output', 'gzip', 'hprof', 'hotspot', 'hold', 'dump',
-                  'analysis', 'report', 'leaks', 'watch', 'supervise', 'cli']
+                  'analysis', 'report', 'diff', 'inspect', 'leaks', 'watch', 'supervise', 'cli']
   subdir(folder)
 endforeach
 

@@ -16,6 +16,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import selection  # noqa: E402
+from support.command import run  # noqa: E402
 from support.debian import build_with_libraries  # noqa: E402
 from support.jdk import find_jdk, main_version, missing_versions  # noqa: E402
 from support.jdk_copy import libjvm_of, on_copied_jdk, public_directory  # noqa: E402
@@ -217,3 +218,16 @@ def sample(programs, tmp_path_factory):
 def ballast(programs, tmp_path_factory):
     """An idle JVM whose dump fills every queue, and takes seconds at -z 9."""
     yield from shared_jvm(programs, tmp_path_factory, "Ballast", 128)
+
+
+@pytest.fixture(scope="module")
+def values(programs, tmp_path_factory):
+    """An idle JVM with values, collections and waste."""
+    yield from shared_jvm(programs, tmp_path_factory, "Values")
+
+
+@pytest.fixture(scope="module")
+def values_dump(values, tmp_path_factory):
+    path = tmp_path_factory.mktemp("dump") / "values.hprof.gz"
+    run("-p", values.pid, "-o", path).summary()
+    return path

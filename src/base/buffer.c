@@ -1,18 +1,26 @@
 #include "base/buffer.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/vector.h"
+#include "base/numbers.h"
+#include "base/pages.h"
 
 bool buffer_grow(struct buffer *buffer, size_t extra)
 {
 	// One spare byte is always kept, for buffer_text's NUL.
-	if (extra < SIZE_MAX - buffer->size &&
-	    vector_grow(&buffer->bytes, &buffer->capacity, buffer->size + extra + 1, 1))
-		return true;
-	buffer->failed = true;
-	return false;
+	size_t capacity =
+		max_u64(buffer->size + extra + 1, buffer->capacity + buffer->capacity / 2);
+	uint8_t *bytes = extra < SIZE_MAX - buffer->size
+				 ? pages_reallocate(buffer->bytes, buffer->capacity, capacity)
+				 : NULL;
+	buffer->failed |= !bytes;
+	if (!bytes)
+		return false;
+	buffer->bytes = bytes;
+	buffer->capacity = capacity;
+	return true;
 }
 
 void buffer_append(struct buffer *buffer, const void *bytes, size_t size)

@@ -22,6 +22,7 @@ enum exit_status {
 	EXIT_DENIED = 4,
 	EXIT_OUTPUT = 5,
 	EXIT_TIMEOUT = 6,
+	EXIT_GREW = 7,
 };
 
 struct error {

@@ -33,8 +33,13 @@ void json_close(struct json *json, char bracket)
 
 void json_text(struct json *json, const char *key, const char *text)
 {
+	json_exact_text(json, key, text && *text ? text : NULL);
+}
+
+void json_exact_text(struct json *json, const char *key, const char *text)
+{
 	begin_value(json, key);
-	if (!text || !*text) {
+	if (!text) {
 		buffer_printf(&json->text, "null");
 		return;
 	}
@@ -59,6 +64,12 @@ void json_integer(struct json *json, const char *key, uint64_t value)
 {
 	begin_value(json, key);
 	buffer_printf(&json->text, "%" PRIu64, value);
+}
+
+void json_signed(struct json *json, const char *key, int64_t value)
+{
+	begin_value(json, key);
+	buffer_printf(&json->text, "%" PRId64, value);
 }
 
 void json_decimal(struct json *json, const char *key, double value)

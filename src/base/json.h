@@ -19,6 +19,8 @@ bool json_open_if(struct json *json, const char *key, bool present);
 
 // NULL and the empty text are null. Broken UTF-8 becomes U+FFFD.
 void json_text(struct json *json, const char *key, const char *text);
+void json_exact_text(struct json *json, const char *key, const char *text); // only NULL is null
+void json_signed(struct json *json, const char *key, int64_t value);
 void json_integer(struct json *json, const char *key, uint64_t value);
 void json_integer_or_null(struct json *json, const char *key, uint64_t value); // for 0
 void json_decimal(struct json *json, const char *key, double value);

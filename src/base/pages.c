@@ -47,16 +47,19 @@ void *pages_allocate(size_t count, size_t item_size)
 	return memory;
 }
 
+void *pages_reallocate(void *memory, size_t old_size, size_t size)
+{
+	memory = pages_may_take(subtract_or_zero(size, old_size)) ? realloc(memory, size) : NULL;
+	pages_advise(memory, size);
+	return memory;
+}
+
 void *pages_resize(void *memory, size_t old_size, size_t size)
 {
 	if (quota_size_of(memory))
 		return quota_resize(memory, size);
-	if (!quota_is_on() || size < max_u64(old_size, LEAST_QUOTA_SIZE)) {
-		memory = pages_may_take(subtract_or_zero(size, old_size)) ? realloc(memory, size)
-									  : NULL;
-		pages_advise(memory, size);
-		return memory;
-	}
+	if (!quota_is_on() || size < max_u64(old_size, LEAST_QUOTA_SIZE))
+		return pages_reallocate(memory, old_size, size);
 	void *moved = quota_allocate(size, true);
 	if (moved && memory) {
 		memcpy(moved, memory, old_size);

@@ -10,6 +10,9 @@ void *pages_allocate(size_t count, size_t item_size);
 void *pages_resize(void *memory, size_t old_size, size_t size);
 void pages_free(void *memory);
 
+// As realloc, and never within the quota: for what threads fill side by side.
+void *pages_reallocate(void *memory, size_t old_size, size_t size);
+
 // The bytes are no longer needed. Whole pages among them may become zero.
 void pages_forget(void *start, size_t size);
 

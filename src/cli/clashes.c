@@ -41,8 +41,10 @@ struct error *clashes_check_dump(const struct options *options, const char *dump
 		  STDOUT_FILENO },
 		{ core ? "--core" : "the dump to report on", core ? core : options->report.input,
 		  STDIN_FILENO },
+		{ "the old dump", options->diff.old, STDIN_FILENO },
 	};
-	for (size_t i = 0; i < COUNT_OF(uses); i++)
+	// Inputs may be the same.
+	for (size_t i = 0; uses[i].standard == STDOUT_FILENO; i++)
 		for (size_t k = i + 1; k < COUNT_OF(uses); k++)
 			if (is_same(&uses[i], &uses[k]))
 				return error_create(EXIT_USAGE, "give each a file of its own",

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "cli/choices.h"
 #include "cli/clashes.h"
+#include "cli/heaps.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "cli/reporting.h"
@@ -57,7 +58,7 @@ static struct error *find_leaks(const struct options *options, struct reporting 
 					.cancel = &reporting->cancel,
 					.on_sampling = on_sampling,
 					.context = &period };
-	wanted.dump.analysis = reporting_room();
+	wanted.dump.analysis = heaps_room();
 	progress_follow(&period.line, &wanted.dump);
 	struct error *error = leaks_gather(&wanted, leaks);
 	progress_erase(&period.line);
@@ -66,10 +67,7 @@ static struct error *find_leaks(const struct options *options, struct reporting 
 	if (options->dump.path)
 		TRY(clashes_check_dump(options, leaks->summary.file));
 	progress_say(&period.line, "analysing");
-	error = leaks_analyse(leaks,
-			      (struct graph_options){ .workers = options->dump.workers,
-						      .memory_limit = reporting_claim_memory(),
-						      .cancel = &reporting->cancel });
+	error = leaks_analyse(leaks, heaps_claim_memory(options, &reporting->cancel));
 	progress_erase(&period.line);
 	return error;
 }

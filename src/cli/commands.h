@@ -3,6 +3,10 @@
 
 #include "cli/flags.h"
 
+#define TEXT_OUTPUT_HELP \
+	"a file or a directory (default: standard output);\n%p is the pid and %t the time"
+#define REPORT_FORMAT_HELP "text, json, markdown or html\n(default: by the ending of -o, or text)"
+
 struct command {
 	const char *name;
 	const char *usage;	// its lines, each without "heapdump "
@@ -22,7 +26,7 @@ struct command {
 };
 
 extern const struct command DUMP_COMMAND, RUN_COMMAND, WATCH_COMMAND, CHECK_COMMAND, REPORT_COMMAND,
-	LEAKS_COMMAND;
+	DIFF_COMMAND, INSPECT_COMMAND, LEAKS_COMMAND;
 
 // Ends with NULL. The first is taken when none is named.
 extern const struct command *const COMMANDS[];

@@ -47,6 +47,11 @@ const struct flag_spelling FLAGS[FLAG_COUNT] = {
 	[FLAG_FORMAT] = { 0, "format", "NAME", "of the report: text, json, markdown or html" },
 	[FLAG_TOP] = { 0, "top", "N",
 		       "list N suspects, classes and threads\n(default: one screen of text)" },
+	[FLAG_WASTE] = { 0, "waste", NULL, "add duplicates, empty collections and boxed numbers" },
+	[FLAG_VALUES] = { 0, "values", NULL,
+			  "--waste, with the largest keys and duplicated texts" },
+	[FLAG_FAIL_OVER] = { 0, "fail-over", "SIZE",
+			     "exit with 7 if the reachable heap grew by more" },
 	[FLAG_DURATION] = { 0, "duration", "TIME", "sample for TIME (default: 30s)" },
 	[FLAG_INTERVAL] = { 0, "interval", "SIZE",
 			    "one sample for each SIZE allocated (default: 512k)" },
@@ -179,6 +184,18 @@ struct error *flag_apply(enum flag flag, const char *value, struct options *opti
 		TRY(parse_number("--top", value, 1, MAX_TOP, &number));
 		options->report.top = number;
 		break;
+	case FLAG_WASTE:
+		options->report.with_waste = true;
+		break;
+	case FLAG_VALUES:
+		options->report.with_waste = options->report.with_values = true;
+		break;
+	case FLAG_FAIL_OVER:
+		options->diff.has_limit = true;
+		options->diff.limit = 0;
+		return strcmp(value, "0") == 0
+			       ? NULL
+			       : parse_size("--fail-over", value, &options->diff.limit);
 	case FLAG_REPORT:
 		options->report.wanted = true;
 		break;

@@ -33,7 +33,7 @@ void help_print(const struct command *command)
 	if (others)
 		puts("\nOther commands, each with a --help of its own:");
 	for (size_t i = 0; others && others[i]; i++)
-		printf("  %-8s%s\n", others[i]->name, others[i]->purpose);
+		printf("  %-9s%s\n", others[i]->name, others[i]->purpose);
 	puts("\nOptions:");
 	for (enum flag flag = FLAG_NONE + 1; flag < FLAG_COUNT; flag++)
 		if (command_takes(command, flag))

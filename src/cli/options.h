@@ -9,11 +9,18 @@
 
 struct report_choice {
 	bool wanted; // by --report
-	bool to_step_summary;
+	bool to_step_summary, with_waste, with_values;
 	const char *format_name; // may be NULL
 	enum format format;
 	size_t top;
 	const char *input, *path; // may be NULL
+};
+
+// The new dump is the report's input.
+struct diff_choice {
+	const char *old;
+	bool has_limit;
+	uint64_t limit; // on the growth
 };
 
 struct leaks_choice {
@@ -35,6 +42,7 @@ struct options {
 	struct thresholds thresholds;
 	bool kills;
 	struct report_choice report;
+	struct diff_choice diff;
 	struct leaks_choice leaks;
 	struct {
 		char dump[PATH_MAX], report[PATH_MAX], json[PATH_MAX];

@@ -2,21 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/heaps.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "cli/summary.h"
-#include "hprof/source.h"
-#include "os/proc/headroom.h"
 #include "report/report.h"
-
-#define LEAST_BUFFERS_SIZE (6 * MIB)
-#define MOST_BUFFERS_SIZE (32 * MIB)
 
 static struct error *poll_limits(void *context)
 {
@@ -55,28 +50,6 @@ struct error *reporting_emit(struct reporting *reporting, const struct buffer *t
 	return NULL;
 }
 
-static uint64_t memory_for_graph(void)
-{
-	malloc_trim(0);
-	uint64_t spare = headroom_own_memory();
-	return subtract_or_zero(spare - spare / 8,
-				min_u64(LEAST_BUFFERS_SIZE + spare / 16, MOST_BUFFERS_SIZE));
-}
-
-uint64_t reporting_claim_memory(void)
-{
-	process_offer_to_oom_killer(getpid());
-	return memory_for_graph();
-}
-
-struct analysis_room reporting_room(void)
-{
-	return (struct analysis_room){ .memory = memory_for_graph(),
-				       .object_cost = NODE_COST,
-				       .reference_cost = EDGE_COST,
-				       .class_cost = CLASS_COST };
-}
-
 static struct error *add_to_step_summary(const struct report *report)
 {
 	const char *path = getenv("GITHUB_STEP_SUMMARY");
@@ -105,58 +78,50 @@ static void warn_of(struct error *error)
 	error_free(error);
 }
 
-static struct error *write_report(struct reporting *reporting, int dump, const char *source,
-				  unsigned part_count)
+static struct error *write_report(struct reporting *reporting, const struct heap_input *input)
 {
 	const struct options *options = reporting->options;
-	enum format format = options->report.format;
-	struct report_options wanted = { .workers = options->dump.workers,
-					 .memory_limit = reporting_claim_memory() /
-							 (reporting->is_beside_jvm ? 2 : 1),
-					 .cancel = &reporting->cancel,
-					 .format = format,
-					 .top = options->report.top };
+	struct report_options wanted = { .loading = heaps_claim_memory(options, &reporting->cancel),
+					 .format = options->report.format,
+					 .top = options->report.top,
+					 .with_waste = options->report.with_waste,
+					 .with_values = options->report.with_values,
+					 .needs_all = reporting->is_beside_jvm };
+	wanted.loading.memory_limit /= reporting->is_beside_jvm ? 2 : 1;
 	struct report report;
 	struct buffer text = { 0 };
 	struct progress_line line = progress_start(options);
 	progress_say(&line, "analysing");
-	struct error *error = report_build(dump, source, &wanted, &report);
+	struct error *error = report_build(input, &wanted, &report);
 	progress_erase(&line);
-	report.part_count = part_count;
-	char warning[WARNING_SIZE];
-	for (size_t i = 0; !error && report_warning(&report, i, warning); i++)
-		message_line("heapdump: warning: %s: %s", source, warning);
-	error = error ? error_with_context(error, "cannot report on %s", source)
-		      : report_render(&report, format, &text);
+	if (!error)
+		heaps_warn(&report.file);
+	error = error ? error_with_context(error, "cannot report on %s", input->name)
+		      : report_render(&report, wanted.format, &text);
 	if (!error)
 		error = reporting_emit(reporting, &text);
 	if (!error && options->report.to_step_summary)
 		warn_of(add_to_step_summary(&report));
-	if (!error && report.truncated)
-		error = error_with_context(graph_truncation(report.file_size),
-					   "the report on %s is partial", source);
+	if (!error)
+		error = heaps_check_whole(&report.file, "report on");
+	if (!error && report.only_classes)
+		error = error_with_context(error_copy(report.only_classes),
+					   "the report on %s has only its classes", input->name);
 	buffer_deinit(&text);
 	report_deinit(&report);
 	return error;
 }
 
-struct error *reporting_write(struct reporting *reporting, int dump, const char *source)
-{
-	return write_report(reporting, dump, source, 0);
-}
-
 struct error *reporting_write_path(struct reporting *reporting, const char *path)
 {
-	struct hprof_source source;
-	struct buffer name = { 0 };
-	struct error *error = hprof_source_open(path, &reporting->cancel, &source);
-	if (!error && source.member.size)
-		buffer_printf(&name, "%s in ", buffer_text(&source.member));
-	buffer_printf(&name, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
-	error = error ? error_with_context(error, "cannot report on %s", buffer_text(&name))
-		      : write_report(reporting, source.file, buffer_text(&name), source.part_count);
-	hprof_source_close(&source);
-	buffer_deinit(&name);
+	const struct options *options = reporting->options;
+	struct heap_source source;
+	struct error *error = heaps_open(
+		options, path, (struct heap_needs){ .values = options->report.with_waste },
+		"report on", &reporting->cancel, &source);
+	if (!error)
+		error = write_report(reporting, &source.input);
+	heaps_close(&source);
 	return error;
 }
 
@@ -169,7 +134,7 @@ void reporting_follow_dump(const struct options *options, const struct dump_summ
 	if (!error && !summary->streamed)
 		error = reporting_write_path(&reporting, summary->file);
 	else if (!error)
-		error = spool ? reporting_write(&reporting, spool, name)
+		error = spool ? write_report(&reporting, &(struct heap_input){ spool, name })
 			      : error_create(EXIT_FAILED, "name a file with -o",
 					     "cannot report on %s: it is a pipe or device", name);
 	reporting_close(&reporting);

@@ -21,8 +21,8 @@ void reporting_close(struct reporting *reporting);
 // Writes what was rendered. A file takes one such text.
 MUST_CHECK struct error *reporting_emit(struct reporting *reporting, const struct buffer *text);
 
-// Of a truncated dump, these write what there is and then fail.
-MUST_CHECK struct error *reporting_write(struct reporting *reporting, int dump, const char *source);
+// Without a `path`, on the JVM of the options. Where it can tell only a part, it writes that and
+// then fails.
 MUST_CHECK struct error *reporting_write_path(struct reporting *reporting, const char *path);
 
 // For --report. The exit status tells of the dump, so a failure here is only printed. `spool` has
@@ -32,9 +32,3 @@ void reporting_follow_dump(const struct options *options, const struct dump_summ
 
 // The same while the JVM runs on. False if it fails, of which it says nothing.
 bool reporting_try_beside_jvm(const struct options *options, const struct dump_summary *summary);
-
-// What an analysis may take. Also offers us to the OOM killer, since a JVM may share the limit.
-uint64_t reporting_claim_memory(void);
-
-// For the dump that an analysis starts with.
-struct analysis_room reporting_room(void);

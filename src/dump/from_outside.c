@@ -174,7 +174,7 @@ static struct output *choose_output(struct reading *reading)
 // Our analyses need no values: they stay off the disk, and zeros compress fast.
 static bool is_redacted(const struct dump_options *options)
 {
-	return options->redact || !options->path;
+	return options->redact || (!options->path && !options->spool_has_values);
 }
 
 static struct error *find_objects(struct reading *reading, const struct cancel *cancel)

@@ -39,8 +39,9 @@ struct dump_options {
 	// May be NULL. A dump that cannot be read back from `path` goes to this file too, which is
 	// created if it is 0. The caller closes it.
 	int *spool;
-	bool path_is_pattern; // with %p and %t
-	time_t name_time;     // for %t
+	bool spool_has_values; // or else one that is no copy of a file is redacted
+	bool path_is_pattern;  // with %p and %t
+	time_t name_time;      // for %t
 	bool replace, redact;
 	bool all; // unreachable objects too
 	int level;

@@ -30,9 +30,10 @@ void task_init(struct task *task, const struct dump_options *options, struct dum
 bool task_could_analyse(const struct task *task, uint64_t objects, uint64_t references)
 {
 	const struct analysis_room *room = &task->options->analysis;
-	return objects * room->object_cost + references * room->reference_cost +
-		       task->budget.extent.classes * room->class_cost <=
-	       room->memory;
+	return !room->object_cost ||
+	       objects * room->object_cost + references * room->reference_cost +
+			       task->budget.extent.classes * room->class_cost <=
+		       room->memory;
 }
 
 static struct error *check_memory(struct task *task)
@@ -41,7 +42,7 @@ static struct error *check_memory(struct task *task)
 		return error_create(
 			EXIT_FAILED,
 			"take a dump with `heapdump -p`, and report on it where there is "
-			"more memory: about 64 bytes for each object",
+			"more memory: about 30 bytes for each object",
 			"analysing this heap needs more than the %s of memory that can "
 			"be spared",
 			phrase_size(task->options->analysis.memory).text);

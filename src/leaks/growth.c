@@ -267,7 +267,7 @@ struct error *growth_rank(struct leaks *leaks, struct ways *ways)
 {
 	struct grouping grouping = { .leaks = leaks,
 				     .ways = ways,
-				     .viewer = { .graph = &leaks->graph, .texts = &leaks->texts } };
+				     .viewer = viewer_of(&leaks->graph, &leaks->texts) };
 	if (viewer_check(&grouping.viewer, group(&grouping)))
 		view_holders(&grouping);
 	VECTOR_FREE(&grouping.members);

@@ -120,7 +120,8 @@ struct error *leaks_analyse(struct leaks *leaks, struct graph_options options)
 	if (!error && leaks->graph.truncated)
 		error = graph_truncation(leaks->graph.file.size);
 	if (error)
-		return error_with_context(error, "cannot analyse the snapshot");
+		return error_with_context(graph_explain(error, options.memory_limit),
+					  "cannot analyse the snapshot");
 	struct ways ways = { 0 };
 	error = find_survivors(leaks, &ways);
 	if (!error)
@@ -128,7 +129,7 @@ struct error *leaks_analyse(struct leaks *leaks, struct graph_options options)
 	if (!error)
 		error = growth_rank(leaks, &ways);
 	ways_deinit(&ways);
-	return error;
+	return graph_explain(error, options.memory_limit);
 }
 
 void leaks_deinit(struct leaks *leaks)

@@ -141,7 +141,7 @@ static void sum_up(const struct leaks *leaks, struct viewer *viewer, double *by_
 
 struct error *ranking_build(struct leaks *leaks)
 {
-	struct viewer viewer = { .graph = &leaks->graph, .texts = &leaks->texts };
+	struct viewer viewer = viewer_of(&leaks->graph, &leaks->texts);
 	struct names kinds = { 0 };
 	viewer_check(&viewer, classify(leaks, &kinds));
 	names_deinit(&kinds);

@@ -287,8 +287,7 @@ struct error *recording_write(struct leaks *leaks, size_t top, struct buffer *to
 {
 	struct recording recording = { .sampling = &leaks->sampling,
 				       .graph = &leaks->graph,
-				       .viewer = { .graph = &leaks->graph,
-						   .texts = &leaks->texts } };
+				       .viewer = viewer_of(&leaks->graph, &leaks->texts) };
 	recording.roots = viewer_allocate(&recording.viewer, leaks->survivors.count,
 					  sizeof(*recording.roots));
 	put_loaders(&recording);

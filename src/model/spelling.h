@@ -6,16 +6,20 @@
 #include "base/buffer.h"
 #include "model/types.h"
 
+static inline const char *spell_primitive(enum field_type type)
+{
+	static const char *const names[TYPE_COUNT] = { "",     "boolean", "char", "float", "double",
+						       "byte", "short",	  "int",  "long" };
+	return names[type];
+}
+
 // From the VM's name, such as "java/lang/String" or "[[I".
 static inline void spell_class(struct buffer *to, const char *name)
 {
-	static const char *const primitives[TYPE_COUNT] = { "",	     "boolean", "char",
-							    "float", "double",	"byte",
-							    "short", "int",	"long" };
 	size_t dimensions = strspn(name, "["), length = strlen(name += dimensions);
 	enum field_type type = TYPE_REFERENCE;
 	if (dimensions && length == 1 && field_type_from_descriptor(*name, &type) && type) {
-		length = strlen(name = primitives[type]);
+		length = strlen(name = spell_primitive(type));
 	} else if (dimensions && length > 2 && *name == 'L' && name[length - 1] == ';') {
 		name++;
 		length -= 2;

@@ -260,17 +260,36 @@ void json_stack(struct json *json, const char *key, const struct frame_view *fra
 	json_close(json, ']');
 }
 
-void json_chain(struct json *json, const struct chain_view *chain)
+void json_contents(struct json *json, const struct class_view *classes, size_t count)
 {
-	static const char *const vias[] = { "field", "static", "element", "internal", "omitted" };
-	json_open(json, "chain", '{');
-	json_open(json, "root", '{');
+	json_open(json, "contents", '[');
+	for (size_t i = 0; i < count && classes[i].shallow.count; i++) {
+		json_open(json, NULL, '{');
+		json_text(json, "class", classes[i].name);
+		json_integer(json, "count", classes[i].shallow.count);
+		json_integer(json, "shallow", classes[i].shallow.size);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+void json_root(struct json *json, const char *key, const struct chain_view *chain)
+{
+	json_open(json, key, '{');
 	json_text(json, "kind", ROOT_KEYS[chain->kind]);
 	json_text(json, "class", chain->root.class);
 	json_address(json, "id", chain->root.id);
 	json_text(json, "thread", chain->thread);
 	json_frame(json, "frame", &chain->frame);
 	json_close(json, '}');
+}
+
+void json_chain(struct json *json, const struct chain_view *chain)
+{
+	static const char *const vias[] = { "field", "static", "element", "internal", "omitted" };
+	if (!json_open_if(json, "chain", chain != NULL) || !chain)
+		return;
+	json_root(json, "root", chain);
 	json_integer(json, "length", chain->length);
 	json_integer(json, "omitted", chain->omitted);
 	json_open(json, "steps", '[');

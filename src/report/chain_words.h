@@ -30,6 +30,8 @@ void json_address(struct json *json, const char *key, uint64_t id);
 void json_elements(struct json *json, const struct object_view *object);
 void json_frame(struct json *json, const char *key, const struct frame_view *frame);
 void json_stack(struct json *json, const char *key, const struct frame_view *frames, size_t count);
-void json_chain(struct json *json, const struct chain_view *chain);
+void json_contents(struct json *json, const struct class_view *classes, size_t count);
+void json_root(struct json *json, const char *key, const struct chain_view *chain);
+void json_chain(struct json *json, const struct chain_view *chain); // which may be NULL
 
 void json_groups(struct json *json, const struct group_view *groups, size_t count);

@@ -1,6 +1,5 @@
 #include "report/diagnosis.h"
 
-#include "analysis/passes/holders.h"
 #include "base/text.h"
 #include "model/roots.h"
 
@@ -63,34 +62,13 @@ void diagnosis_examine(struct inquiry *inquiry, const struct threads_view *threa
 				ways_want(ways, member->node);
 }
 
-static void answer(struct viewer *viewer, struct ways *ways, const struct holder_request *request)
-{
-	holder_vector holders = { 0 };
-	uint32_t nodes[SHOWN_HOLDERS];
-	struct chain chains[SHOWN_HOLDERS];
-	viewer_check(viewer, holders_find(ways, &request->members, &holders));
-	size_t count = min_u64(holders.count, SHOWN_HOLDERS);
-	for (size_t i = 0; i < count; i++)
-		nodes[i] = holders.items[i].node;
-	request->to->total = holders.count;
-	viewer_check(viewer, chains_find(ways, nodes, count, chains));
-	for (size_t i = 0; i < count && !viewer->error; i++) {
-		struct holder_view *view = &request->to->shown[request->to->count++];
-		view->count = holders.items[i].count;
-		view->size = holders.items[i].size;
-		view_chain(viewer, &chains[i], &view->chain);
-		// Many are held by their collection, and not by the wrapper that each has.
-		const char *owner = view->count > 1 ? view_owner(viewer, &chains[i], true) : NULL;
-		view->chain.owner = owner ? owner : view->chain.owner;
-	}
-	VECTOR_FREE(&holders);
-}
-
 void diagnosis_find_holders(struct inquiry *inquiry, struct ways *ways)
 {
 	VECTOR_FOR_EACH (request, &inquiry->requests) {
 		if (!inquiry->viewer->error)
-			answer(inquiry->viewer, ways, request);
+			request->to->count = view_holders(inquiry->viewer, ways, &request->members,
+							  SHOWN_HOLDERS, request->to->shown,
+							  &request->to->total);
 		VECTOR_FREE(&request->members);
 	}
 	VECTOR_FREE(&inquiry->requests);

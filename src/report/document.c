@@ -3,8 +3,11 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/phrase.h"
 
 #define FIGURE_WIDTH 11
+
+extern const char page_style[], page_script[];
 
 static void put(struct document *document, const char *text, const char *markdown, const char *html)
 {
@@ -49,6 +52,30 @@ void document_finish(struct document *document)
 	document->is_in_section = document->is_aside = false;
 }
 
+void document_begin_page(struct document *document, const char *title, const char *name)
+{
+	struct buffer *to = document->to;
+	if (document->format != FORMAT_HTML)
+		return;
+	buffer_printf(to,
+		      "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+		      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+		      "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+		      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+		      "<title>%s ",
+		      title);
+	escape_for_html(to, name);
+	buffer_printf(to, "</title>\n<style>\n%s</style>\n<main>\n", page_style);
+}
+
+void document_end_page(struct document *document)
+{
+	document_finish(document);
+	if (document->format == FORMAT_HTML)
+		buffer_printf(document->to, "</main>\n<script>\n%s</script>\n</html>\n",
+			      page_script);
+}
+
 void document_heading(struct document *document, bool is_title)
 {
 	document_finish(document);
@@ -58,6 +85,16 @@ void document_heading(struct document *document, bool is_title)
 	else
 		put(document, "\n", "### ", "<details open><summary><h2>");
 	document->state = is_title ? IN_TITLE : IN_HEADING;
+}
+
+void document_counted_heading(struct document *document, const char *title, size_t shown,
+			      size_t total)
+{
+	document_heading(document, false);
+	document_words(document, "%s", title);
+	if (shown < total)
+		document_words(document, " (%s of %s)", phrase_count(shown).text,
+			       phrase_count(total).text);
 }
 
 void document_line(struct document *document, unsigned indent)

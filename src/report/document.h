@@ -30,9 +30,17 @@ struct document {
 	bool is_in_section, is_aside;
 };
 
+// In HTML these write all of the page before and after its content.
+void document_begin_page(struct document *document, const char *title, const char *name);
+void document_end_page(struct document *document);
+
 // Words and names follow each of these.
 void document_heading(struct document *document, bool is_title);
 void document_line(struct document *document, unsigned indent);
+
+// A whole heading, which says how many are left out.
+void document_counted_heading(struct document *document, const char *title, size_t shown,
+			      size_t total);
 
 // A table has columns of figures, then one of words. Lists of texts end with NULL.
 void document_table(struct document *document, const char *const *titles);

@@ -1,6 +1,4 @@
 // The first lines of a report for people.
-#include <time.h>
-
 #include "report/origin.h"
 #include "report/render.h"
 
@@ -111,7 +109,7 @@ static void write_failure(struct document *document, const struct report *report
 	if (failure->kind_is_known && !strstr(diagnosis->facts.message, "class space"))
 		write_use(document, diagnosis);
 	if (!failure_is(failure, OOM_HEAP) || !diagnosis_heap_has_room(diagnosis) ||
-	    report->truncated)
+	    report->file.truncated)
 		return;
 	document_line(document, 0);
 	document_words(document, "The heap was not full, so it asked for too much at once; look at "
@@ -161,23 +159,16 @@ static void write_title(struct document *document, const struct report *report)
 {
 	document_heading(document, true);
 	document_words(document, "Heap of ");
-	document_name(document, report->source);
-	char when[32], warning[WARNING_SIZE];
-	struct tm parts;
-	if (gmtime_r(&(time_t){ (time_t)(report->time / 1000) }, &parts) &&
-	    strftime(when, sizeof(when), "%Y-%m-%d %H:%M:%S UTC", &parts))
-		document_words(document, ", %s", when);
-	if (report->truncated) {
-		document_line(document, 0);
-		document_words(document,
-			       "PARTIAL: the dump is truncated at offset %llu, so objects and "
-			       "roots are missing",
-			       (unsigned long long)report->file_size);
-	}
-	for (size_t i = 0; report_warning(report, i, warning); i++) {
-		document_line(document, 0);
-		document_words(document, "warning: %s", warning);
-	}
+	write_file_name(document, &report->file);
+	write_file_faults(document, &report->file);
+	if (!report->only_classes)
+		return;
+	document_line(document, 0);
+	document_words(document,
+		       "PARTIAL: this is only a class histogram, since %s. It has no diagnosis, "
+		       "retained sizes, suspects, chains, threads or waste, and counts unreachable "
+		       "objects too.",
+		       report->only_classes->cause);
 }
 
 static void write_figures(struct document *document, const struct jvm_facts *facts)
@@ -227,10 +218,12 @@ void write_opening(struct document *document, const struct report *report)
 	document_aside(document);
 	write_figures(document, &report->diagnosis.facts);
 	document_line(document, 0);
-	document_words(document, "%s in %s objects and classes%s; %s strongly reachable",
+	document_words(document, "%s in %s objects and classes%s",
 		       phrase_size(report->all.size).text, phrase_count(report->all.count).text,
-		       report->exact_sizes ? "" : " (sizes are estimated)",
-		       phrase_size(report->by_strength[STRONG].size).text);
+		       report->file.exact_sizes ? "" : " (sizes are estimated)");
+	if (!report->only_classes)
+		document_words(document, "; %s strongly reachable",
+			       phrase_size(report->by_strength[STRONG].size).text);
 	if (report->by_strength[UNREACHABLE].count)
 		document_words(document, ", %s unreachable",
 			       phrase_size(report->by_strength[UNREACHABLE].size).text);

@@ -51,11 +51,11 @@ for (const title of document.querySelectorAll("tr:first-child > *")) {
 	title.addEventListener("click", () => sortBy(title));
 }
 
-picture.addEventListener("click", event => {
+picture?.addEventListener("click", event => {
 	const button = event.target.closest("button");
 	if (button)
 		zoomTo(button.parentElement);
 });
-picture.addEventListener("mouseover", describe);
-picture.addEventListener("focusin", describe);
-zoomOut.addEventListener("click", () => zoomTo(picture));
+picture?.addEventListener("mouseover", describe);
+picture?.addEventListener("focusin", describe);
+zoomOut?.addEventListener("click", () => zoomTo(picture));

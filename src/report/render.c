@@ -61,6 +61,16 @@ static void write_suspect(struct writing *writing, const struct suspect_view *su
 	if (suspect->count == 1)
 		document_words(document, " %s", phrase_address(suspect->object.id).text);
 	write_contents(document, suspect);
+	if (suspect->key.object.id && suspect->like_count == 1) {
+		document_line(document, 1);
+		document_words(document, "under the key ");
+		write_value(document, &suspect->key, false);
+	}
+	VECTOR_FOR_EACH (entry, &suspect->entries.largest) {
+		document_line(document, 1);
+		document_words(document, "%s in entry ", phrase_size(entry->retained).text);
+		write_entry(document, suspect->entries.kind, entry);
+	}
 	document_line(document, 1);
 	document_words(document,
 		       "%s%s: ", suspect->has_other_roots ? "one of several roots" : "root",
@@ -124,15 +134,6 @@ static void write_failed_thread(struct writing *writing)
 		    thread->depth - first, writing->detail);
 }
 
-static void write_heading(struct document *document, const char *title, size_t shown, size_t total)
-{
-	document_heading(document, false);
-	document_words(document, "%s", title);
-	if (shown < total)
-		document_words(document, " (%s of %s)", phrase_count(shown).text,
-			       phrase_count(total).text);
-}
-
 static void write_classes(struct writing *writing)
 {
 	static const char *const reasons[STRENGTH_COUNT] = {
@@ -145,7 +146,7 @@ static void write_classes(struct writing *writing)
 	const struct report *report = writing->report;
 	struct document *document = &writing->document;
 	size_t count = min_u64(report->classes.count, writing->detail);
-	write_heading(document, "Classes", count, report->class_total);
+	document_counted_heading(document, "Classes", count, report->class_total);
 	document_table(document, TEXTS("objects", "shallow", "retained", "class"));
 	for (size_t i = 0; i < count; i++) {
 		const struct class_view *class = &report->classes.items[i];
@@ -158,6 +159,19 @@ static void write_classes(struct writing *writing)
 		if (class->retained < class->shallow.size)
 			document_words(document, " (%s %s)", phrase_size(class->not_strong).text,
 				       reasons[class->weakness]);
+	}
+}
+
+static void write_histogram(struct document *document, const struct report *report)
+{
+	document_counted_heading(document, "Classes", report->classes.count, report->class_total);
+	document_table(document, TEXTS("objects", "shallow", "class"));
+	VECTOR_FOR_EACH (class, &report->classes) {
+		document_row(document,
+			     TEXTS(phrase_count(class->shallow.count).text,
+				   phrase_size(class->shallow.size).text),
+			     0);
+		document_name(document, class->name);
 	}
 }
 
@@ -219,7 +233,7 @@ static void write_threads(struct writing *writing)
 	if (writing->is_screen && threads.shown.count == least &&
 	    (!least || threads.shown.items->retained < trivial_size(writing->report)))
 		return;
-	write_heading(&writing->document, "Threads", threads.shown.count, threads.total);
+	document_counted_heading(&writing->document, "Threads", threads.shown.count, threads.total);
 	write_thread_tree(&writing->document, &threads,
 			  writing->detail > LEAST_DETAIL && !writing->is_screen);
 }
@@ -227,7 +241,7 @@ static void write_threads(struct writing *writing)
 static void write_roots(struct writing *writing)
 {
 	struct document *document = &writing->document;
-	write_heading(document, "Roots", 0, 0);
+	document_counted_heading(document, "Roots", 0, 0);
 	document_table(document, TEXTS("roots", "retained", "kind"));
 	for (enum root_kind kind = 0; kind < ROOT_KIND_COUNT; kind++) {
 		struct amount amount = writing->report->by_root[kind];
@@ -240,6 +254,26 @@ static void write_roots(struct writing *writing)
 	}
 }
 
+static void write_sections(struct writing *writing)
+{
+	const struct report *report = writing->report;
+	struct document *document = &writing->document;
+	if (document->format == FORMAT_HTML) {
+		document_counted_heading(document, "Retained size", 0, 0);
+		document_end(document);
+		write_picture(report, document->to);
+	}
+	write_causes(writing);
+	write_suspects(writing);
+	write_failed_thread(writing);
+	if (report->waste.is_wanted)
+		write_waste(document, &report->waste, report->by_strength[STRONG].size);
+	write_classes(writing);
+	write_threads(writing);
+	if (!writing->is_screen)
+		write_roots(writing);
+}
+
 static void write_report(const struct report *report, enum format format, size_t detail,
 			 struct buffer *to)
 {
@@ -247,31 +281,20 @@ static void write_report(const struct report *report, enum format format, size_t
 				   .document = { .format = format, .to = to },
 				   .detail = detail,
 				   .is_screen = format == FORMAT_TEXT && report->abridged };
-	if (format == FORMAT_HTML)
-		page_begin(report, to);
+	document_begin_page(&writing.document, "Heap of", report->file.name);
 	write_opening(&writing.document, report);
-	if (format == FORMAT_HTML) {
-		write_heading(&writing.document, "Retained size", 0, 0);
-		document_end(&writing.document);
-		page_picture(report, to);
-	}
-	write_causes(&writing);
-	write_suspects(&writing);
-	write_failed_thread(&writing);
-	write_classes(&writing);
-	write_threads(&writing);
-	if (!writing.is_screen)
-		write_roots(&writing);
-	document_finish(&writing.document);
-	if (format == FORMAT_HTML)
-		page_end(to);
+	if (report->only_classes)
+		write_histogram(&writing.document, report);
+	else
+		write_sections(&writing);
+	document_end_page(&writing.document);
 }
 
 static void write_one_screen(const struct report *report, struct buffer *to)
 {
 	size_t start = to->size, lines = SIZE_MAX;
-	for (size_t detail = MOST_DETAIL; detail >= LEAST_DETAIL && lines > SCREEN_LINES;
-	     detail--) {
+	size_t room = report->waste.is_wanted ? 2 * SCREEN_LINES : SCREEN_LINES;
+	for (size_t detail = MOST_DETAIL; detail >= LEAST_DETAIL && lines > room; detail--) {
 		to->size = start;
 		write_report(report, FORMAT_TEXT, detail, to);
 		lines = 0;

@@ -18,7 +18,4 @@ uint64_t trivial_size(const struct report *report);
 const struct suspect_view *next_suspect(const struct report *report,
 					const struct suspect_view *previous);
 
-// Of an HTML page: all before its content, the picture, and all after.
-void page_begin(const struct report *report, struct buffer *to);
-void page_picture(const struct report *report, struct buffer *to);
-void page_end(struct buffer *to);
+void write_picture(const struct report *report, struct buffer *to);

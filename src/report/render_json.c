@@ -12,7 +12,8 @@ static void add_totals(struct json *json, const struct report *report)
 	json_open(json, "totals", '{');
 	json_integer(json, "objects", report->all.count);
 	json_integer(json, "size", report->all.size);
-	for (enum strength strength = 0; strength < STRENGTH_COUNT; strength++) {
+	for (enum strength strength = 0; !report->only_classes && strength < STRENGTH_COUNT;
+	     strength++) {
 		json_open(json, keys[strength], '{');
 		json_integer(json, "objects", report->by_strength[strength].count);
 		json_integer(json, "size", report->by_strength[strength].size);
@@ -30,16 +31,10 @@ static void add_suspect(struct json *json, const struct suspect_view *suspect)
 	json_integer(json, "count", suspect->count);
 	json_integer(json, "retained", suspect->retained.size);
 	json_integer(json, "retained_objects", suspect->retained.count);
-	json_open(json, "contents", '[');
-	for (size_t i = 0; i < SUSPECT_CONTENTS && suspect->contents[i].shallow.count; i++) {
-		json_open(json, NULL, '{');
-		json_text(json, "class", suspect->contents[i].name);
-		json_integer(json, "count", suspect->contents[i].shallow.count);
-		json_integer(json, "shallow", suspect->contents[i].shallow.size);
-		json_close(json, '}');
-	}
-	json_close(json, ']');
+	json_contents(json, suspect->contents, SUSPECT_CONTENTS);
 	json_elements(json, &suspect->object);
+	json_entries(json, "entries", &suspect->entries);
+	json_value(json, "key", &suspect->key);
 	json_text(json, "owner", suspect->chain.owner);
 	json_boolean(json, "other_roots", suspect->has_other_roots);
 	json_chain(json, &suspect->chain);
@@ -56,8 +51,10 @@ static void add_classes(struct json *json, const struct report *report)
 		json_address(json, "id", class->id);
 		json_integer(json, "count", class->shallow.count);
 		json_integer(json, "shallow", class->shallow.size);
-		json_integer(json, "retained", class->retained);
-		json_integer(json, "not_strong", class->not_strong);
+		if (!report->only_classes) {
+			json_integer(json, "retained", class->retained);
+			json_integer(json, "not_strong", class->not_strong);
+		}
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -128,7 +125,6 @@ static void add_diagnosis(struct json *json, const struct report *report)
 {
 	const struct diagnosis *diagnosis = &report->diagnosis;
 	add_sentences(json, report);
-	add_facts(json, &diagnosis->facts);
 	if (json_open_if(json, "error", diagnosis->failure.happened)) {
 		json_text(json, "kind",
 			  diagnosis->failure.kind_is_known ? OOM_KIND_KEYS[diagnosis->failure.kind]
@@ -149,13 +145,16 @@ static void add_diagnosis(struct json *json, const struct report *report)
 	json_close(json, ']');
 }
 
-static void add_warnings(struct json *json, const struct report *report)
+static void add_findings(struct json *json, const struct report *report)
 {
-	char warning[WARNING_SIZE];
-	json_open(json, "warnings", '[');
-	for (size_t i = 0; report_warning(report, i, warning); i++)
-		json_text(json, NULL, warning);
+	add_diagnosis(json, report);
+	json_open(json, "suspects", '[');
+	VECTOR_FOR_EACH (suspect, &report->suspects)
+		add_suspect(json, suspect);
 	json_close(json, ']');
+	json_waste(json, &report->waste);
+	add_threads(json, &report->threads);
+	add_roots(json, report);
 }
 
 void render_json(const struct report *report, struct buffer *to)
@@ -164,23 +163,13 @@ void render_json(const struct report *report, struct buffer *to)
 	json_open(&json, NULL, '{');
 	json_integer(&json, "schema", REPORT_SCHEMA);
 	json_text(&json, "command", "report");
-	json_text(&json, "source", report->source);
-	json_integer(&json, "time_ms", report->time);
-	if (json_open_if(&json, "truncated", report->truncated)) {
-		json_integer(&json, "offset", report->file_size);
-		json_close(&json, '}');
-	}
-	json_text(&json, "sizes", report->exact_sizes ? "exact" : "estimated");
-	add_warnings(&json, report);
-	add_diagnosis(&json, report);
+	json_heap_file(&json, &report->file);
+	json_boolean(&json, "only_classes", report->only_classes != NULL);
+	add_facts(&json, &report->diagnosis.facts);
 	add_totals(&json, report);
-	json_open(&json, "suspects", '[');
-	VECTOR_FOR_EACH (suspect, &report->suspects)
-		add_suspect(&json, suspect);
-	json_close(&json, ']');
+	if (!report->only_classes)
+		add_findings(&json, report);
 	add_classes(&json, report);
-	add_threads(&json, &report->threads);
-	add_roots(&json, report);
 	json_close(&json, '}');
 	*to = json.text;
 }

@@ -1,26 +1,45 @@
 #include "report/report.h"
 
-#include <stdio.h>
-
+#include "analysis/passes/histogram.h"
 #include "analysis/passes/picture.h"
 
 #define LEAST_SUSPECT_SHARE 100 // one part in so many, unless --top is given
+#define HISTOGRAM_CLASSES 30
 
 struct limits {
-	size_t suspects, classes, threads;
+	size_t suspects, classes, threads, waste, entries;
 };
 
 static struct limits limits_of(const struct report_options *options)
 {
 	static const struct limits defaults[] = {
-		[FORMAT_TEXT] = { 3, 10, 5 },
-		[FORMAT_JSON] = { 10, SIZE_MAX, 10000 },
-		[FORMAT_MARKDOWN] = { 5, 10, 10 },
-		[FORMAT_HTML] = { 10, 30, 30 },
+		[FORMAT_TEXT] = { 3, 10, 5, 10, 3 },
+		[FORMAT_JSON] = { 10, SIZE_MAX, 10000, 100, 10 },
+		[FORMAT_MARKDOWN] = { 5, 10, 10, 10, 3 },
+		[FORMAT_HTML] = { 10, 30, 30, 30, 10 },
 	};
 	size_t top = options->top;
-	return top ? (struct limits){ .suspects = top, .classes = top, .threads = top }
+	return top ? (struct limits){ .suspects = top,
+				      .classes = top,
+				      .threads = top,
+				      .waste = top,
+				      .entries = min_u64(top, 100) }
 		   : defaults[options->format];
+}
+
+// Frees `totals`.
+static void view_classes(struct viewer *viewer, class_totals *totals, size_t limit,
+			 struct report *report)
+{
+	report->class_total = totals->count;
+	VECTOR_FOR_EACH (total, totals) {
+		report->all.count += total->shallow.count;
+		report->all.size += total->shallow.size;
+		if (report->classes.count < limit)
+			viewer_check(viewer,
+				     VECTOR_PUSH(&report->classes, view_total(viewer, total)));
+	}
+	VECTOR_FREE(totals);
 }
 
 static void view_totals(struct viewer *viewer, const struct tree *tree, size_t limit,
@@ -30,15 +49,7 @@ static void view_totals(struct viewer *viewer, const struct tree *tree, size_t l
 	viewer_check(viewer, totals_by_class(viewer->graph, tree, &totals, strengths));
 	memcpy(report->by_strength, strengths->amounts, sizeof(report->by_strength));
 	viewer_check(viewer, totals_by_root(viewer->graph, tree, report->by_root));
-	report->class_total = totals.count;
-	VECTOR_FOR_EACH (total, &totals) {
-		report->all.count += total->shallow.count;
-		report->all.size += total->shallow.size;
-		if (report->classes.count < limit)
-			viewer_check(viewer,
-				     VECTOR_PUSH(&report->classes, view_total(viewer, total)));
-	}
-	VECTOR_FREE(&totals);
+	view_classes(viewer, &totals, limit, report);
 }
 
 // The field of `holder` that refers to `node`, or NULL.
@@ -84,16 +95,20 @@ static void view_picture(struct viewer *viewer, const struct tree *tree, struct 
 	VECTOR_FREE(&cells);
 }
 
+// People are shown fewer, once like ones are one and the trivial ones are left out.
+static bool is_sifted(const struct report_options *options)
+{
+	return !options->top && options->format != FORMAT_JSON;
+}
+
 static void find_suspects(struct viewer *viewer, const struct tree *tree,
 			  const struct report_options *options, struct ways *ways,
 			  suspect_vector *ret)
 {
-	// People are shown fewer, once like ones are one and the VM's own are left out.
-	bool is_sifted = !options->top && options->format != FORMAT_JSON;
-	viewer_check(viewer,
-		     suspects_find(viewer->graph, tree,
-				   is_sifted ? LEAST_SUSPECT_SHARE : limits_of(options).suspects,
-				   ret));
+	viewer_check(viewer, suspects_find(viewer->graph, tree,
+					   is_sifted(options) ? LEAST_SUSPECT_SHARE
+							      : limits_of(options).suspects,
+					   ret));
 	while (!options->top && ret->count > 1 &&
 	       ret->items[ret->count - 1].retained.size <
 		       tree_retained(tree, 0) / LEAST_SUSPECT_SHARE)
@@ -105,7 +120,7 @@ static void find_suspects(struct viewer *viewer, const struct tree *tree,
 static struct error *analyse(struct graph *graph, const struct report_options *options,
 			     struct report *report)
 {
-	struct viewer viewer = { .graph = graph, .texts = &report->texts };
+	struct viewer viewer = viewer_of(graph, &report->texts);
 	struct limits limits = limits_of(options);
 	struct tree tree;
 	struct ways ways = { 0 };
@@ -114,6 +129,8 @@ static struct error *analyse(struct graph *graph, const struct report_options *o
 		.viewer = &viewer, .graph = graph, .tree = &tree, .strengths = &strengths
 	};
 	suspect_vector suspects = { 0 };
+	viewer.is_redacted = options->with_waste && fields_are_redacted(graph);
+	bool shows_values = options->with_values && !viewer.is_redacted;
 	if (viewer_check(&viewer, tree_build(graph, &tree)) &&
 	    viewer_check(&viewer, ways_init(&ways, graph, &tree))) {
 		view_totals(&viewer, &tree, limits.classes, &strengths, report);
@@ -122,64 +139,81 @@ static struct error *analyse(struct graph *graph, const struct report_options *o
 			view_picture(&viewer, &tree, report);
 		diagnosis_examine(&inquiry, &report->threads, &ways, &report->diagnosis);
 		find_suspects(&viewer, &tree, options, &ways, &suspects);
+		view_suspects_entries(&viewer, &tree, &suspects, shows_values ? limits.entries : 0,
+				      &report->suspects);
 	}
 	VECTOR_FREE(&strengths.soft_references);
 	VECTOR_FREE(&strengths.finalizers);
 	tree_deinit(&tree); // before the search for ways takes its memory
+	if (options->with_waste)
+		ways_want_all(&ways);
 	if (!viewer.error && viewer_check(&viewer, ways_search(&ways)))
-		view_suspects(&viewer, &ways, &suspects, &report->suspects);
+		view_suspects(&viewer, &ways, &suspects, shows_values, &report->suspects);
 	diagnosis_find_holders(&inquiry, &ways);
+	if (options->with_waste && !viewer.error)
+		view_waste(&viewer, &ways,
+			   (struct waste_choice){ .limit = limits.waste,
+						  .with_trivial = !is_sifted(options),
+						  .with_values = options->with_values },
+			   &report->waste);
 	report->suspect_limit = limits.suspects;
 	ways_deinit(&ways);
 	VECTOR_FREE(&suspects);
 	return viewer_finish(&viewer);
 }
 
-bool report_warning(const struct report *report, size_t number, char ret[static WARNING_SIZE])
+static struct error *count_classes(struct graph *graph, const struct report_options *options,
+				   struct report *report)
 {
-	*ret = 0;
-	if (report->has_tail && !number--)
-		snprintf(ret, WARNING_SIZE,
-			 "other bytes follow the end of the dump, and were passed over");
-	else if (report->heap_count > 1 && !number--)
-		snprintf(ret, WARNING_SIZE,
-			 "the file holds %u heaps, and this report is on the last",
-			 report->heap_count);
-	else if (report->part_count && !number)
-		snprintf(ret, WARNING_SIZE,
-			 "the JVM did not finish this dump; it was read with the %u part%s that "
-			 "lay beside it",
-			 report->part_count, plural(report->part_count));
-	return *ret;
+	struct viewer viewer = viewer_of(graph, &report->texts);
+	class_totals totals = { 0 };
+	report->diagnosis.facts = graph->catalog.facts;
+	viewer_check(&viewer, histogram_count(graph, &totals));
+	view_classes(&viewer, &totals,
+		     options->top ? options->top
+				  : max_u64(limits_of(options).classes, HISTOGRAM_CLASSES),
+		     report);
+	return viewer_finish(&viewer);
 }
 
-struct error *report_build(int file, const char *source, const struct report_options *options,
-			   struct report *ret)
+static struct error *build(const struct heap_input *input, const struct report_options *options,
+			   bool only_classes, struct report *ret)
 {
 	struct graph graph;
-	struct graph_options loading = { .workers = options->workers,
-					 .memory_limit = options->memory_limit,
-					 .cancel = options->cancel };
-	struct error *error = graph_load(file, &loading, &graph);
-	*ret = (struct report){ .source = source,
-				.time = graph.reader.time,
-				.truncated = graph.truncated,
-				.exact_sizes = graph.exact_sizes,
-				.abridged = !options->top,
-				.has_tail = graph.has_tail,
-				.heap_count = graph.heap_count,
-				.file_size = graph.file.size };
+	struct graph_options loading = options->loading;
+	loading.with_digests = options->with_waste;
+	loading.only_classes = only_classes;
+	struct error *error = graph_load(input->file, &loading, &graph);
+	*ret = (struct report){ .file = heap_file_of(input, &graph), .abridged = !options->top };
 	if (!error)
-		error = analyse(&graph, options, ret);
+		error = only_classes ? count_classes(&graph, options, ret)
+				     : analyse(&graph, options, ret);
 	graph_deinit(&graph);
-	return graph_explain(error, options->memory_limit);
+	return error;
+}
+
+struct error *report_build(const struct heap_input *input, const struct report_options *options,
+			   struct report *ret)
+{
+	struct error *error = build(input, options, false, ret);
+	if (error != error_out_of_memory() || options->needs_all)
+		return graph_explain(error, options->loading.memory_limit);
+	struct error *lack = graph_explain(error, options->loading.memory_limit);
+	report_deinit(ret);
+	error = build(input, options, true, ret);
+	ret->only_classes = lack;
+	return graph_explain(error, options->loading.memory_limit);
 }
 
 void report_deinit(struct report *report)
 {
 	names_deinit(&report->texts);
 	diagnosis_deinit(&report->diagnosis);
+	error_free(report->only_classes);
+	VECTOR_FOR_EACH (suspect, &report->suspects)
+		VECTOR_FREE(&suspect->entries.largest);
 	VECTOR_FREE(&report->suspects);
+	VECTOR_FREE(&report->waste.places);
 	VECTOR_FREE(&report->classes);
 	VECTOR_FREE(&report->cells);
 	threads_view_deinit(&report->threads);

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "report/diagnosis.h"
+#include "report/heap_file.h"
 #include "report/suspects.h"
-
-#define WARNING_SIZE 128
+#include "report/waste.h"
 
 struct report_options {
-	unsigned workers;
-	uint64_t memory_limit;
-	const struct cancel *cancel; // may be NULL
-	enum format format;	     // which decides how much is listed
-	size_t top;		     // of each section; 0 for the format's default
+	struct graph_options loading;
+	enum format format; // which decides how much is listed
+	size_t top;	    // of each section; 0 for the format's default
+	bool with_waste, with_values;
+	bool needs_all; // so it fails where it could give only the classes
 };
 
 struct cell_view {
@@ -23,12 +23,9 @@ struct cell_view {
 
 struct report {
 	struct names texts;
-	const char *source;
-	uint64_t time; // in milliseconds since 1970
-	bool truncated, has_tail, exact_sizes;
-	uint32_t heap_count, part_count; // the latter is for the caller to set
-	bool abridged;			 // to fit a screen
-	uint64_t file_size;
+	struct heap_file file;
+	bool abridged;		    // to fit a screen
+	struct error *only_classes; // why it has only its totals and classes; or NULL
 	struct amount all, by_strength[STRENGTH_COUNT], by_root[ROOT_KIND_COUNT];
 	struct diagnosis diagnosis;
 	suspect_views suspects;
@@ -37,16 +34,14 @@ struct report {
 	VECTOR(struct class_view) classes;
 	struct threads_view threads;
 	VECTOR(struct cell_view) cells;
+	struct waste_view waste;
 };
 
-// `file` is a regular one. A truncated dump gives a report if it holds any object. Causes call
-// the file "it". `source` outlives the result. Call report_deinit in any case.
-MUST_CHECK struct error *report_build(int file, const char *source,
+// A truncated dump gives a report if it holds any object. Causes call the file "it". Call
+// report_deinit in any case.
+MUST_CHECK struct error *report_build(const struct heap_input *input,
 				      const struct report_options *options, struct report *ret);
 void report_deinit(struct report *report);
-
-// What is odd about a file that gave a report all the same, in our own words. False past the last.
-bool report_warning(const struct report *report, size_t number, char ret[static WARNING_SIZE]);
 
 MUST_CHECK struct error *report_render(const struct report *report, enum format format,
 				       struct buffer *to);

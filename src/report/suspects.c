@@ -29,7 +29,9 @@ static void view_suspect(struct viewer *viewer, const struct suspect *suspect,
 				      .has_other_roots =
 					      has_other_roots(viewer->graph, suspect, chain->root),
 				      .like_count = 1,
-				      .like_size = suspect->retained.size };
+				      .like_size = suspect->retained.size,
+				      .entries = ret->entries,
+				      .key.type = TYPE_REFERENCE };
 	if (suspect->count == 1)
 		ret->object = view_sized_object(viewer, suspect->node);
 	else
@@ -42,6 +44,14 @@ static void view_suspect(struct viewer *viewer, const struct suspect *suspect,
 		ret->contents[k] = view_total(viewer, &suspect->contents[k]);
 	view_chain(viewer, chain, &ret->chain);
 	ret->is_of_vm = is_of_vm(ret);
+}
+
+static uint32_t find_key(const struct graph *graph, const struct chain *chain)
+{
+	uint32_t key = 0;
+	for (uint32_t i = chain->step_count; i-- > 0 && !key;)
+		key = entries_key_at(graph, chain->steps[i].holder, chain->steps[i].slot);
+	return key;
 }
 
 // Texts are interned, so their addresses tell them apart.
@@ -66,21 +76,35 @@ static void count_alike(struct viewer *viewer, struct ways *ways, const uint32_t
 	}
 }
 
+void view_suspects_entries(struct viewer *viewer, const struct tree *tree,
+			   const suspect_vector *suspects, size_t limit, suspect_views *ret)
+{
+	ret->items = viewer_allocate(viewer, suspects->count, sizeof(*ret->items));
+	ret->count = ret->items ? suspects->count : 0;
+	for (size_t i = 0; i < min_u64(ret->count, MOST_COMPARED); i++)
+		if (limit && suspects->items[i].count == 1)
+			view_entries(viewer, tree, suspects->items[i].node, limit,
+				     &ret->items[i].entries);
+}
+
 void view_suspects(struct viewer *viewer, struct ways *ways, const suspect_vector *suspects,
-		   suspect_views *ret)
+		   bool with_keys, suspect_views *ret)
 {
 	size_t count = suspects->count;
 	uint32_t *nodes = viewer_allocate(viewer, count, sizeof(*nodes));
 	struct chain *chains = viewer_allocate(viewer, count, sizeof(*chains));
-	ret->items = viewer_allocate(viewer, count, sizeof(*ret->items));
 	if (nodes && chains && ret->items) {
 		for (size_t i = 0; i < count; i++)
 			nodes[i] = suspects->items[i].node;
 		viewer_check(viewer, chains_find(ways, nodes, count, chains));
 		for (size_t i = 0; i < count && !viewer->error; i++)
-			view_suspect(viewer, &suspects->items[i], &chains[i],
-				     &ret->items[ret->count++]);
-		count_alike(viewer, ways, nodes, ret);
+			view_suspect(viewer, &suspects->items[i], &chains[i], &ret->items[i]);
+		for (size_t i = 0; with_keys && i < count && !viewer->error; i++)
+			if (suspects->items[i].count == 1)
+				ret->items[i].key = view_reference(
+					viewer, NULL, find_key(viewer->graph, &chains[i]));
+		if (!viewer->error)
+			count_alike(viewer, ways, nodes, ret);
 	}
 	free(nodes);
 	free(chains);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/passes/suspects.h"
-#include "report/view.h"
+#include "report/values.h"
 
 struct suspect_view {
 	struct object_view object;
@@ -11,6 +11,8 @@ struct suspect_view {
 	struct class_view contents[SUSPECT_CONTENTS]; // counts may be 0
 	struct chain_view chain;
 	bool has_other_roots;
+	struct entries_view entries; // if values were asked for
+	struct value_view key; // then also of the nearest entry of a map that it lies in, if any
 
 	// With those after it that have its class, about its size, and a chain of its shape.
 	uint32_t like_count; // 0 if it is counted with an earlier one
@@ -20,6 +22,11 @@ struct suspect_view {
 
 typedef VECTOR(struct suspect_view) suspect_views;
 
-// The search has come to them all. The caller frees `ret`.
+// The first half, which needs the tree: a view for each, with up to `limit` entries of a
+// collection. The caller frees `ret`, and those entries.
+void view_suspects_entries(struct viewer *viewer, const struct tree *tree,
+			   const suspect_vector *suspects, size_t limit, suspect_views *ret);
+
+// The second half, when the search has come to them all.
 void view_suspects(struct viewer *viewer, struct ways *ways, const suspect_vector *suspects,
-		   suspect_views *ret);
+		   bool with_keys, suspect_views *ret);

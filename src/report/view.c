@@ -5,6 +5,11 @@
 
 #define MAX_SIZED_COLLECTIONS 512 // each is read from the file again
 
+struct viewer viewer_of(struct graph *graph, struct names *texts)
+{
+	return (struct viewer){ .graph = graph, .texts = texts, .sizing.rereading.graph = graph };
+}
+
 bool viewer_check(struct viewer *viewer, struct error *error)
 {
 	viewer->error = error_first(viewer->error, error);
@@ -82,7 +87,6 @@ struct object_view view_sized_object(struct viewer *viewer, uint32_t node)
 	    !index_map_get(&viewer->sizes, node, &known) &&
 	    viewer->sizes.count < MAX_SIZED_COLLECTIONS) {
 		uint64_t size;
-		viewer->sizing.rereading = (struct rereading){ .graph = viewer->graph };
 		if (collection_size(&viewer->sizing, node, &size))
 			known = (uint32_t)size + 2;
 		viewer_check(viewer, index_map_put(&viewer->sizes, node, known));
@@ -141,7 +145,14 @@ static enum via append_step(const struct viewer *viewer, struct buffer *to,
 	return mirrored ? VIA_STATIC : VIA_FIELD;
 }
 
-static void view_root(struct viewer *viewer, const struct heap_root *root, struct chain_view *ret)
+const char *view_slot(struct viewer *viewer, uint32_t holder, uint32_t slot)
+{
+	struct buffer name = { 0 };
+	append_step(viewer, &name, &(struct chain_step){ .holder = holder, .slot = slot });
+	return keep(viewer, &name);
+}
+
+void view_root(struct viewer *viewer, const struct heap_root *root, struct chain_view *ret)
 {
 	ret->kind = root->kind;
 	ret->root = view_sized_object(viewer, root->node);

@@ -52,11 +52,12 @@ struct chain_view {
 	struct step_view steps[MAX_CHAIN_STEPS];
 };
 
-// It keeps its first error. Threads' names are filled in last, by viewer_finish, so what takes
-// them must stay where it is until then.
+// Start with viewer_of. It keeps its first error. Threads' names are filled in last, by
+// viewer_finish, so what takes them must stay where it is until then.
 struct viewer {
 	struct graph *graph;
 	struct names *texts;
+	bool is_redacted; // for those who show values
 	text_requests requests;
 	struct sizing sizing;
 	struct index_map
@@ -64,6 +65,7 @@ struct viewer {
 	struct error *error;
 };
 
+struct viewer viewer_of(struct graph *graph, struct names *texts);
 MUST_CHECK struct error *viewer_finish(struct viewer *viewer);
 
 // Takes `error`, which may be NULL. True while the viewer has none.
@@ -92,6 +94,12 @@ struct object_view view_sized_object(struct viewer *viewer, uint32_t node);
 // The last static or field outside the JDK, as "Class.field"; with `of_collection`, the last that
 // has a collection or an array. NULL if there is none.
 const char *view_owner(struct viewer *viewer, const struct chain *chain, bool of_collection);
+
+// The field or element that leads from `holder`, as in a chain.
+const char *view_slot(struct viewer *viewer, uint32_t holder, uint32_t slot);
+
+// Fills in what a chain says of its root.
+void view_root(struct viewer *viewer, const struct heap_root *root, struct chain_view *ret);
 
 // `chain` has a root.
 void view_chain(struct viewer *viewer, const struct chain *chain, struct chain_view *ret);

@@ -1,4 +1,4 @@
-// Feeds libFuzzer's input to the whole of `heapdump report`, from the file to every format.
+// Feeds libFuzzer's input to `report`, `diff` and `inspect`, from the file to every format.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +7,9 @@
 
 #include "base/buffer.h"
 #include "base/numbers.h"
+#include "base/phrase.h"
+#include "diff/diff.h"
+#include "inspect/answer.h"
 #include "report/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -57,22 +60,74 @@ static void render_all(const struct report *report)
 	}
 }
 
+static bool succeeds(struct error *error)
+{
+	if (!error)
+		return true;
+	require_inert(error->cause, strlen(error->cause));
+	error_free(error);
+	return false;
+}
+
+static void try_diff(const struct heap_input *input, const struct report_options *options)
+{
+	struct diff diff;
+	struct buffer output = { 0 };
+	diff_init(&diff, &(struct diff_options){ options->loading, options->format });
+	// Against an empty heap, everything has grown.
+	if (succeeds(diff_read(&diff, NEW_SIDE, input))) {
+		diff.files[OLD_SIDE] = diff.files[NEW_SIDE];
+		require(!diff_render(&diff, &output), "a comparison can be rendered");
+		require_inert((const char *)output.bytes, output.size);
+	}
+	buffer_deinit(&output);
+	diff_deinit(&diff);
+}
+
+static void ask(struct inspection *inspection, const char *question)
+{
+	struct answer answer;
+	struct buffer output = { 0 };
+	if (succeeds(answer_find(inspection, question, &answer))) {
+		write_answer(inspection, &answer, &output);
+		json_answers(inspection, &answer, 1, &output);
+		require_inert((const char *)output.bytes, output.size);
+	}
+	buffer_deinit(&output);
+	answer_deinit(&answer);
+}
+
+static void try_inspect(const struct heap_input *input, const struct report_options *options)
+{
+	struct inspection inspection = { 0 };
+	const struct graph *graph = &inspection.heap.graph;
+	if (succeeds(open_heap_load(input->file, &options->loading, &inspection.heap))) {
+		ask(&inspection, "String");
+		ask(&inspection, "Main.cache[0]");
+		for (uint32_t node = 1; node < min_u64(graph->first_stack_node, 40); node++)
+			ask(&inspection, phrase_address(graph_id(graph, node)).text);
+	}
+	open_heap_close(&inspection.heap);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	int fd = file_holding(data, size);
+	struct heap_input input = { .file = file_holding(data, size), .name = "fuzz" };
 	struct report_options options = {
-		.workers = 1,
-		.memory_limit = 256 * MIB,
+		.loading = { .workers = 1, .memory_limit = 256 * MIB },
 		.format = formats[size % COUNT_OF(formats)], // they list different amounts
+		.with_waste = true,
+		.with_values = true,
 	};
 	struct report report;
-	struct error *error = report_build(fd, "fuzz", &options, &report);
-	if (error)
-		require_inert(error->cause, strlen(error->cause));
-	else
+	bool is_dump = succeeds(report_build(&input, &options, &report));
+	if (is_dump)
 		render_all(&report);
-	error_free(error);
 	report_deinit(&report);
-	close(fd);
+	if (is_dump) {
+		try_diff(&input, &options);
+		try_inspect(&input, &options);
+	}
+	close(input.file);
 	return 0;
 }

@@ -9,6 +9,7 @@ from support.hprof import STRING  # noqa: E402
 from support.synthetic import (BYTE, INT, LONG, ROOT_TAGS, STRENGTHS, Model, Writer,  # noqa: E402
                                record, references)
 
+DOUBLE = 7
 HOSTILE_NAME = "<b>|`\x1b[2J\n::error::##[group]##vso[a]##teamcity[b]\u009b\U0001f600"
 
 
@@ -84,6 +85,26 @@ def causes():
     return model
 
 
+def collections():
+    model = Model()
+    model.define("java/util/HashMap", references("table") | {"size": INT})
+    model.define("java/util/HashMap$Node", references("key", "value", "next"))
+    model.define("[Ljava/util/HashMap$Node;")
+    model.define("java/util/ArrayList", references("elementData") | {"size": INT})
+    model.define("java/lang/Double", {"value": DOUBLE})
+    model.define("java/time/Instant", {"seconds": LONG, "nanos": INT})
+    values = [model.new("java/lang/Double", value=0x3FF8 << 48), model.new("java/time/Instant", nanos=1),
+              model.new("java/util/ArrayList", elementData=model.array([None] * 4))]
+    entry = None
+    for value in values:
+        entry = model.new("java/util/HashMap$Node", key=model.string(HOSTILE_NAME), value=value,
+                          next=entry)
+    table = model.array([entry, *[None] * 7], "[Ljava/util/HashMap$Node;")
+    model.define("p/Main", statics={"cache": model.array([
+        model.new("java/util/HashMap", table=table, size=3)])})
+    return model
+
+
 def with_error(writer, kind):
     notes = f"heapdump jvm 1:\nerror {kind}\nmessage m\njdk 17\nheap_limit 1000\n"
     writer.prelude += record(STRING, writer.pack("@", 2) + notes.encode())
@@ -113,6 +134,6 @@ def seeds(build):
 
 
 if __name__ == "__main__":
-    for build in (threads, newer_threads, structures, causes):
+    for build in (threads, newer_threads, structures, causes, collections):
         for form, data in seeds(build):
             Path(sys.argv[1], f"{build.__name__}-{form}").write_bytes(data)

@@ -102,11 +102,25 @@ def test_one_that_cannot_be_foreseen_is_given_up(arrays, in_memory):
     assert os.listdir(in_memory) == []
 
 
-@pytest.mark.parametrize("command", [["report"], ["leaks", "--duration", "0.2s"]], ids=str)
+@pytest.mark.parametrize("command", [["inspect", "java.lang.Thread"],
+                                     ["leaks", "--duration", "0.2s"]], ids=str)
 def test_an_analysis_runs_if_it_fits_and_is_refused_beforehand_if_not(specks, arrays, command):
-    specks.refuse(FAILED, "analysing this heap needs more", 64, *command)
+    specks.refuse(FAILED, "analysing this heap needs more", 32, *command)
     result = arrays.run(16, *command)
     assert result.status == 0 and result.stdout, result.stderr
+
+
+def test_a_report_goes_to_files_and_then_to_its_classes_alone(specks, arrays):
+    roomy, tight, least = (specks.run(spare, "report", "--format", "json", "-v")
+                           for spare in (1024, 96, 20))
+    assert "go to files" in tight.stderr and "go to files" not in roomy.stderr
+    assert (roomy.status, tight.status, least.status) == (0, 0, FAILED)
+    assert "has only its classes" in least.stderr
+    roomy, tight, least = (json.loads(each.stdout) for each in (roomy, tight, least))
+    assert tight["suspects"][0] == roomy["suspects"][0]
+    assert least["only_classes"] and "suspects" not in least
+    assert least["classes"][0].items() <= roomy["classes"][0].items()
+    assert arrays.run(16, "report").status == 0
 
 
 def test_classes_count_too(programs, tmp_path_factory):

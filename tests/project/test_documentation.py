@@ -11,7 +11,7 @@ MAN_PAGE = PROJECT / "man/heapdump.1"
 BASH, ZSH, FISH = (PROJECT / "completions" / name
                    for name in ("heapdump.bash", "_heapdump", "heapdump.fish"))
 METHOD_NAMES = {"auto", "fork", "freeze", "jvm"}
-COMMANDS = {"run", "watch", "check", "report", "leaks"}
+COMMANDS = {"run", "watch", "check", "report", "diff", "inspect", "leaks"}
 
 
 def options_in(text):
@@ -62,7 +62,7 @@ def test_every_option_in_the_help_is_known(options):
     assert "--colour" in unknown
     assert [each for each in options
             if all(run(*command, each, "--colour").stderr == unknown.replace("--colour", each)
-                   for command in ([], ["run"], ["leaks"]))] == []
+                   for command in ([], ["run"], ["leaks"], ["report"], ["diff"]))] == []
 
 
 def test_the_man_page_renders_cleanly_and_lists_them(options):

@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 import pytest
 
 from support.browser import Browser
-from support.reports import FORMATS, MIB, only, output_of, report, saved, step_names
+from support.reports import FORMATS, LIVE, MIB, only, output_of, report, saved, step_names
 from support.synthetic import Model, encode, references
 from support.waiting import wait_until
 
@@ -36,7 +36,6 @@ CONTROLS = {
     "teamcity": "##teamcity[buildProblem]",
 }
 HOSTILE = MARKUP | CONTROLS
-LIVE = re.compile(r"[\0-\x09\x0b-\x1f\x7f-\x9f]|##\[|##vso\[|##teamcity\[|::")
 
 
 def model_naming(name):

@@ -10,7 +10,7 @@ from .paths import BINARY
 from .waiting import PATIENCE_SECONDS
 
 METHODS = ("fork", "freeze")
-FAILED, USAGE, NO_JVM, DENIED, OUTPUT, TIMED_OUT = range(1, 7)
+FAILED, USAGE, NO_JVM, DENIED, OUTPUT, TIMED_OUT, GREW = range(1, 8)
 
 
 @dataclass

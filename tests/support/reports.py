@@ -1,5 +1,6 @@
 """Runs `heapdump report` and reads its JSON."""
 import json
+import re
 import subprocess
 
 from .command import Running, run
@@ -7,6 +8,7 @@ from .synthetic import encode
 
 MIB = 1 << 20
 FORMATS = "text", "json", "markdown", "html"
+LIVE = re.compile(r"[\0-\x09\x0b-\x1f\x7f-\x9f]|##\[|##vso\[|##teamcity\[|::")
 
 
 def output_of(*arguments, **options):
@@ -18,6 +20,19 @@ def output_of(*arguments, **options):
 
 def report(*arguments, **options):
     return json.loads(output_of("--format", "json", *arguments, **options))
+
+
+def document_of(command, *arguments, status=0):
+    result = run(command, "--format", "json", *arguments)
+    assert result.status == status, result.stderr
+    found = json.loads(result.stdout)
+    assert (found["schema"], found["command"]) == (1, command)
+    return found
+
+
+def assert_inert(text):
+    """A terminal or a CI runner finds nothing to obey."""
+    assert not LIVE.search(text), text
 
 
 def saved(directory, data, name="heap.hprof"):

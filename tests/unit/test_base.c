@@ -1,9 +1,12 @@
 #include "unit.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "base/escape.h"
 #include "base/names.h"
+#include "base/packed.h"
+#include "base/quota.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "model/spelling.h"
@@ -106,10 +109,59 @@ TEST(classes_are_spelled_as_in_java)
 	}
 }
 
+// Each block has another width and another number of low zeros.
+static uint64_t number_at(size_t index)
+{
+	size_t block = index / PACKED_BLOCK;
+	return (hash_mix(index + 1) >> block % 64 << block / 64 % 8) + (block % 3 ? 0 : block);
+}
+
+TEST(packed_numbers_come_back)
+{
+	struct packed packed = { 0 };
+	size_t count = 512 * PACKED_BLOCK + 7;
+	for (size_t i = 0; i < count; i++) {
+		assert_succeeds(packed_push(&packed, number_at(i)));
+		if (i % 1000 == 0)
+			assert_succeeds(packed_flush(&packed));
+	}
+	assert_succeeds(packed_finish(&packed));
+	for (size_t i = 0; i < count; i++)
+		assert_int_equal(packed_get(&packed, i), number_at(i));
+	assert_int_equal(packed_find(&packed, number_at(100)), 100);
+	packed_deinit(&packed);
+}
+
+static int create_file(uint64_t size)
+{
+	(void)size;
+	return memfd_create("array", 0);
+}
+
+TEST(arrays_past_the_quota_move_to_files_and_buffers_stay_out)
+{
+	u32_vector numbers = { 0 };
+	struct buffer buffer = { 0 };
+	quota_start(4 * MIB, create_file);
+	assert_non_null(buffer_extend(&buffer, 8 * MIB));
+	assert_false(quota_uses_files());
+	for (uint32_t i = 0; i < 2 * MIB; i++)
+		assert_succeeds(VECTOR_PUSH(&numbers, i));
+	assert_true(quota_uses_files());
+	assert_null(pages_allocate(QUOTA_STRETCH, 4 * MIB));
+	for (uint32_t i = 0; i < numbers.count; i += 61)
+		assert_int_equal(numbers.items[i], i);
+	quota_end();
+	VECTOR_FREE(&numbers);
+	buffer_deinit(&buffer);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(index_map_keeps_every_key_as_it_grows),
+		cmocka_unit_test(packed_numbers_come_back),
+		cmocka_unit_test(arrays_past_the_quota_move_to_files_and_buffers_stay_out),
 		cmocka_unit_test(names_are_stored_once),
 		cmocka_unit_test(java_encodings_become_utf_8),
 		cmocka_unit_test(classes_are_spelled_as_in_java),

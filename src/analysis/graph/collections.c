@@ -88,9 +88,11 @@ static bool own_size(struct sizing *sizing, uint32_t node, uint64_t *ret)
 
 static bool is_collection(const struct graph *graph, uint32_t node)
 {
-	static const char *const kinds[] = { "List",	   "Map",	"Set",	 "Queue",
-					     "Deque",	   "Vector",	"Stack", "Hashtable",
-					     "Collection", "Properties" };
+	static const char *const kinds[] = { "List",	   "Map",	 "Set",	  "Queue",
+					     "Deque",	   "Vector",	 "Stack", "Hashtable",
+					     "Collection", "Properties", "ListN", "List12",
+					     "SetN",	   "Set12",	 "MapN",  "Map1",
+					     "KeySetView" };
 	for (size_t i = 0;
 	     node && graph_class(graph, node)->role == ROLE_CONTAINER && i < COUNT_OF(kinds); i++)
 		if (text_ends_with(graph_class_name(graph, node), kinds[i]))
@@ -98,18 +100,23 @@ static bool is_collection(const struct graph *graph, uint32_t node)
 	return false;
 }
 
-bool collection_size(struct sizing *sizing, uint32_t node, uint64_t *ret)
+uint32_t collection_inside(const struct graph *graph, uint32_t node)
 {
-	// The fields in which a set or a wrapper has the collection that does its work.
 	static const char *const delegates[] = { "map", "m", "c", "al", "q" };
-	const struct graph *graph = sizing->rereading.graph;
-	for (unsigned depth = 0; depth < MAX_WRAPPERS && is_collection(graph, node); depth++) {
+	for (unsigned depth = 0; depth < MAX_WRAPPERS; depth++) {
 		uint32_t inner = 0;
 		for (size_t i = 0; i < COUNT_OF(delegates) && !is_collection(graph, inner); i++)
 			inner = graph_field(graph, node, delegates[i]);
 		if (!is_collection(graph, inner))
-			return own_size(sizing, node, ret) && *ret <= INT32_MAX;
+			break;
 		node = inner;
 	}
-	return false;
+	return node;
+}
+
+bool collection_size(struct sizing *sizing, uint32_t node, uint64_t *ret)
+{
+	const struct graph *graph = sizing->rereading.graph;
+	return is_collection(graph, node) &&
+	       own_size(sizing, collection_inside(graph, node), ret) && *ret <= INT32_MAX;
 }

@@ -5,6 +5,9 @@
 
 void collections_set_roles(struct graph *graph);
 
+// The collection that does the work of a set or a wrapper; or `node` itself.
+uint32_t collection_inside(const struct graph *graph, uint32_t node);
+
 // Set `rereading.graph`, and zero the rest.
 struct sizing {
 	struct rereading rereading;

@@ -4,15 +4,23 @@
 #include "base/quota.h"
 #include "base/text.h"
 
+bool graph_find_slot(const struct graph *graph, const struct heap_class *class, const char *name,
+		     uint32_t *ret)
+{
+	for (*ret = class->shape == SHAPE_INSTANCE ? (uint32_t) class->slots.count : 0;
+	     (*ret)-- > 0;)
+		if (strcmp(catalog_text(&graph->catalog, class->slots.items[*ret].name), name) == 0)
+			return true;
+	return false;
+}
+
 uint32_t graph_field(const struct graph *graph, uint32_t node, const char *name)
 {
-	if (!node || node >= graph->first_class_node)
-		return 0;
-	const struct heap_class *class = graph_class(graph, node);
-	for (size_t i = class->shape == SHAPE_INSTANCE ? class->slots.count : 0; i-- > 0;)
-		if (strcmp(catalog_text(&graph->catalog, class->slots.items[i].name), name) == 0)
-			return graph_slot(graph, node, i);
-	return 0;
+	uint32_t slot;
+	return node && node < graph->first_class_node &&
+			       graph_find_slot(graph, graph_class(graph, node), name, &slot)
+		       ? graph_slot(graph, node, slot)
+		       : 0;
 }
 
 const struct heap_class *graph_super(const struct graph *graph, const struct heap_class *class)
@@ -88,6 +96,7 @@ struct error *graph_finish_nodes(struct graph *graph)
 	TRY(packed_finish(&graph->ids));
 	TRY(packed_finish(&graph->classes));
 	TRY(packed_finish(&graph->sizes));
+	TRY(packed_finish(&graph->digests));
 	return packed_finish(&graph->first_edge);
 }
 
@@ -99,6 +108,7 @@ void graph_deinit(struct graph *graph)
 	packed_deinit(&graph->classes);
 	packed_deinit(&graph->sizes);
 	packed_deinit(&graph->first_edge);
+	packed_deinit(&graph->digests);
 	VECTOR_FREE(&graph->edges);
 	VECTOR_FREE(&graph->class_of_mirror);
 	VECTOR_FREE(&graph->wanted_nodes);

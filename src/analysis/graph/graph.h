@@ -27,6 +27,7 @@ struct graph_options {
 	// no roots.
 	const u64_vector *wanted;
 	bool wanted_are_handles;
+	bool with_digests;
 	bool only_classes; // so that it has no node for any other object, and needs little memory
 };
 
@@ -42,12 +43,14 @@ struct graph {
 	struct packed classes;	  // indexes in the catalog
 	struct packed sizes;	  // in SIZE_UNITs
 	struct packed first_edge; // with one more entry for the end
+	struct packed digests;	  // of the objects, if they were asked for; see digests.h
 	u32_vector edges;	  // a node for each slot or element, null ones too
 	uint32_t first_class_node, first_stack_node;
 	u32_vector class_of_mirror;	   // from the first class node on
 	struct index_map thread_by_serial; // indexes of roots
 	u32_vector wanted_nodes;
 	unsigned id_shift; // so many low bits are zero in every id
+	uint64_t seed;	   // for hash tables; unforeseeable, so that no file can be made to collide
 	bool exact_sizes;
 	uint32_t alignment, reference_size; // in the JVM, noted or guessed
 
@@ -57,6 +60,7 @@ struct graph {
 	const struct cancel *cancel;
 	struct hprof_file file;
 	struct hprof_reader reader;
+	struct hprof_cursor start;
 	VECTOR(struct graph_cursor) cursors;
 };
 
@@ -89,6 +93,12 @@ static inline const struct heap_class *graph_class(const struct graph *graph, ui
 static inline const char *graph_class_name(const struct graph *graph, uint32_t node)
 {
 	return catalog_text(&graph->catalog, graph_class(graph, node)->name);
+}
+
+static inline bool graph_is_array(const struct graph *graph, uint32_t node)
+{
+	return node && node < graph->first_class_node &&
+	       graph_class(graph, node)->shape == SHAPE_ARRAY;
 }
 
 static inline bool graph_is_stack(const struct graph *graph, uint32_t node)
@@ -146,6 +156,10 @@ MUST_CHECK static inline struct error *graph_poll(const struct graph *graph, uin
 
 // What the instance has in the field of that name, the superclass's if there are two; or 0.
 uint32_t graph_field(const struct graph *graph, uint32_t node, const char *name);
+
+// The slot of that field. False if there is none.
+bool graph_find_slot(const struct graph *graph, const struct heap_class *class, const char *name,
+		     uint32_t *ret);
 
 // NULL if it has none, or if that was cut off.
 const struct heap_class *graph_super(const struct graph *graph, const struct heap_class *class);

@@ -1,25 +1,41 @@
 #include "analysis/graph/texts.h"
 
-#include "analysis/graph/values.h"
 #include "base/unicode.h"
+
+uint32_t texts_append(struct rereading *rereading, uint32_t array, struct text_part part,
+		      uint32_t limit, struct buffer *to)
+{
+	const struct hprof_item *item = &rereading->item;
+	if (!reread_object(rereading, array) || item->tag != HPROF_PRIMITIVE_ARRAY ||
+	    (item->type != TYPE_BYTE && item->type != TYPE_CHAR))
+		return 0;
+	// Bytes are in the order of the JVM's machine, which the file does not tell.
+	enum java_encoding encoding = item->type == TYPE_CHAR ? UTF_16_BIG
+				      : part.is_utf_16	      ? UTF_16_LITTLE
+							      : LATIN_1;
+	uint64_t width = encoding == LATIN_1 ? 1 : 2,
+		 start = min_u64(item->body + part.start * width, item->end);
+	uint64_t length = min_u64((item->end - start) / width, part.length),
+		 size = min_u64(length, limit) * width;
+	const uint8_t *bytes = hprof_view(&rereading->graph->reader, start, size);
+	if (bytes)
+		unicode_append(to, encoding, bytes, size);
+	return (uint32_t)length;
+}
 
 static struct error *read_characters(struct rereading *rereading,
 				     const struct text_request *request, struct names *names)
 {
-	const struct hprof_item *item = &rereading->item;
-	if (!reread_object(rereading, request->node) || item->tag != HPROF_PRIMITIVE_ARRAY ||
-	    (item->type != TYPE_BYTE && item->type != TYPE_CHAR))
-		return NULL;
-	size_t size = min_u64(item->end - item->body, MAX_TEXT_BYTES);
-	const uint8_t *bytes = hprof_view(&rereading->graph->reader, item->body, size);
-	// Bytes are in the order of the JVM's machine, which the file does not tell.
-	enum java_encoding encoding = item->type == TYPE_CHAR ? UTF_16_BIG
-				      : request->is_utf_16    ? UTF_16_LITTLE
-							      : LATIN_1;
 	struct buffer text = { 0 };
-	if (bytes)
-		unicode_append(&text, encoding, bytes, size);
-	return names_keep(names, &text, request->to);
+	const struct graph *graph = rereading->graph;
+	bool is_wide =
+		request->is_utf_16 || graph_class(graph, request->node)->element_type == TYPE_CHAR;
+	return texts_append(
+		       rereading, request->node,
+		       (struct text_part){ .is_utf_16 = request->is_utf_16, .length = UINT32_MAX },
+		       MAX_TEXT_BYTES >> is_wide, &text)
+		       ? names_keep(names, &text, request->to)
+		       : NULL;
 }
 
 static int compare_requests(const void *a, const void *b)

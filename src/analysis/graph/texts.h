@@ -1,9 +1,19 @@
 // The characters of strings. The graph does not keep them, so they are read from the file again.
 #pragma once
 
-#include "analysis/graph/graph.h"
+#include "analysis/graph/values.h"
 
 #define MAX_TEXT_BYTES 1024
+
+// In Java's chars.
+struct text_part {
+	bool is_utf_16; // if the array has bytes
+	uint32_t start, length;
+};
+
+// Appends up to `limit` of the chars, as UTF-8. Gives the number that the array has of the part.
+uint32_t texts_append(struct rereading *rereading, uint32_t array, struct text_part part,
+		      uint32_t limit, struct buffer *to);
 
 struct text_request {
 	uint32_t node; // a String or a char[]

@@ -192,6 +192,7 @@ static void add_class_record(struct catalog *catalog, struct hprof_reader *reade
 	struct visit visit = { .catalog = catalog,
 			       .reader = reader,
 			       .class = &catalog->classes.items[index] };
+	visit.class->record = item->body;
 	uint64_t ids[LINK_FIRST_STATIC] = { item->class_id };
 	hprof_class_links(reader, item, ids + LINK_LOADER);
 	for (size_t i = 0; i < LINK_FIRST_STATIC; i++) {
@@ -270,12 +271,15 @@ static bool inherit_fields(struct catalog *catalog, struct hprof_reader *reader,
 {
 	bool declares_referent =
 		strcmp(catalog_text(catalog, from->name), "java/lang/ref/Reference") == 0;
-	bool found = false;
+	bool found = false,
+	     is_string = strcmp(catalog_text(catalog, from->name), "java/lang/String") == 0;
 	VECTOR_FOR_EACH (field, &from->fields) {
 		struct class_slot slot = { field->name, class->values_size };
 		class->values_size += hprof_value_size(reader, field->type);
 		if (field->type != TYPE_REFERENCE) {
 			class->primitives_size += field_type_size(field->type);
+			if (is_string && strcmp(catalog_text(catalog, field->name), "coder") == 0)
+				class->coder_end = class->values_size;
 			continue;
 		}
 		hprof_fail(reader, VECTOR_PUSH(&class->slots, slot));
@@ -295,7 +299,7 @@ void heap_class_reset(struct heap_class *class, enum shape shape)
 	class->strength = STRONG;
 	class->is_thread = false;
 	class->slots.count = class->values_size = class->primitives_size = 0;
-	class->padding_to_4 = class->padding_to_8 = 0;
+	class->padding_to_4 = class->padding_to_8 = class->coder_end = 0;
 }
 
 bool catalog_lay_out(struct catalog *catalog, struct hprof_reader *reader, uint32_t index)

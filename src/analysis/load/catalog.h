@@ -83,11 +83,13 @@ struct heap_class {
 	enum role role;
 	enum field_type element_type;
 	uint32_t values_size, primitives_size;
+	uint32_t coder_end;		     // of a String, the offset after that field; else 0
 	uint32_t padding_to_4, padding_to_8; // were each superclass's primitives rounded up
 	uint64_t least_gap; // from an object, less its primitive elements, to the next
 	VECTOR(struct class_slot) slots;
 
 	uint64_t id;
+	uint64_t record; // the offset of its tables of fields
 	uint32_t node, name;
 	uint32_t size; // of an instance or of an array's header; 0 until it is known
 	uint32_t static_primitives_size;

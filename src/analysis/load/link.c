@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-#include "base/clock.h"
 #include "base/pages.h"
 #include "base/workers.h"
 
@@ -184,10 +183,9 @@ struct error *link_graph(struct graph *graph, struct packed *references,
 			 const struct graph_options *options)
 {
 	uint32_t count = graph_node_count(graph);
-	// The factor is unforeseeable, so that no file can be made to collide.
 	struct linking linking = { .table = { .home_count = 2 * (uint64_t)count,
 					      .size = 2 * (uint64_t)count + (1 << NEIGHBOUR_BITS),
-					      .factor = (clock_now() * 0x9e3779b97f4a7c15ULL) | 1,
+					      .factor = graph->seed | 1,
 					      .shift = graph->id_shift,
 					      .node_mask = UINT32_MAX >> __builtin_clz(count),
 					      .ids = &graph->ids },

@@ -3,8 +3,10 @@
 
 #include "analysis/graph/collections.h"
 #include "analysis/load/anchors.h"
+#include "analysis/load/digests.h"
 #include "analysis/load/link.h"
 #include "analysis/load/shallow.h"
+#include "base/clock.h"
 #include "base/quota.h"
 #include "output/spool.h"
 
@@ -176,6 +178,8 @@ static void add_object(struct loading *loading, const struct hprof_item *item,
 	// Its size is an array's length for now.
 	struct error *error = graph_add_node(graph, item->id, loading->class, item->length,
 					     loading->references.count);
+	if (!error && loading->options->with_digests)
+		error = packed_push(&graph->digests, digest_of(reader, class, item));
 	if (error)
 		hprof_fail(reader, error);
 }
@@ -280,7 +284,10 @@ static struct error *load(struct loading *loading, int file, uint64_t first_heap
 	TRY(open_reader(graph, file, loading->options));
 	TRY(packed_push(&graph->first_edge, 0));
 	TRY(graph_add_node(graph, 0, 0, 0, 0));
+	TRY(packed_push(&graph->digests, 0));
+	graph->seed = hash_mix(clock_now());
 	graph->reader.first_heap = first_heap;
+	graph->start = graph->reader.at;
 	read_items(loading);
 	if (loading->later_heap && !graph->reader.error)
 		return NULL;

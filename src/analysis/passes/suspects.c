@@ -205,9 +205,8 @@ static uint32_t top_above(const struct search *search, uint32_t place)
 	return search->tops.items ? search->tops.items[low] : place;
 }
 
-// `amounts` is by class, and zero before and after.
 static struct error *describe(const struct search *search, const struct candidate *candidate,
-			      struct amount *amounts, class_totals *found, struct suspect *ret)
+			      class_totals *found, struct suspect *ret)
 {
 	const struct tree *tree = search->tree;
 	*ret = (struct suspect){ .node = tree->nodes[candidate->largest],
@@ -218,22 +217,12 @@ static struct error *describe(const struct search *search, const struct candidat
 		candidate->count > 1
 			? search->groups[class_at(search, candidate->largest)].members.items
 			: &candidate->largest;
-	found->count = 0;
-	for (uint32_t i = 0; i < candidate->count; i++) {
-		for (uint32_t place = members[i], end = tree_end(tree, place); place < end;
-		     place++) {
-			uint32_t class = class_at(search, place);
-			if (!amounts[class].count++)
-				TRY(VECTOR_PUSH(found, (struct class_total){ .class = class }));
-			amounts[class].size += tree_bytes(tree, place, place + 1);
-		}
-	}
-	VECTOR_FOR_EACH (total, found) {
-		total->shallow = amounts[total->class];
+	TRY(class_totals_init(search->graph, found));
+	for (uint32_t i = 0; i < candidate->count; i++)
+		totals_add_retained(search->graph, tree, members[i], found);
+	class_totals_finish(found);
+	VECTOR_FOR_EACH (total, found)
 		ret->retained.count += total->shallow.count;
-		amounts[total->class] = (struct amount){ 0 };
-	}
-	class_totals_sort(found);
 	for (size_t i = 0; i < min_u64(found->count, SUSPECT_CONTENTS); i++)
 		ret->contents[i] = found->items[i];
 	return NULL;
@@ -248,10 +237,8 @@ struct error *suspects_find(const struct graph *graph, const struct tree *tree, 
 				 .total = tree_retained(tree, 0),
 				 .groups = calloc(class_count, sizeof(*search.groups)) };
 	uint64_t *sums = calloc(class_count, sizeof(*sums));
-	struct amount *amounts = calloc(class_count, sizeof(*amounts));
 	class_totals found = { 0 };
-	struct error *error =
-		search.groups && sums && amounts ? gather(&search, sums) : error_out_of_memory();
+	struct error *error = search.groups && sums ? gather(&search, sums) : error_out_of_memory();
 	VECTOR_SORT(&search.candidates, compare_candidates);
 	search.candidates.count = min_u64(search.candidates.count, limit);
 	if (!error)
@@ -259,7 +246,8 @@ struct error *suspects_find(const struct graph *graph, const struct tree *tree, 
 	VECTOR_FOR_EACH (candidate, &search.candidates) {
 		struct suspect suspect;
 		if (!error)
-			error = describe(&search, candidate, amounts, &found, &suspect);
+			error = error_first(cancel_poll(graph->cancel),
+					    describe(&search, candidate, &found, &suspect));
 		if (!error)
 			error = VECTOR_PUSH(ret, suspect);
 	}
@@ -270,6 +258,5 @@ struct error *suspects_find(const struct graph *graph, const struct tree *tree, 
 	VECTOR_FREE(&found);
 	free(search.groups);
 	free(sums);
-	free(amounts);
 	return error;
 }

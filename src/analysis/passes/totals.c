@@ -7,9 +7,38 @@ static int compare_totals(const void *a, const void *b)
 	return order ? order : (left->class > right->class) - (left->class < right->class);
 }
 
-void class_totals_sort(class_totals *totals)
+struct error *class_totals_init(const struct graph *graph, class_totals *ret)
 {
+	size_t count = graph->catalog.classes.count;
+	if (!VECTOR_RESERVE(ret, count) || !ret->items)
+		return error_out_of_memory();
+	for (ret->count = 0; ret->count < count; ret->count++)
+		ret->items[ret->count] = (struct class_total){ .class = (uint32_t)ret->count };
+	return NULL;
+}
+
+void class_totals_finish(class_totals *totals)
+{
+	size_t kept = 0;
+	VECTOR_FOR_EACH (total, totals)
+		if (total->shallow.count)
+			totals->items[kept++] = *total;
+	totals->count = kept;
 	VECTOR_SORT(totals, compare_totals);
+}
+
+void totals_add_retained(const struct graph *graph, const struct tree *tree, uint32_t place,
+			 class_totals *totals)
+{
+	uint64_t before = packed_get(&tree->bytes_before, place);
+	for (uint32_t end = tree_end(tree, place); place < end; place++) {
+		uint64_t after = packed_get(&tree->bytes_before, place + 1);
+		if (!graph_is_stack(graph, tree->nodes[place]))
+			amount_add(&totals->items[graph_class_index(graph, tree->nodes[place])]
+					    .shallow,
+				   after - before);
+		before = after;
+	}
 }
 
 static void add_up(const struct reach *reach, uint64_t (*sizes)[STRENGTH_COUNT],
@@ -19,10 +48,10 @@ static void add_up(const struct reach *reach, uint64_t (*sizes)[STRENGTH_COUNT],
 	for (uint32_t node = 1; node < graph->first_stack_node; node++) {
 		uint32_t class = graph_class_index(graph, node);
 		enum strength strength = reach_of(reach, node);
-		strengths->amounts[strength].count++;
-		strengths->amounts[strength].size += graph_size(graph, node);
+		uint64_t size = graph_size(graph, node);
+		amount_add(&strengths->amounts[strength], size);
 		totals->items[class].shallow.count++;
-		sizes[class][strength] += graph_size(graph, node);
+		sizes[class][strength] += size;
 	}
 	for (size_t class = 0; class < graph->catalog.classes.count; class ++) {
 		struct class_total *total = &totals->items[class];
@@ -58,29 +87,20 @@ static struct error *add_shallow_sizes(const struct graph *graph, const struct t
 struct error *totals_by_class(const struct graph *graph, const struct tree *tree, class_totals *ret,
 			      struct strengths *ret_strengths)
 {
-	size_t count = graph->catalog.classes.count;
-	struct class_total *totals = pages_allocate(count, sizeof(*totals));
-	uint32_t *counted_until = calloc(count, sizeof(*counted_until));
-	*ret = (class_totals){ .items = totals, .count = 0, .capacity = count };
-	if (!totals || !counted_until) {
-		free(counted_until);
+	TRY(class_totals_init(graph, ret));
+	uint32_t *counted_until = calloc(ret->count, sizeof(*counted_until));
+	if (!counted_until)
 		return error_out_of_memory();
-	}
 	for (uint32_t place = 1; place < tree->count; place++) {
 		uint32_t class = graph_class_index(graph, tree->nodes[place]);
 		if (place < counted_until[class])
 			continue;
 		counted_until[class] = tree_end(tree, place);
-		totals[class].retained += tree_retained(tree, place);
+		ret->items[class].retained += tree_bytes(tree, place, counted_until[class]);
 	}
 	free(counted_until);
 	TRY(add_shallow_sizes(graph, tree, ret, ret_strengths));
-	for (uint32_t class = 0; class < count; class ++) {
-		totals[class].class = class;
-		if (totals[class].shallow.count)
-			totals[ret->count++] = totals[class];
-	}
-	class_totals_sort(ret);
+	class_totals_finish(ret);
 	return NULL;
 }
 

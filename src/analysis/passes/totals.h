@@ -8,6 +8,12 @@ struct amount {
 	uint64_t count, size;
 };
 
+static inline void amount_add(struct amount *amount, uint64_t size)
+{
+	amount->count++;
+	amount->size += size;
+}
+
 struct class_total {
 	uint32_t class;
 	struct amount shallow;
@@ -26,7 +32,14 @@ struct strengths {
 // The classes with instances, by shallow size. The caller frees all lists.
 MUST_CHECK struct error *totals_by_class(const struct graph *graph, const struct tree *tree,
 					 class_totals *ret, struct strengths *ret_strengths);
-void class_totals_sort(class_totals *totals);
+
+// An empty total for each class, at its index; and, once they are filled, those in use by size.
+MUST_CHECK struct error *class_totals_init(const struct graph *graph, class_totals *ret);
+void class_totals_finish(class_totals *totals);
+
+// Adds what `place` retains to totals that are not finished.
+void totals_add_retained(const struct graph *graph, const struct tree *tree, uint32_t place,
+			 class_totals *totals);
 
 // How many roots there are, and what their objects retain. An object counts for its first kind.
 MUST_CHECK struct error *totals_by_root(const struct graph *graph, const struct tree *tree,

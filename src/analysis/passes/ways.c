@@ -242,3 +242,13 @@ struct error *ways_shape(struct ways *ways, uint32_t node, uint32_t *ret)
 	*ret = ways->shape_by_node[node];
 	return NULL;
 }
+
+struct error *ways_shape_all(struct ways *ways)
+{
+	for (uint32_t node = 1, shape; node < ways->graph->first_stack_node; node++) {
+		TRY(graph_poll(ways->graph, node));
+		if (ways_reach(ways, node))
+			TRY(ways_shape(ways, node, &shape));
+	}
+	return NULL;
+}

@@ -46,3 +46,6 @@ uint32_t slot_field(const struct graph *graph, uint32_t holder, uint32_t slot);
 
 // Its number in `shapes`, for a node that was reached.
 MUST_CHECK struct error *ways_shape(struct ways *ways, uint32_t node, uint32_t *ret);
+
+// Fills `shape_by_node` for all that was reached.
+MUST_CHECK struct error *ways_shape_all(struct ways *ways);

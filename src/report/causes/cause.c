@@ -109,15 +109,8 @@ size_t holders_worth_showing(const struct holders_view *holders, size_t detail)
 void write_holders(struct document *document, const struct holders_view *holders, const char *noun,
 		   size_t detail)
 {
-	for (size_t i = 0; i < holders_worth_showing(holders, detail); i++) {
-		const struct holder_view *holder = &holders->shown[i];
-		document_line(document, 0);
-		document_words(document, "%s in %s %s%s", phrase_size(holder->size).text,
-			       phrase_count(holder->count).text, noun, plural(holder->count));
-		document_line(document, 1);
-		document_words(document, "root: ");
-		write_chain(document, 2, &holder->chain, detail);
-	}
+	for (size_t i = 0; i < holders_worth_showing(holders, detail); i++)
+		write_holder(document, &holders->shown[i], noun, detail);
 }
 
 void write_common_stack(struct document *document, unsigned indent, const struct stack_view *stack,
@@ -128,18 +121,7 @@ void write_common_stack(struct document *document, unsigned indent, const struct
 
 void json_holders(struct json *json, const struct holders_view *holders)
 {
-	json_integer(json, "holder_count", holders->total);
-	json_open(json, "holders", '[');
-	for (const struct holder_view *holder = holders->shown;
-	     holder < holders->shown + holders->count; holder++) {
-		json_open(json, NULL, '{');
-		json_integer(json, "count", holder->count);
-		json_integer(json, "size", holder->size);
-		json_text(json, "owner", holder->chain.owner);
-		json_chain(json, &holder->chain);
-		json_close(json, '}');
-	}
-	json_close(json, ']');
+	json_holder_list(json, holders->shown, holders->count, holders->total);
 }
 
 void json_common_stack(struct json *json, const struct stack_view *stack)

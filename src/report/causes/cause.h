@@ -4,17 +4,14 @@
 
 #include "analysis/passes/totals.h"
 #include "base/phrase.h"
-#include "report/chain_words.h"
+#include "report/holders.h"
 
 #define SHOWN_HOLDERS 3
 #define SHOWN_FRAMES 128
 
 struct holders_view {
 	size_t count, total;
-	struct holder_view {
-		uint64_t count, size;
-		struct chain_view chain; // of its largest member
-	} shown[SHOWN_HOLDERS];
+	struct holder_view shown[SHOWN_HOLDERS];
 };
 
 // The stack that most of some threads have.

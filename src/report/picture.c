@@ -1,27 +1,8 @@
-// The HTML page. Its picture is nested boxes, so it shows without the script, which only zooms.
+// The HTML page's picture. It is nested boxes, so it shows without the script, which only zooms.
 #include "analysis/passes/picture.h"
 #include "base/phrase.h"
 #include "base/text.h"
 #include "report/render.h"
-
-extern const char page_style[], page_script[];
-
-void page_begin(const struct report *report, struct buffer *to)
-{
-	buffer_printf(to,
-		      "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-		      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-		      "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
-		      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-		      "<title>Heap of ");
-	escape_for_html(to, report->source);
-	buffer_printf(to, "</title>\n<style>\n%s</style>\n<main>\n", page_style);
-}
-
-void page_end(struct buffer *to)
-{
-	buffer_printf(to, "</main>\n<script>\n%s</script>\n</html>\n", page_script);
-}
 
 // Without its package, since a cell is narrow.
 static const char *simple_name(const char *class)
@@ -67,7 +48,7 @@ static void open_cell(struct buffer *to, const struct cell_view *cell, uint64_t 
 	buffer_printf(to, " <small>%s</small></button>\n", phrase_size(cell->retained).text);
 }
 
-void page_picture(const struct report *report, struct buffer *to)
+void write_picture(const struct report *report, struct buffer *to)
 {
 	buffer_printf(to,
 		      "<p class=\"hint\">Each box retains those below it, and is as wide as what "

@@ -1,0 +1,17 @@
+// Values as Java prints them.
+#pragma once
+
+#include "analysis/graph/fields.h"
+
+#define MAX_LITERAL_LENGTH 200 // in Java's chars
+
+enum literal {
+	NO_LITERAL,
+	PLAIN_LITERAL,
+	TEXT_LITERAL,
+	CUT_TEXT_LITERAL
+};
+
+// Knows primitives, strings and their builders, boxes, enums, dates and UUIDs. For any other object
+// it appends nothing.
+enum literal literal_append(struct rereading *rereading, struct field value, struct buffer *to);

@@ -1,0 +1,53 @@
+#include "analysis/passes/histogram.h"
+
+#include "analysis/load/shallow.h"
+
+static void add(class_totals *totals, uint32_t class, uint64_t size)
+{
+	totals->items[class].shallow.count++;
+	totals->items[class].shallow.size += size;
+}
+
+static struct error *add_objects(struct graph *graph, const struct index_map *sizes,
+				 class_totals *totals)
+{
+	const struct catalog *catalog = &graph->catalog;
+	uint32_t primitive_arrays[TYPE_COUNT] = { 0 };
+	VECTOR_FOR_EACH (class, &catalog->classes)
+		if (class->shape == SHAPE_ARRAY)
+			primitive_arrays[class->element_type] =
+				(uint32_t)(class - catalog->classes.items);
+	struct hprof_item item;
+	graph->reader.at = graph->start;
+	for (uint64_t step = 1; hprof_next(&graph->reader, &item); step++) {
+		TRY(graph_poll(graph, step));
+		uint32_t class = primitive_arrays[item.type], noted;
+		if (!hprof_is_object(&item) ||
+		    (item.tag != HPROF_PRIMITIVE_ARRAY &&
+		     !index_map_get(&catalog->class_by_id, item.class_id, &class)))
+			continue;
+		add(totals, class,
+		    index_map_get(sizes, item.id, &noted)
+			    ? align_up(noted, graph->alignment)
+			    : shallow_size(graph, &catalog->classes.items[class], item.length));
+	}
+	hprof_forgive_truncation(&graph->reader);
+	return graph->reader.error ? error_copy(graph->reader.error) : NULL;
+}
+
+struct error *histogram_count(struct graph *graph, class_totals *ret)
+{
+	struct index_map sizes = { 0 };
+	struct error *error = class_totals_init(graph, ret);
+	VECTOR_FOR_EACH (object, &graph->catalog.sized_objects)
+		if (!error && graph->exact_sizes && !object->node)
+			error = index_map_put(&sizes, object->id, (uint32_t)object->size);
+	if (!error)
+		error = add_objects(graph, &sizes, ret);
+	index_map_deinit(&sizes);
+	TRY(error);
+	for (uint32_t node = graph->first_class_node; node < graph->first_stack_node; node++)
+		add(ret, graph_class_index(graph, node), graph_size(graph, node));
+	class_totals_finish(ret);
+	return NULL;
+}

@@ -1,0 +1,1 @@
+core_sources += files('diff.c', 'holdings.c', 'render.c')

@@ -1,0 +1,260 @@
+#include "inspect/answer.h"
+
+#include "analysis/graph/referrers.h"
+#include "base/largest.h"
+#include "inspect/question.h"
+
+#define USUAL_TOP 10
+#define FEWER_TOP 5
+#define USUAL_ELEMENTS 32
+#define REFERRERS_TO_CHOOSE_FROM 4096
+
+struct asking {
+	const struct inspection *inspection;
+	struct open_heap *heap;
+	struct viewer viewer;
+};
+
+static size_t limit_of(const struct asking *asking, size_t usual)
+{
+	return asking->inspection->top ? asking->inspection->top : usual;
+}
+
+// False if the work must stop.
+static bool goes_on(struct asking *asking, struct error *error)
+{
+	return viewer_check(&asking->viewer,
+			    error_first(error, cancel_poll(asking->heap->graph.cancel)));
+}
+
+static struct value_view view_node(struct asking *asking, uint32_t node)
+{
+	return view_reference(&asking->viewer, &asking->heap->tree, node);
+}
+
+static void view_fields(struct asking *asking, uint32_t node, struct answer *to)
+{
+	struct viewer *viewer = &asking->viewer;
+	field_vector fields = { 0 };
+	viewer_check(viewer, fields_list(&viewer->sizing.rereading, node, &fields));
+	for (size_t i = 0; i < fields.count && !viewer->error; i++) {
+		// What the VM holds for a class shows when that is named by its address.
+		if (to->is_class &&
+		    *catalog_text(&viewer->graph->catalog, fields.items[i].name) == '<')
+			continue;
+		struct field_view view = { view_name(viewer, fields.items[i].name),
+					   view_value(viewer, &asking->heap->tree,
+						      fields.items[i]) };
+		goes_on(asking, VECTOR_PUSH(&to->fields, view));
+	}
+	VECTOR_FREE(&fields);
+}
+
+static void view_elements(struct asking *asking, uint32_t array, struct object_answer *to)
+{
+	struct viewer *viewer = &asking->viewer;
+	struct rereading *rereading = &viewer->sizing.rereading;
+	enum field_type type = graph_class(viewer->graph, array)->element_type;
+	to->length = fields_length(rereading, array);
+	if (type == TYPE_REFERENCE || viewer->is_redacted)
+		return;
+	for (uint32_t i = 0;
+	     i < min_u64(to->length, limit_of(asking, USUAL_ELEMENTS)) && !viewer->error; i++)
+		goes_on(asking,
+			VECTOR_PUSH(&to->elements,
+				    view_value(viewer, NULL, fields_element(rereading, array, i))));
+	struct buffer text = { 0 };
+	uint32_t length = texts_append(rereading, array, (struct text_part){ .length = UINT32_MAX },
+				       MAX_LITERAL_LENGTH, &text);
+	if (length && viewer_check(viewer, buffer_check(&text)))
+		to->as_text = (struct value_view){ .literal = length > MAX_LITERAL_LENGTH
+								      ? CUT_TEXT_LITERAL
+								      : TEXT_LITERAL,
+						   .text = view_text(viewer, buffer_text(&text)) };
+	buffer_deinit(&text);
+}
+
+static void view_contents(struct asking *asking, uint32_t place, struct object_answer *to)
+{
+	struct viewer *viewer = &asking->viewer;
+	class_totals totals = { 0 };
+	if (viewer_check(viewer, class_totals_init(viewer->graph, &totals)))
+		totals_add_retained(viewer->graph, &asking->heap->tree, place, &totals);
+	class_totals_finish(&totals);
+	to->content_total = totals.count;
+	VECTOR_FOR_EACH (total, &totals) {
+		to->retained_count += total->shallow.count;
+		if (to->contents.count < limit_of(asking, FEWER_TOP))
+			viewer_check(viewer, VECTOR_PUSH(&to->contents, view_total(viewer, total)));
+	}
+	VECTOR_FREE(&totals);
+}
+
+// Those that keep it alive come first.
+static void view_referrers(struct asking *asking, uint32_t node, struct object_answer *to)
+{
+	struct viewer *viewer = &asking->viewer;
+	size_t limit = limit_of(asking, FEWER_TOP);
+	referrer_vector found = { 0 };
+	viewer_check(viewer,
+		     referrers_find(viewer->graph, node, max_u64(limit, REFERRERS_TO_CHOOSE_FROM),
+				    &found, &to->referrer_total));
+	for (int keeps = 1; keeps >= 0; keeps--) {
+		VECTOR_FOR_EACH (referrer, &found) {
+			if (to->referrers.count == limit || viewer->error ||
+			    keeps != (referrer->is_strong &&
+				      ways_reach(&asking->heap->ways, referrer->node)))
+				continue;
+			struct referrer_view view = {
+				view_slot(viewer, referrer->node, referrer->slot),
+				view_node(asking, referrer->node), referrer->is_strong
+			};
+			goes_on(asking, VECTOR_PUSH(&to->referrers, view));
+		}
+	}
+	VECTOR_FREE(&found);
+}
+
+static void view_roots(struct asking *asking, uint32_t node, struct object_answer *to)
+{
+	struct viewer *viewer = &asking->viewer;
+	VECTOR_FOR_EACH (root, &viewer->graph->catalog.roots)
+		to->root_total += root->node == node;
+	size_t count = min_u64(to->root_total, limit_of(asking, FEWER_TOP));
+	to->roots = viewer_allocate(viewer, count, sizeof(*to->roots));
+	VECTOR_FOR_EACH (root, &viewer->graph->catalog.roots)
+		if (root->node == node && to->roots && to->root_count < count)
+			view_root(viewer, root, &to->roots[to->root_count++]);
+}
+
+static void answer_object(struct asking *asking, uint32_t node, struct object_answer *to)
+{
+	struct viewer *viewer = &asking->viewer;
+	const struct graph *graph = viewer->graph;
+	uint32_t place = asking->heap->tree.places[node];
+	to->shallow = graph_size(graph, node);
+	to->is_array = graph_is_array(graph, node);
+	to->is_of_jdk = graph_class(graph, node)->role == ROLE_CONTAINER;
+	if (to->is_array)
+		view_elements(asking, node, to);
+	view_entries(viewer, &asking->heap->tree, node, limit_of(asking, USUAL_TOP), &to->entries);
+	view_referrers(asking, node, to);
+	view_roots(asking, node, to);
+	if (!place)
+		return;
+	view_contents(asking, place, to);
+	struct chain chain;
+	to->chain = viewer_allocate(viewer, 1, sizeof(*to->chain));
+	if (to->chain && viewer_check(viewer, chains_find(&asking->heap->ways, &node, 1, &chain)))
+		view_chain(viewer, &chain, to->chain);
+}
+
+static struct error *mark_instances(const struct open_heap *heap, const bool *is_wanted,
+				    struct bitmap *places, struct class_answer *to)
+{
+	const struct graph *graph = &heap->graph;
+	TRY(bitmap_init(places, heap->tree.count));
+	for (uint32_t node = 1; node < graph->first_stack_node; node++) {
+		TRY(graph_poll(graph, node));
+		if (!is_wanted[graph_class_index(graph, node)])
+			continue;
+		amount_add(&to->all, graph_size(graph, node));
+		if (!heap->tree.places[node])
+			continue;
+		amount_add(&to->strong, graph_size(graph, node));
+		bitmap_set_alone(places, heap->tree.places[node]);
+	}
+	return NULL;
+}
+
+// One that another of them retains counts for nothing more.
+static struct error *list_instances(const struct tree *tree, const struct bitmap *places,
+				    sized_nodes *ret, struct largest *largest,
+				    struct class_answer *to)
+{
+	uint32_t counted_until = 0;
+	for (uint64_t word = 0; word < places->word_count; word++) {
+		for (uint64_t bits = bitmap_word(places, word); bits; bits &= bits - 1) {
+			uint32_t place = (uint32_t)(word * 64) + (uint32_t)__builtin_ctzll(bits);
+			struct sized_node member = { tree->nodes[place] };
+			if (place >= counted_until) {
+				counted_until = tree_end(tree, place);
+				member.size = tree_bytes(tree, place, counted_until);
+				TRY(largest_offer(largest, member.size, member.node));
+			}
+			to->retained += member.size;
+			TRY(VECTOR_PUSH(ret, member));
+		}
+	}
+	largest_finish(largest);
+	return NULL;
+}
+
+static void answer_class(struct asking *asking, const u32_vector *classes, struct class_answer *to)
+{
+	struct viewer *viewer = &asking->viewer;
+	const struct catalog *catalog = &viewer->graph->catalog;
+	bool *is_wanted = viewer_allocate(viewer, catalog->classes.count, sizeof(*is_wanted));
+	struct bitmap places = { 0 };
+	sized_nodes members = { 0 };
+	struct largest largest = { .limit = limit_of(asking, FEWER_TOP) };
+	to->name = view_class(viewer, catalog->classes.items[*classes->items].name);
+	for (size_t i = 0; is_wanted && i < classes->count; i++)
+		is_wanted[classes->items[i]] = true;
+	if (is_wanted && viewer_check(viewer, mark_instances(asking->heap, is_wanted, &places, to)))
+		viewer_check(viewer,
+			     list_instances(&asking->heap->tree, &places, &members, &largest, to));
+	for (size_t i = 0; i < largest.items.count && !viewer->error; i++)
+		goes_on(asking,
+			VECTOR_PUSH(&to->largest,
+				    view_node(asking, (uint32_t)largest.items.items[i].what)));
+	size_t limit =
+		min_u64(largest.limit, min_u64(members.count, asking->heap->ways.shapes.all.count));
+	to->holders = viewer_allocate(viewer, limit, sizeof(*to->holders));
+	if (to->holders)
+		to->holder_count = view_holders(viewer, &asking->heap->ways, &members, limit,
+						to->holders, &to->holder_total);
+	free(is_wanted);
+	bitmap_deinit(&places);
+	VECTOR_FREE(&members);
+	VECTOR_FREE(&largest.items);
+}
+
+struct error *answer_find(struct inspection *inspection, const char *question, struct answer *ret)
+{
+	struct open_heap *heap = &inspection->heap;
+	struct subject subject;
+	*ret = (struct answer){ .question = question,
+				.error = question_resolve(heap, question, &subject) };
+	struct asking asking = { inspection, heap, viewer_of(&heap->graph, &ret->texts) };
+	asking.viewer.is_redacted = heap->is_redacted;
+	if (!ret->error) {
+		uint32_t node =
+			subject.value.type == TYPE_REFERENCE ? (uint32_t)subject.value.bits : 0;
+		ret->copies = subject.classes.count;
+		ret->is_class = subject.is_class;
+		ret->value = view_value(&asking.viewer, &heap->tree, subject.value);
+		view_fields(&asking, node, ret);
+		if (subject.is_class)
+			answer_class(&asking, &subject.classes, &ret->class);
+		else if (node)
+			answer_object(&asking, node, &ret->object);
+	}
+	VECTOR_FREE(&subject.classes);
+	return viewer_finish(&asking.viewer);
+}
+
+void answer_deinit(struct answer *answer)
+{
+	names_deinit(&answer->texts);
+	error_free(answer->error);
+	VECTOR_FREE(&answer->fields);
+	VECTOR_FREE(&answer->object.elements);
+	VECTOR_FREE(&answer->object.entries.largest);
+	VECTOR_FREE(&answer->object.contents);
+	VECTOR_FREE(&answer->object.referrers);
+	free(answer->object.roots);
+	free(answer->object.chain);
+	VECTOR_FREE(&answer->class.largest);
+	free(answer->class.holders);
+}

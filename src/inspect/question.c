@@ -1,0 +1,222 @@
+#include "inspect/question.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#include "analysis/graph/entries.h"
+#include "base/text.h"
+#include "model/spelling.h"
+
+#define FORMS \
+	"name an address, a class, or a path such as com.example.Shop.sessions or " \
+	"0x9c438120.table[3]"
+
+// A nested class may be written with a dot, and a package with slashes.
+static char as_dot(char character)
+{
+	return (char)(character == '$' || character == '/' ? '.' : character);
+}
+
+static bool reads_alike(const char *one, const char *other, size_t length)
+{
+	while (length && as_dot(one[length - 1]) == as_dot(other[length - 1]))
+		length--;
+	return !length;
+}
+
+// A longer part of the question is better, and then a whole name.
+struct match {
+	size_t length;
+	bool is_whole;
+};
+
+static struct match match_class(const char *name, const char *question)
+{
+	size_t name_length = strlen(name);
+	for (size_t length = min_u64(strlen(question), name_length); length > 0; length--) {
+		const char *end = name + name_length - length;
+		if ((!question[length] || question[length] == '.') &&
+		    (end == name || as_dot(end[-1]) == '.') && reads_alike(end, question, length))
+			return (struct match){ length, end == name };
+	}
+	return (struct match){ 0 };
+}
+
+static const char *spelled(const struct graph *graph, uint32_t class, struct buffer *text)
+{
+	text->size = 0;
+	spell_class(text, catalog_text(&graph->catalog, graph->catalog.classes.items[class].name));
+	return buffer_text(text);
+}
+
+static struct error *check_one_name(const struct graph *graph, const u32_vector *classes)
+{
+	struct buffer names[2] = { 0 };
+	struct error *error = NULL;
+	VECTOR_FOR_EACH (class, classes)
+		if (!error && strcmp(spelled(graph, *classes->items, &names[0]),
+				     spelled(graph, *class, &names[1])) != 0)
+			error = error_create(EXIT_FAILED, "give the name with its package",
+					     "several classes are called so, such as %s and %s",
+					     buffer_text(&names[0]), buffer_text(&names[1]));
+	buffer_deinit(&names[0]);
+	buffer_deinit(&names[1]);
+	return error;
+}
+
+// Moves `*question` past the name.
+static struct error *find_classes(const struct graph *graph, const char **question, u32_vector *ret)
+{
+	struct match best = { 0 };
+	struct buffer text = { 0 };
+	struct error *error = NULL;
+	for (uint32_t class = 0; class < graph->catalog.classes.count && !error; class ++) {
+		struct match match = match_class(spelled(graph, class, &text), *question);
+		if (!match.length ||
+		    2 * match.length + match.is_whole < 2 * best.length + best.is_whole)
+			continue;
+		if (match.length != best.length || match.is_whole != best.is_whole)
+			ret->count = 0;
+		best = match;
+		error = VECTOR_PUSH(ret, class);
+	}
+	error = error_first(error, buffer_check(&text));
+	buffer_deinit(&text);
+	TRY(error);
+	*question += best.length;
+	return ret->count ? check_one_name(graph, ret)
+			  : error_create(EXIT_FAILED, FORMS, "the heap has no such class");
+}
+
+static struct error *find_address(const struct graph *graph, const char **question,
+				  struct field *ret)
+{
+	const char *digits = *question + 2;
+	size_t count = strspn(digits, "0123456789abcdefABCDEF");
+	if (!count || count > 16)
+		return error_create(EXIT_FAILED, FORMS, "that is no address");
+	uint64_t id = strtoull(digits, NULL, 16);
+	*question = digits + count;
+	*ret = (struct field){ .type = TYPE_REFERENCE, .bits = graph_find(graph, id) };
+	return ret->bits ? NULL
+			 : error_create(EXIT_FAILED,
+					"take the address from a report on this very file, since "
+					"objects move between dumps",
+					"no object is at 0x%" PRIx64, id);
+}
+
+static struct error *lack_field(struct rereading *rereading, uint32_t node, const char *name)
+{
+	const struct graph *graph = rereading->graph;
+	const struct heap_class *mirrored = graph_mirrored(graph, node);
+	struct buffer class = { 0 };
+	spell_class(&class, catalog_text(&graph->catalog,
+					 (mirrored ? mirrored : graph_class(graph, node))->name));
+	struct error *error = error_create(
+		EXIT_FAILED, "leave out the last step, to see what there is",
+		"%s has no %sfield %s", buffer_text(&class), mirrored ? "static " : "", name);
+	buffer_deinit(&class);
+	return error;
+}
+
+// A class inherits static fields too.
+static bool get_field(struct rereading *rereading, uint32_t node, const char *name,
+		      struct field *ret)
+{
+	const struct heap_class *class = graph_mirrored(rereading->graph, node);
+	if (!class)
+		return fields_get(rereading, node, name, ret);
+	for (unsigned depth = 0; class && depth < MAX_ANCESTORS;
+	     depth++, class = graph_super(rereading->graph, class))
+		if (fields_get(rereading, class->node, name, ret))
+			return true;
+	return false;
+}
+
+struct element_search {
+	uint64_t index, count;
+	uint32_t found;
+};
+
+static struct error *note_element(void *context, struct entry entry)
+{
+	struct element_search *search = context;
+	search->count = entry.key + 1ULL;
+	search->found = entry.key == search->index ? entry.value : search->found;
+	return NULL;
+}
+
+static struct error *take_element(struct rereading *rereading, uint64_t index, struct field *value)
+{
+	uint32_t node = (uint32_t)value->bits;
+	struct element_search search = { .index = index, .count = fields_length(rereading, node) };
+	bool is_array = graph_is_array(rereading->graph, node);
+	if (!is_array && entries_kind(rereading->graph, node) != A_LIST)
+		return error_create(EXIT_FAILED,
+				    "leave out the index, and go on from an address that is listed",
+				    "only an array or a list takes an index");
+	if (!is_array)
+		TRY(entries_visit(rereading->graph, node, note_element, &search));
+	if (index >= search.count)
+		return error_create(EXIT_FAILED, "give a smaller index",
+				    "its elements end before index %" PRIu64, search.count);
+	*value = is_array ? fields_element(rereading, node, (uint32_t)index)
+			  : (struct field){ .type = TYPE_REFERENCE, .bits = search.found };
+	return NULL;
+}
+
+static struct error *take_step(struct rereading *rereading, const char **path, struct field *value)
+{
+	const char *step = *path;
+	size_t length = *step == '[' ? strspn(step + 1, "0123456789") : strcspn(step + 1, ".[");
+	if (!length || (*step == '[' ? step[1 + length] != ']' : *step != '.'))
+		return error_create(EXIT_FAILED, FORMS, "'%s' is no field and no index", step);
+	if (value->type != TYPE_REFERENCE || !value->bits)
+		return error_create(EXIT_FAILED, "end the path there",
+				    "what comes before '%s' is %s", step,
+				    value->type == TYPE_REFERENCE ? "null" : "no object");
+	*path += 1 + length + (*step == '[');
+	if (*step == '[')
+		return take_element(rereading, strtoull(step + 1, NULL, 10), value);
+	char name[MAX_QUESTION_LENGTH];
+	uint32_t node = (uint32_t)value->bits;
+	text_copy(name, length + 1, step + 1);
+	return get_field(rereading, node, name, value) ? NULL : lack_field(rereading, node, name);
+}
+
+// Of the copies of a class in several loaders, the one that retains most.
+static uint32_t choose_mirror(const struct open_heap *heap, const u32_vector *classes)
+{
+	uint32_t best = 0;
+	VECTOR_FOR_EACH (class, classes) {
+		uint32_t node = heap->graph.catalog.classes.items[*class].node;
+		if (!best ||
+		    tree_retained_by(&heap->tree, node) > tree_retained_by(&heap->tree, best))
+			best = node;
+	}
+	return best;
+}
+
+struct error *question_resolve(struct open_heap *heap, const char *question, struct subject *ret)
+{
+	*ret = (struct subject){ 0 };
+	if (strlen(question) >= MAX_QUESTION_LENGTH)
+		return error_create(EXIT_FAILED, FORMS, "it is longer than %d bytes",
+				    MAX_QUESTION_LENGTH);
+	// A report prints these words before a name.
+	question += text_starts_with(question, "static ")  ? 7
+		    : text_starts_with(question, "class ") ? 6
+							   : 0;
+	if (strncasecmp(question, "0x", 2) == 0) {
+		TRY(find_address(&heap->graph, &question, &ret->value));
+	} else {
+		TRY(find_classes(&heap->graph, &question, &ret->classes));
+		ret->is_class = !*question;
+		ret->value = (struct field){ .type = TYPE_REFERENCE,
+					     .bits = choose_mirror(heap, &ret->classes) };
+	}
+	struct rereading rereading = { .graph = &heap->graph };
+	while (*question)
+		TRY(take_step(&rereading, &question, &ret->value));
+	return NULL;
+}

@@ -1,0 +1,203 @@
+// Answers for people.
+#include "base/phrase.h"
+#include "inspect/answer.h"
+
+#define CHAIN_LINES 20
+#define HOLDER_LINES 10
+
+void write_inspection_title(const struct inspection *inspection, struct buffer *to)
+{
+	struct document document = { .format = FORMAT_TEXT, .to = to };
+	document_heading(&document, true);
+	document_words(&document, "Heap of ");
+	write_file_name(&document, &inspection->file);
+	write_file_faults(&document, &inspection->file);
+	if (inspection->heap.is_redacted) {
+		document_line(&document, 0);
+		document_words(&document, VALUES_ARE_GONE);
+	}
+	document_finish(&document);
+}
+
+static void begin_row(struct document *document, uint64_t retained)
+{
+	document_row(document, TEXTS(retained ? phrase_size(retained).text : ""), 0);
+}
+
+static void write_fields(struct document *document, const char *title, const struct answer *answer)
+{
+	if (!answer->fields.count)
+		return;
+	document_counted_heading(document, title, 0, 0);
+	document_table(document, TEXTS("retained", "field"));
+	VECTOR_FOR_EACH (field, &answer->fields) {
+		begin_row(document, field->value.retained);
+		document_name(document, field->name);
+		document_words(document, " = ");
+		write_value(document, &field->value, false);
+	}
+}
+
+static void write_elements(struct document *document, const struct object_answer *object)
+{
+	if (!object->elements.count)
+		return;
+	document_counted_heading(document, "Elements", object->elements.count, object->length);
+	document_line(document, 0);
+	VECTOR_FOR_EACH (element, &object->elements) {
+		document_words(document, "%s", element == object->elements.items ? "[" : ", ");
+		write_value(document, element, false);
+	}
+	document_words(document, "%s]", object->elements.count < object->length ? ", ..." : "");
+	if (!object->as_text.text)
+		return;
+	document_line(document, 0);
+	document_words(document, "as text: ");
+	write_value(document, &object->as_text, false);
+}
+
+static void write_entries(struct document *document, const struct entries_view *entries)
+{
+	if (!entries->largest.count)
+		return;
+	document_counted_heading(document, "Largest entries", entries->largest.count,
+				 entries->size);
+	document_table(document, TEXTS("retained", "entry"));
+	VECTOR_FOR_EACH (entry, &entries->largest) {
+		begin_row(document, entry->retained);
+		write_entry(document, entries->kind, entry);
+	}
+}
+
+static void write_contents(struct document *document, const struct object_answer *object)
+{
+	if (object->retained_count < 2)
+		return;
+	document_counted_heading(document, "Classes that it retains", object->contents.count,
+				 object->content_total);
+	document_table(document, TEXTS("objects", "shallow", "class"));
+	VECTOR_FOR_EACH (class, &object->contents) {
+		document_row(document,
+			     TEXTS(phrase_count(class->shallow.count).text,
+				   phrase_size(class->shallow.size).text),
+			     0);
+		document_name(document, class->name);
+	}
+}
+
+static void write_referrers(struct document *document, const struct object_answer *object)
+{
+	if (object->referrer_total + object->root_total)
+		document_counted_heading(document, "Referrers",
+					 object->referrers.count + object->root_count,
+					 object->referrer_total + object->root_total);
+	for (size_t i = 0; i < object->root_count; i++) {
+		document_line(document, 0);
+		document_words(document, "root: ");
+		write_chain(document, 1, &object->roots[i], 0);
+	}
+	VECTOR_FOR_EACH (referrer, &object->referrers) {
+		document_line(document, 0);
+		document_words(document, "from ");
+		write_value(document, &referrer->holder, true);
+		document_words(document, " via ");
+		document_name(document, referrer->step);
+		document_words(document, "%s",
+			       !referrer->is_strong	   ? " (no strong reference)"
+			       : referrer->holder.retained ? ""
+							   : " (itself not strongly reachable)");
+	}
+}
+
+static void write_object_answer(struct document *document, const struct answer *answer,
+				bool is_whole)
+{
+	const struct object_answer *object = &answer->object;
+	document_line(document, 0);
+	if (answer->value.text) {
+		document_words(document, "a ");
+		document_name(document, answer->value.object.class);
+		document_words(document, "; ");
+	}
+	if (object->is_array)
+		document_words(document, "length %s; ", phrase_count(object->length).text);
+	document_words(document, "%s itself; ", phrase_size(object->shallow).text);
+	if (object->chain)
+		document_words(document, "retains %s in %s object%s",
+			       phrase_size(answer->value.retained).text,
+			       phrase_count(object->retained_count).text,
+			       plural(object->retained_count));
+	else
+		document_words(document, "not strongly reachable");
+	if (!object->entries.kind || !object->is_of_jdk)
+		write_fields(document, "Fields", answer);
+	write_elements(document, object);
+	write_entries(document, &object->entries);
+	write_contents(document, object);
+	write_referrers(document, object);
+	if (!object->chain || !object->chain->step_count)
+		return;
+	document_counted_heading(document, "Chain", 0, 0);
+	document_line(document, 0);
+	document_words(document, "root: ");
+	write_chain(document, 1, object->chain, is_whole ? SIZE_MAX : CHAIN_LINES);
+}
+
+static void write_class_answer(struct document *document, const struct answer *answer,
+			       bool is_whole)
+{
+	const struct class_answer *class = &answer->class;
+	document_line(document, 0);
+	document_words(document, "%s instance%s of %s in all", phrase_count(class->all.count).text,
+		       plural(class->all.count), phrase_size(class->all.size).text);
+	if (class->all.count)
+		document_words(document, "; %s strongly reachable, retaining %s",
+			       phrase_count(class->strong.count).text,
+			       phrase_size(class->retained).text);
+	if (class->holder_count)
+		document_counted_heading(document, "Holders", class->holder_count,
+					 class->holder_total);
+	for (size_t i = 0; i < class->holder_count; i++)
+		write_holder(document, &class->holders[i], "instance",
+			     is_whole ? SIZE_MAX : HOLDER_LINES);
+	if (class->largest.count) {
+		document_counted_heading(document, "Largest instances", class->largest.count,
+					 class->strong.count);
+		document_table(document, TEXTS("retained", "instance"));
+	}
+	VECTOR_FOR_EACH (instance, &class->largest) {
+		begin_row(document, instance->retained);
+		write_value(document, instance, true);
+	}
+	write_fields(document, "Static fields", answer);
+}
+
+void write_answer(const struct inspection *inspection, const struct answer *answer,
+		  struct buffer *to)
+{
+	struct document document = { .format = FORMAT_TEXT, .to = to };
+	if (answer->error)
+		return;
+	document_heading(&document, false);
+	document_words(&document, "== ");
+	if (answer->is_class) {
+		document_words(&document, "class ");
+		document_name(&document, answer->class.name);
+	} else {
+		document_name(&document, answer->question);
+		document_words(&document, " = ");
+		write_value(&document, &answer->value, true);
+	}
+	if (answer->copies > 1) {
+		document_line(&document, 0);
+		document_words(&document,
+			       "%s loaders have such a class; the static fields are of the one "
+			       "that retains most",
+			       phrase_count(answer->copies).text);
+	}
+	if (answer->is_class)
+		write_class_answer(&document, answer, inspection->top);
+	else if (answer->value.object.id)
+		write_object_answer(&document, answer, inspection->top);
+	document_finish(&document);
+}
