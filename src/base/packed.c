@@ -1,38 +1,48 @@
 #include "base/packed.h"
 
-#define WIDEST_UNALIGNED 57 // one load must get all bits, wherever in a byte they start
+#include "base/cpu.h"
 
-static struct packed_block measure(const uint64_t *numbers, size_t count)
+#define WIDEST_UNALIGNED 56 // a word must have all bits, wherever in a byte they start
+
+// The differences to the first number have the same low zeros as those to the least.
+INLINED struct packed_block measure(const uint64_t *numbers, size_t count)
 {
-	uint64_t least = UINT64_MAX, bits = 0;
-	for (size_t i = 0; i < count; i++)
+	uint64_t least = UINT64_MAX, most = 0, bits = 0;
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++) {
 		least = min_u64(least, numbers[i]);
-	for (size_t i = 0; i < count; i++)
-		bits |= numbers[i] - least;
+		most = max_u64(most, numbers[i]);
+		bits |= numbers[i] ^ numbers[0];
+	}
 	int shift = bits ? __builtin_ctzll(bits) : 0,
-	    width = bits ? 64 - __builtin_clzll(bits) - shift : 0;
+	    width = bits ? 64 - __builtin_clzll(most - least) - shift : 0;
 	return (struct packed_block){ .least = least,
 				      .width = (uint8_t)(width > WIDEST_UNALIGNED ? 64 : width),
 				      .shift = (uint8_t)shift };
 }
 
-static void put_bits(uint64_t *to, struct packed_block block, const uint64_t *numbers, size_t count)
+INLINED void put_bits(uint64_t *words, struct packed_block block, const uint64_t *numbers,
+		      size_t count)
 {
+	uint8_t *to = (uint8_t *)words;
 	uint64_t word = 0;
-	for (unsigned i = 0, used = 0; i < count; i++) {
-		uint64_t bits = (numbers[i] - block.least) >> block.shift;
-		word |= bits << used;
-		used += block.width;
-		if (used >= 64) {
-			*to++ = word;
-			used -= 64;
-			word = used ? bits >> (block.width - used) : 0;
-		}
+	*words = 0;
+	if (block.width == 64) {
+		for (size_t i = 0; i < count; i++)
+			words[i] = (numbers[i] - block.least) >> block.shift;
+		return;
 	}
-	*to = word;
+	for (unsigned i = 0, used = 0; block.width && i < count; i++) {
+		word |= (numbers[i] - block.least) >> block.shift << used;
+		used += block.width;
+		memcpy(to, &word, sizeof(word));
+		to += used / 8;
+		word >>= used & ~7U;
+		used %= 8;
+	}
 }
 
-struct error *packed_flush(struct packed *packed)
+INLINED struct error *flush(struct packed *packed)
 {
 	size_t whole = packed->blocks.count, count = packed->count - whole * PACKED_BLOCK;
 	if (!count)
@@ -51,6 +61,16 @@ struct error *packed_flush(struct packed *packed)
 		packed->blocks.count++;
 	}
 	return NULL;
+}
+
+WIDE_CODE static struct error *flush_wide(struct packed *packed)
+{
+	return flush(packed);
+}
+
+struct error *packed_flush(struct packed *packed)
+{
+	return cpu_is_wide() ? flush_wide(packed) : flush(packed);
 }
 
 struct error *packed_finish(struct packed *packed)

@@ -114,15 +114,15 @@ static enum place find_place(uint64_t more, bool will_grow)
 		return IN_MEMORY;
 	if ((sum_sizes(true) + more) / QUOTA_STRETCH > memory)
 		return NOWHERE;
-	// The files' pages need the rest.
-	if (quota.uses_files)
-		return !will_grow && sum_sizes(false) + more <= memory / 2 ? IN_MEMORY : IN_FILE;
-	for (size_t i = 0; i < quota.count; i++)
+	for (size_t i = 0; !quota.uses_files && i < quota.count; i++)
 		if (!move_to_file(&quota.arrays[i]))
 			return NOWHERE;
-	log_note("the arrays outgrow %s of memory, and go to files", phrase_size(memory).text);
+	if (!quota.uses_files)
+		log_note("the arrays outgrow %s of memory, and go to files",
+			 phrase_size(memory).text);
 	quota.uses_files = true;
-	return find_place(more, will_grow);
+	// The files' pages need the rest.
+	return !will_grow && sum_sizes(false) + more <= memory / 2 ? IN_MEMORY : IN_FILE;
 }
 
 bool quota_set_aside(uint64_t size)

@@ -158,8 +158,10 @@ static void compare(struct diff *diff, struct viewer *viewer, const struct ways 
 						       TRIVIAL_SHARE);
 	struct holder_change **views =
 		viewer_allocate(viewer, holdings->by_shape.count, sizeof(void *));
-	if (!views)
+	if (!views || !holdings->by_shape.items) {
+		free((void *)views);
 		return;
+	}
 	view_holders(diff, viewer, ways, 1, least, views);
 	view_holders(diff, viewer, ways, -1, least, views);
 	view_classes(diff, viewer);

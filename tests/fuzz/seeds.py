@@ -93,7 +93,8 @@ def collections():
     model.define("java/util/ArrayList", references("elementData") | {"size": INT})
     model.define("java/lang/Double", {"value": DOUBLE})
     model.define("java/time/Instant", {"seconds": LONG, "nanos": INT})
-    values = [model.new("java/lang/Double", value=0x3FF8 << 48), model.new("java/time/Instant", nanos=1),
+    values = [model.new("java/lang/Double", value=0x3FF8 << 48),
+              model.new("java/time/Instant", nanos=1),
               model.new("java/util/ArrayList", elementData=model.array([None] * 4))]
     entry = None
     for value in values:

@@ -60,12 +60,12 @@ static inline struct error *meet_again(struct work *work, uint32_t from, uint32_
 	// Only all roots together dominate what two of them lead to.
 	from = to < work->root ? 0 : from;
 	uint32_t first = work->first_edges[to];
-	struct other_edge *last = first ? &work->edges.items[first - 1] : NULL;
-	if (from == to || !work->parents[to] || (last && !last->from))
+	uint32_t last = first ? work->edges.items[first - 1].from : 0;
+	if (from == to || !work->parents[to] || (first && !last))
 		return NULL;
 	// Of the edges from above, only the highest counts.
-	if (last && (!from || (from < to && last->from < to))) {
-		last->from = (uint32_t)min_u64(last->from, from);
+	if (first && (!from || (from < to && last < to))) {
+		work->edges.items[first - 1].from = (uint32_t)min_u64(last, from);
 		return NULL;
 	}
 	TRY(VECTOR_PUSH(&work->edges, (struct other_edge){ from, first }));
@@ -252,9 +252,11 @@ struct error *tree_build(const struct graph *graph, struct tree *ret)
 	uint64_t bytes = 0;
 	for (uint32_t place = 0; place < ret->count; place++) {
 		TRY(packed_push(&ret->bytes_before, bytes));
+		TRY(packed_push(&ret->classes, graph_class_index(graph, ret->nodes[place])));
 		bytes += graph_size(graph, ret->nodes[place]);
 	}
 	TRY(packed_push(&ret->bytes_before, bytes));
+	TRY(packed_finish(&ret->classes));
 	return packed_finish(&ret->bytes_before);
 }
 
@@ -263,6 +265,7 @@ void tree_deinit(struct tree *tree)
 	pages_free(tree->nodes);
 	pages_free(tree->places);
 	packed_deinit(&tree->spans);
+	packed_deinit(&tree->classes);
 	packed_deinit(&tree->bytes_before);
 	*tree = (struct tree){ 0 };
 }

@@ -9,6 +9,7 @@ struct tree {
 	uint32_t *nodes;	    // by place
 	uint32_t *places;	    // by node; 0 if it is not strongly reachable
 	struct packed spans;	    // by place, the length of its run
+	struct packed classes;	    // by place, since to ask the graph in this order is slow
 	struct packed bytes_before; // by place, and one more
 };
 
@@ -19,6 +20,11 @@ void tree_deinit(struct tree *tree);
 static inline uint32_t tree_end(const struct tree *tree, uint32_t place)
 {
 	return place + (uint32_t)packed_get(&tree->spans, place);
+}
+
+static inline uint32_t tree_class_index(const struct tree *tree, uint32_t place)
+{
+	return (uint32_t)packed_get(&tree->classes, place);
 }
 
 static inline uint64_t tree_bytes(const struct tree *tree, uint32_t start, uint32_t end)

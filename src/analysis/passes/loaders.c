@@ -107,12 +107,12 @@ static void add_retained(struct counting *counting, const bool *is_loader_class)
 	const struct tree *tree = counting->tree;
 	struct loader_census *census = counting->census;
 	for (uint32_t place = 1; place < tree->count; place++) {
-		uint32_t node = tree->nodes[place], class = graph_class_index(graph, node),
+		uint32_t node = tree->nodes[place], class = tree_class_index(tree, place),
 			 index = 0;
 		if (graph_mirrored(graph, node))
 			class = graph->class_of_mirror.items[node - graph->first_class_node];
 		uint32_t owners[] = { census->loader_of_class[class], 0 };
-		if (is_loader_class[graph_class_index(graph, node)] &&
+		if (is_loader_class[tree_class_index(tree, place)] &&
 		    index_map_get(&counting->by_node, node, &index))
 			owners[1] = index + 1;
 		for (size_t i = 0; i < COUNT_OF(owners); i++) {

@@ -241,7 +241,7 @@ struct error *suspects_find(const struct graph *graph, const struct tree *tree, 
 	struct error *error = search.groups && sums ? gather(&search, sums) : error_out_of_memory();
 	VECTOR_SORT(&search.candidates, compare_candidates);
 	search.candidates.count = min_u64(search.candidates.count, limit);
-	if (!error)
+	if (!error && search.groups && sums)
 		error = list_members(&search, sums);
 	VECTOR_FOR_EACH (candidate, &search.candidates) {
 		struct suspect suspect;

@@ -34,8 +34,7 @@ void totals_add_retained(const struct graph *graph, const struct tree *tree, uin
 	for (uint32_t end = tree_end(tree, place); place < end; place++) {
 		uint64_t after = packed_get(&tree->bytes_before, place + 1);
 		if (!graph_is_stack(graph, tree->nodes[place]))
-			amount_add(&totals->items[graph_class_index(graph, tree->nodes[place])]
-					    .shallow,
+			amount_add(&totals->items[tree_class_index(tree, place)].shallow,
 				   after - before);
 		before = after;
 	}
@@ -88,11 +87,11 @@ struct error *totals_by_class(const struct graph *graph, const struct tree *tree
 			      struct strengths *ret_strengths)
 {
 	TRY(class_totals_init(graph, ret));
-	uint32_t *counted_until = calloc(ret->count, sizeof(*counted_until));
+	uint32_t *counted_until = calloc(ret->count + 1, sizeof(*counted_until));
 	if (!counted_until)
 		return error_out_of_memory();
 	for (uint32_t place = 1; place < tree->count; place++) {
-		uint32_t class = graph_class_index(graph, tree->nodes[place]);
+		uint32_t class = tree_class_index(tree, place);
 		if (place < counted_until[class])
 			continue;
 		counted_until[class] = tree_end(tree, place);
