@@ -16,6 +16,7 @@ add_project_arguments(
 subdir('src')
 subdir('tests/unit')
 subdir('tests/fuzz')
+subdir('bench')
 
 install_man('man/heapdump.1')
 datadir = get_option('datadir')

@@ -21,7 +21,8 @@ COLLECTORS = {"g1": "-XX:+UseG1GC", "parallel": "-XX:+UseParallelGC", "serial": 
               "shenandoah": "-XX:+UseShenandoahGC", "zgc": "-XX:+UseZGC"}
 LEVELS = {"z6": 6, "z1": 1, "z0": 0}
 CASES = [*LEVELS, "freeze", "stall", "workers", "jvm"]
-SPEEDUP_GOALS = {6: 10, 1: 3, 0: 1}
+SPEEDUP_GOALS = {("shop", 6): 16, ("shop", 1): 6, ("shop", 0): 2.5, ("arrays", 6): 8,
+                 ("list", 6): 6}
 HEADINGS = ["JVM", "heapdump", "against", "its figure", "ratio", "goal"]
 
 Figure = Callable[[Dump], float]
@@ -33,6 +34,7 @@ class Results:
     """Of one shape on one JDK."""
     jdk: str
     heap_mib: float
+    reading_seconds: float
     ours: dict[str, list[Dump]] = field(default_factory=dict)  # by variant
     jcmd: dict[int, list[Dump]] = field(default_factory=dict)  # by level
     forks: dict[int, list[tuple[Dump, float]]] = field(default_factory=dict)  # by parked threads
@@ -54,7 +56,7 @@ def variants(cases: list[str]) -> Iterator[tuple[str, list[str], int | None]]:
 
 
 def measure(options: argparse.Namespace, jvm: Subject, jdk: Path) -> Results:
-    results = Results(subject.jdk_name(jdk), jvm.heap_mib)
+    results = Results(subject.jdk_name(jdk), jvm.heap_mib, jvm.time_reading())
     for run in range(max(options.runs, options.peer_runs)):
         for name, arguments, level in variants(options.case):
             if run < options.runs:
@@ -118,26 +120,29 @@ def hardest_peers(jvms: list[Results], level: int, figure: Figure) -> list[Resul
     return [min(jvms, key=lambda jvm: median(map(figure, jvm.jcmd[level])))]
 
 
-def level_rows(jvm: Results, case: str, is_shop: bool) -> Iterator[Row]:
-    level, dumps = LEVELS[case], jvm.ours[case]
+def level_rows(jvm: Results, case: str, shape: str) -> Iterator[Row]:
+    level, dumps, is_shop = LEVELS[case], jvm.ours[case], shape == "shop"
     name = f"`-z {level}` by {' and '.join(sorted({dump.method for dump in dumps}))}"
-    speedup = SPEEDUP_GOALS[level] if is_shop else 1 if level == 6 else None
+    speedup = SPEEDUP_GOALS.get((shape, level))
     yield against_jcmd(f"{name}: wall time, s", jvm, case, level, wall, speedup)
     yield compared("… for each GiB in use, s", jvm,
                    [dump.seconds * 1024 / jvm.heap_mib for dump in dumps], "", [])
     yield against_jcmd("… longest stall, ms", jvm, case, level, stall)
-    yield against_jcmd("… file, MiB", jvm, case, level, size, 1 if is_shop and level else None,
-                       at_most=True)
+    yield against_jcmd("… file, MiB", jvm, case, level, size, 1 if level else None, at_most=True)
     yield compared("… peak memory, MiB", jvm, [dump.peak_mib for dump in dumps],
                    "64 MiB + 4% of the heap", [64 + 0.04 * jvm.heap_mib], 1 if is_shop else None,
                    at_most=True)
 
 
-def rows(cases: list[str], jvms: list[Results], is_shop: bool) -> Iterator[Row]:
+def rows(cases: list[str], jvms: list[Results], shape: str) -> Iterator[Row]:
+    is_shop = shape == "shop"
+    for jvm in jvms:
+        yield compared("the limit: reading the used heap once, s", jvm, [jvm.reading_seconds], "",
+                       [])
     for case, level in LEVELS.items():
         if case in cases:
             for jvm in hardest_peers(jvms, level, wall):
-                yield from level_rows(jvm, case, is_shop)
+                yield from level_rows(jvm, case, shape)
     if "freeze" in cases:
         for jvm in hardest_peers(jvms, 0, stall):
             yield against_jcmd("`-z 6` by freeze: longest stall, ms", jvm, "freeze", 0, stall,
@@ -153,6 +158,10 @@ def rows(cases: list[str], jvms: list[Results], is_shop: bool) -> Iterator[Row]:
             for name, figure, goal in ("longest stall, ms", stall, 4), ("wall time, s", wall, None):
                 yield compared(f"`-z 6` by {ours[0].method}: {name}", jvm, [*map(figure, ours)],
                                "`--method jvm`", [*map(figure, theirs)], goal)
+            yield compared("`--method jvm`: after the JVM's part, s for each GiB", jvm,
+                           [(dump.seconds - dump.paused_ms / 1000) * 1024 / jvm.heap_mib
+                            for dump in theirs], "the goal", [4], 1, at_most=True)
+            yield against_jcmd("… file, MiB", jvm, "jvm", 6, size, 1, at_most=True)
     if "workers" in cases:
         for jvm in jvms:
             yield compared("`-z 6 -j 2`: wall time, s", jvm, [*map(wall, jvm.ours["j2"])], "`-j 1`",
@@ -162,7 +171,7 @@ def rows(cases: list[str], jvms: list[Results], is_shop: bool) -> Iterator[Row]:
 def report(options: argparse.Namespace, shape: str, jvms: list[Results]) -> None:
     heaps = ", ".join(f"{jvm.heap_mib:.0f} MiB in use on {jvm.jdk}" for jvm in jvms)
     print(f"\n## {shape}\n\n{heaps}\n")
-    harness.print_table(HEADINGS, rows(options.case, jvms, shape == "shop"))
+    harness.print_table(HEADINGS, rows(options.case, jvms, shape))
     print(flush=True)
 
 

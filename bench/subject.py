@@ -1,8 +1,11 @@
 """A JVM that runs Shapes.java, and what one dump of it costs."""
 import json
+import os
+import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -64,6 +67,24 @@ class Subject:
         took = self.ask("fork") / 1e6
         progress(f"  bare fork: {took:.1f} ms")
         return took
+
+    def time_reading(self) -> float:
+        """Of as many bytes as the heap uses, from its fullest mapping and on all CPUs."""
+        mappings = re.findall(r"^(\w+)-\w+ .*\n(?:.*\n)*?Rss: +(\d+)",
+                              Path(f"/proc/{self.pid}/smaps").read_text(), re.MULTILINE)
+        kib, start = max((int(kib), int(start, 16)) for start, kib in mappings)
+        step, count = MIB // 4, harness.cpu_count()
+
+        def read(part: int) -> None:
+            buffers = [bytearray(step)]
+            with open(f"/proc/{self.pid}/mem", "rb") as memory:
+                for offset in range(part * step, int(self.heap_mib * MIB), count * step):
+                    os.preadv(memory.fileno(), buffers, start + offset % (kib * 1024))
+
+        started = time.monotonic()
+        with ThreadPoolExecutor(count) as pool:
+            list(pool.map(read, range(count)))
+        return time.monotonic() - started
 
     def measure(self, command: Command) -> Dump:
         self.ask("stall")

@@ -1,5 +1,6 @@
 #include "gzip/member.h"
 
+#include "base/cpu.h"
 #include "base/numbers.h"
 #include "gzip/tokens.h"
 
@@ -7,7 +8,6 @@
 #define OS_UNIX 3
 #define TEXT_OF(number) #number
 #define BLOCK_SIZE_TAG(number) "HPROF BLOCKSIZE=" TEXT_OF(number)
-#define HIGHEST_HASTY_LEVEL 2
 #define HIGHEST_FAST_LEVEL 6
 #define PROBE_SIZE (MAX_DISTANCE + 8 * KIB)
 #define SAMPLE_SIZE 32
@@ -17,7 +17,7 @@ struct error *packer_init(struct packer *packer, int level)
 {
 	bool fast = level <= HIGHEST_FAST_LEVEL;
 	*packer = (struct packer){ compressor_create(level),
-				   fast ? strided_create(level <= HIGHEST_HASTY_LEVEL) : NULL };
+				   fast ? strided_create(cpu_is_wide()) : NULL };
 	return packer->library && (packer->strided || !fast) ? NULL : error_out_of_memory();
 }
 

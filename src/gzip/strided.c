@@ -1,14 +1,17 @@
 #include "gzip/strided.h"
 
 #ifdef __SSE2__
-#include <emmintrin.h>
+#include <immintrin.h>
 #endif
 
+#include "base/cpu.h"
 #include "base/numbers.h"
 #include "gzip/tokens.h"
 
 #define HASH_BITS 14
-#define HASHED_BYTES 6
+#define HASHED_BYTES 7
+#define PATIENCE 48 // after so many bytes without a match, places are passed over
+#define PASSED_OVER 6
 #define PIECE_SIZE (64 * KIB)
 #define LEAST_BLOCK_TOKENS 1500 // fewer do not pay for codes of their own
 #define LEAST_RUN_RECORDS 4
@@ -17,7 +20,7 @@
 #define STEP 16 // bytes that are compared at once
 
 struct strided {
-	bool hasty;
+	bool is_wide;
 	const uint8_t *bytes;
 	struct bit_writer writer;
 	size_t block_start;
@@ -72,13 +75,12 @@ static size_t match_length(const uint8_t *at, size_t distance, size_t longest)
 	return length;
 }
 
-// Inlined for each pace.
-static inline __attribute__((always_inline)) void search(struct strided *strided, size_t at,
-							 size_t end, bool hasty)
+INLINED void search(struct strided *strided, size_t at, size_t end)
 {
 	const uint8_t *bytes = strided->bytes;
 	struct tokens *tokens = &strided->tokens;
 	uint32_t *to = tokens->items + tokens->count;
+	size_t patient_until = at + PATIENCE;
 	while (at + STEP + 8 <= end) { // so that 8 bytes can be loaded at the end of any match
 		uint64_t word = load_little(bytes + at);
 		uint16_t *place = &strided->places[hash_of(word)];
@@ -87,8 +89,10 @@ static inline __attribute__((always_inline)) void search(struct strided *strided
 		if (load_u32(bytes + at) != load_u32(bytes + at - distance) ||
 		    distance - 1 >= MAX_DISTANCE) {
 			tokens->kind_counts[ *to++ = bytes[at++]]++;
-			if (hasty)
-				tokens->kind_counts[ *to++ = bytes[at++]]++;
+			if (at > patient_until)
+#pragma GCC unroll 6
+				for (int i = 0; i < PASSED_OVER; i++)
+					tokens->kind_counts[ *to++ = bytes[at++]]++;
 			continue;
 		}
 		size_t length = equal_length(bytes + at, distance);
@@ -101,22 +105,33 @@ static inline __attribute__((always_inline)) void search(struct strided *strided
 		tokens->kind_counts[kind]++;
 		tokens->distance_counts[token_distance_kind(far)]++;
 		// Of the places inside a match, the second and the last gain most.
-		if (!hasty) {
-			remember(strided, bytes, at + 1);
-			remember(strided, bytes, at + length - 1);
-		}
+		remember(strided, bytes, at + 1);
+		remember(strided, bytes, at + length - 1);
 		at += length;
+		patient_until = at + PATIENCE;
 	}
 	while (at < end)
 		tokens->kind_counts[ *to++ = bytes[at++]]++;
 	tokens->count = (size_t)(to - tokens->items);
 }
 
+#ifdef __SSE2__
+WIDE_CODE static inline uint64_t equal_32(const uint8_t *at, size_t stride)
+{
+	return (uint32_t)_mm256_movemask_epi8(
+		_mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)at),
+				  _mm256_loadu_si256((const __m256i *)(at - stride))));
+}
+#endif
+
 // A bit for each of the next 64 bytes before `end` that equals the one `stride` before it.
-static inline uint64_t equal_bits(const uint8_t *at, const uint8_t *end, size_t stride)
+INLINED uint64_t equal_bits(const uint8_t *at, const uint8_t *end, size_t stride, bool is_wide)
 {
 	uint64_t bits = 0;
+	(void)is_wide;
 #ifdef __SSE2__
+	if (is_wide && end - at >= WORD_BITS)
+		return equal_32(at, stride) | equal_32(at + 32, stride) << 32;
 	if (end - at >= WORD_BITS) {
 #pragma GCC unroll 4
 		for (int i = 0; i < WORD_BITS; i += 16) {
@@ -149,12 +164,12 @@ struct scan {
 
 // The places in the word at `at` where a token has just ended. A match is a run of three or more
 // equal bytes.
-static inline uint64_t token_ends(struct scan *scan, size_t at)
+INLINED uint64_t token_ends(struct scan *scan, size_t at, bool is_wide)
 {
 	const uint8_t *end = scan->from + scan->size;
 	uint64_t equal = scan->equal;
 	scan->equal = at + WORD_BITS < scan->size
-			      ? equal_bits(scan->from + at + WORD_BITS, end, scan->stride)
+			      ? equal_bits(scan->from + at + WORD_BITS, end, scan->stride, is_wide)
 			      : 0;
 	// Every fourth word ends its last match, so that none gets too long.
 	bool cuts = at / WORD_BITS % 4 == 3;
@@ -170,7 +185,8 @@ static inline uint64_t token_ends(struct scan *scan, size_t at)
 	return at ? ends : ends & ~(uint64_t)1;
 }
 
-static void compare(struct strided *strided, size_t start, size_t end, uint32_t stride)
+INLINED void compare(struct strided *strided, size_t start, size_t end, uint32_t stride,
+		     bool is_wide)
 {
 	const uint8_t *from = strided->bytes + start;
 	size_t size = end - start, token_start = 0;
@@ -182,9 +198,9 @@ static void compare(struct strided *strided, size_t start, size_t end, uint32_t 
 	struct scan scan = { .from = from,
 			     .size = size,
 			     .stride = stride,
-			     .equal = equal_bits(from, from + size, stride) };
+			     .equal = equal_bits(from, from + size, stride, is_wide) };
 	for (size_t at = 0; at <= size; at += WORD_BITS) {
-		for (uint64_t ends = token_ends(&scan, at); ends; ends &= ends - 1) {
+		for (uint64_t ends = token_ends(&scan, at, is_wide); ends; ends &= ends - 1) {
 			size_t token_end = at + (size_t)__builtin_ctzll(ends);
 			uint32_t length = (uint32_t)(token_end - token_start),
 				 is_match = length > 1, byte = from[token_start];
@@ -198,6 +214,23 @@ static void compare(struct strided *strided, size_t start, size_t end, uint32_t 
 	}
 	tokens->count = (size_t)(to - tokens->items);
 	tokens->distance_counts[token_distance_kind(far)] += matches;
+}
+
+static void add_piece(struct strided *strided, size_t start, size_t end, uint32_t stride)
+{
+	if (stride)
+		compare(strided, start, end, stride, false);
+	else
+		search(strided, start, end);
+}
+
+WIDE_CODE static void add_wide_piece(struct strided *strided, size_t start, size_t end,
+				     uint32_t stride)
+{
+	if (stride)
+		compare(strided, start, end, stride, true);
+	else
+		search(strided, start, end);
 }
 
 static void end_block(struct strided *strided, size_t end, bool is_last)
@@ -214,12 +247,7 @@ static void add_region(struct strided *strided, size_t at, size_t end, uint32_t 
 		size_t piece_end = at + (end - at) / left;
 		if (strided->tokens.count >= LEAST_BLOCK_TOKENS)
 			end_block(strided, at, false);
-		if (stride)
-			compare(strided, at, piece_end, stride);
-		else if (strided->hasty)
-			search(strided, at, piece_end, true);
-		else
-			search(strided, at, piece_end, false);
+		(strided->is_wide ? add_wide_piece : add_piece)(strided, at, piece_end, stride);
 		at = piece_end;
 	}
 }
@@ -228,7 +256,7 @@ size_t strided_deflate(struct strided *strided, const uint8_t *bytes, size_t sta
 		       const stride_runs *runs, uint8_t *to)
 {
 	strided->bytes = bytes + start;
-	strided->writer = (struct bit_writer){ .to = to };
+	strided->writer = (struct bit_writer){ .to = to, .is_wide = strided->is_wide };
 	strided->block_start = 0;
 	strided->tokens = (struct tokens){ .items = strided->items };
 	memset(strided->places, 0, sizeof(strided->places));
@@ -249,11 +277,11 @@ size_t strided_deflate(struct strided *strided, const uint8_t *bytes, size_t sta
 	return (size_t)(strided->writer.to - to) + (strided->writer.count > 0);
 }
 
-struct strided *strided_create(bool hasty)
+struct strided *strided_create(bool is_wide)
 {
 	struct strided *strided = malloc(sizeof(*strided));
 	if (strided)
-		strided->hasty = hasty;
+		strided->is_wide = is_wide;
 	return strided;
 }
 

@@ -1,5 +1,6 @@
 #include "gzip/tokens.h"
 
+#include "base/cpu.h"
 #include "base/numbers.h"
 #include "gzip/huffman.h"
 
@@ -42,7 +43,7 @@ struct tables {
 
 static const uint8_t HEADER_EXTRA_BITS[HEADER_SYMBOLS] = { [REPEAT_LAST] = 2, 3, 7 };
 
-static inline void put_bits(struct bit_writer *writer, uint64_t bits, unsigned count)
+INLINED void put_bits(struct bit_writer *writer, uint64_t bits, unsigned count)
 {
 	writer->bits |= bits << writer->count;
 	writer->count += count;
@@ -188,8 +189,7 @@ static inline uint64_t token_bits(const struct tables *tables, uint32_t token, u
 	return kind >> 8 | far << (uint8_t)kind;
 }
 
-static inline void put_two(struct bit_writer *writer, const struct tables *tables,
-			   const uint32_t *tokens)
+INLINED void put_two(struct bit_writer *writer, const struct tables *tables, const uint32_t *tokens)
 {
 	unsigned first_count, second_count;
 	uint64_t first = token_bits(tables, tokens[0], &first_count),
@@ -202,8 +202,8 @@ static inline void put_two(struct bit_writer *writer, const struct tables *table
 }
 
 // Four tokens without a distance of their own mostly fit one word.
-static inline bool put_four(struct bit_writer *writer, const struct tables *tables,
-			    const uint32_t *tokens)
+INLINED bool put_four(struct bit_writer *writer, const struct tables *tables,
+		      const uint32_t *tokens)
 {
 	if ((tokens[0] | tokens[1] | tokens[2] | tokens[3]) >> TOKEN_DISTANCE_SHIFT)
 		return false;
@@ -219,8 +219,8 @@ static inline bool put_four(struct bit_writer *writer, const struct tables *tabl
 	return true;
 }
 
-static void write_tokens(const struct tokens *tokens, const struct tables *tables,
-			 struct bit_writer *writer)
+INLINED void write_tokens(const struct tokens *tokens, const struct tables *tables,
+			  struct bit_writer *writer)
 {
 	struct bit_writer local = *writer; // which no store of bytes can be taken to change
 	const uint32_t *token = tokens->items, *end = token + tokens->count;
@@ -238,6 +238,12 @@ static void write_tokens(const struct tokens *tokens, const struct tables *table
 		put_bits(&local, bits, count);
 	}
 	*writer = local;
+}
+
+WIDE_CODE static void write_wide_tokens(const struct tokens *tokens, const struct tables *tables,
+					struct bit_writer *writer)
+{
+	write_tokens(tokens, tables, writer);
 }
 
 void tokens_store(const uint8_t *bytes, size_t size, bool is_last, struct bit_writer *writer)
@@ -272,7 +278,10 @@ void tokens_write_block(struct tokens *tokens, const uint8_t *bytes, size_t size
 		tokens_store(bytes, size, is_last, writer);
 	} else {
 		write_header(&header, is_last, writer);
-		write_tokens(tokens, &tables, writer);
+		if (writer->is_wide)
+			write_wide_tokens(tokens, &tables, writer);
+		else
+			write_tokens(tokens, &tables, writer);
 		put_bits(writer, lengths.words[END_OF_BLOCK], lengths.lengths[END_OF_BLOCK]);
 	}
 	*tokens = (struct tokens){ .items = tokens->items };

@@ -1,3 +1,3 @@
 core_sources += files(
-  'facts.c', 'file.c', 'foreign.c', 'parts.c', 'read.c', 'sizes.c', 'source.c', 'write.c',
+  'facts.c', 'file.c', 'foreign.c', 'parts.c', 'read.c', 'regroup.c', 'sizes.c', 'source.c', 'write.c',
 )

@@ -254,7 +254,37 @@ static void read_record(struct hprof_reader *reader, uint64_t at, struct hprof_i
 	}
 }
 
-bool hprof_next(struct hprof_reader *reader, struct hprof_item *ret)
+// The usual item: a sound instance or primitive array that lies in the window, with ids of 8 bytes.
+static inline bool take_usual_item(struct hprof_reader *reader, struct hprof_item *ret)
+{
+	uint64_t at = reader->at.offset, end = min_u64(reader->window_end, reader->at.segment_end);
+	if (at < reader->window_start || at + HPROF_INSTANCE_HEADER_SIZE > end ||
+	    reader->id_size != 8 || reader->error)
+		return false;
+	const uint8_t *bytes = reader->window + (at - reader->window_start);
+	*ret = (struct hprof_item){ .in_segment = true,
+				    .tag = *bytes,
+				    .id = load_big_endian(bytes + 1, 8) };
+	if (*bytes == HPROF_INSTANCE) {
+		ret->class_id = load_big_endian(bytes + 13, 8);
+		ret->body = at + HPROF_INSTANCE_HEADER_SIZE;
+		ret->end = ret->body + load_big_endian(bytes + 21, 4);
+	} else if (*bytes == HPROF_PRIMITIVE_ARRAY && hprof_type_from_code(bytes[17], &ret->type) &&
+		   ret->type != TYPE_REFERENCE) {
+		ret->length = (uint32_t)load_big_endian(bytes + 13, 4);
+		ret->body = at + 18;
+		ret->end = ret->body + (uint64_t)ret->length * field_type_size(ret->type);
+	} else {
+		return false;
+	}
+	if (ret->end > end)
+		return false;
+	reader->at.offset = ret->end;
+	return true;
+}
+
+static __attribute__((noinline)) bool take_any_item(struct hprof_reader *reader,
+						    struct hprof_item *ret)
 {
 	uint64_t at = reader->at.offset;
 	*ret = (struct hprof_item){ .in_segment = at < reader->at.segment_end };
@@ -279,4 +309,9 @@ bool hprof_next(struct hprof_reader *reader, struct hprof_item *ret)
 		hprof_view(reader, ret->end - 1, 1);
 	reader->at.offset = ret->end;
 	return !reader->error;
+}
+
+bool hprof_next(struct hprof_reader *reader, struct hprof_item *ret)
+{
+	return take_usual_item(reader, ret) || take_any_item(reader, ret);
 }

@@ -283,6 +283,9 @@ static struct error *flush(struct output *output)
 		   dirty >= FLUSH_STEP) {
 		// Or all would have to be written at the commit.
 		sync_file_range(output->file, (off_t)output->flushed, 0, SYNC_FILE_RANGE_WRITE);
+		// Pages that were just used cost less than fresh ones, and push out nobody's cache.
+		if (!output->is_spool && output->flushed)
+			posix_fadvise(output->file, 0, (off_t)output->flushed, POSIX_FADV_DONTNEED);
 		output->flushed = output->size;
 	}
 	return NULL;

@@ -12,6 +12,7 @@ from support import compare, hprof, procfs
 from support.command import OUTPUT, Running, dump, run, without_leak_check
 from support.jvm import NOBODY, Jvm
 from support.matrix import on_every_jdk, on_jdks
+from support.reports import only, report
 from support.steps import Traced
 from support.tracer import traced
 from support.waiting import wait_until
@@ -175,3 +176,16 @@ def test_the_jvm_runs_while_we_compress(ballast, tmp_path):
         assert procfs.traced_threads(ballast.pid) == []
         running.stdout.close()
         running.finish().assert_error(OUTPUT, "pipe")
+
+
+def test_regrouping_keeps_every_object_and_the_guess_at_sizes(start_jvm, tmp_path):
+    jvm = start_jvm("Values", flags=["-XX:+UseSerialGC", "-Xmn128m"])
+    for level in 0, 6:
+        run("-p", jvm.pid, "--all", "-z", level, "-o", tmp_path / f"z{level}").summary()
+    plain, regrouped = (hprof.read(tmp_path / name).objects for name in ("z0", "z6"))
+    assert plain.keys() <= regrouped.keys()
+    assert list(plain) != [each for each in regrouped if each in plain]
+    # A few belong to the threads that serve the request.
+    assert len(plain.items() - regrouped.items()) < 20
+    rows = [only(report(tmp_path / name)["classes"], name="Values$Row") for name in ("z0", "z6")]
+    assert rows[0] == rows[1]

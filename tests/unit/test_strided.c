@@ -3,6 +3,7 @@
 
 #include <zlib.h>
 
+#include "base/cpu.h"
 #include "gzip/huffman.h"
 #include "gzip/member.h"
 
@@ -54,10 +55,10 @@ static void assert_inflates_to(const uint8_t *packed, size_t packed_size, const 
 	free(back);
 }
 
-TEST(any_bytes_with_any_hints_come_back)
+TEST(any_bytes_with_any_hints_come_back_and_both_copies_agree)
 {
 	const char *asked = getenv("ROUNDS");
-	struct strided *paces[] = { strided_create(false), strided_create(true) };
+	struct strided *narrow = strided_create(false), *wide = strided_create(cpu_is_wide());
 	for (uint64_t round = 0; round < (asked ? strtoull(asked, NULL, 10) : 1500); round++) {
 		uint64_t seed = round;
 		struct plain plain = { 0 };
@@ -70,16 +71,20 @@ TEST(any_bytes_with_any_hints_come_back)
 		uint8_t *bytes = malloc(max_u64(end, 1)),
 			*packed = malloc(strided_bound(end - start));
 		memcpy(bytes, plain.bytes.bytes, end);
-		size_t size =
-			strided_deflate(paces[round % 2], bytes, start, end, &plain.runs, packed);
+		size_t size = strided_deflate(narrow, bytes, start, end, &plain.runs, packed);
 		assert_true(size <= strided_bound(end - start));
 		assert_inflates_to(packed, size, bytes + start, end - start);
+		uint8_t *again = malloc(strided_bound(end - start));
+		assert_int_equal(strided_deflate(wide, bytes, start, end, &plain.runs, again),
+				 size);
+		assert_true(memcmp(again, packed, size) == 0);
+		free(again);
 		free(packed);
 		free(bytes);
 		plain_deinit(&plain);
 	}
-	free(paces[0]);
-	free(paces[1]);
+	free(narrow);
+	free(wide);
 }
 
 TEST(codes_are_complete_and_short_enough)
@@ -131,7 +136,7 @@ TEST(random_bytes_are_stored_unless_they_repeat)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(any_bytes_with_any_hints_come_back),
+		cmocka_unit_test(any_bytes_with_any_hints_come_back_and_both_copies_agree),
 		cmocka_unit_test(codes_are_complete_and_short_enough),
 		cmocka_unit_test(random_bytes_are_stored_unless_they_repeat),
 	};

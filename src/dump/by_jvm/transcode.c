@@ -5,6 +5,11 @@
 #include "dump/redact/redact_file.h"
 #include "gzip/member.h"
 #include "hprof/facts.h"
+#include "hprof/regroup.h"
+
+// Some blocks stay in address order, since a report guesses sizes from the gaps between objects.
+#define FIRST_REGROUPED_BLOCK 8
+#define BLOCKS_PER_UNTOUCHED 256
 
 struct copy {
 	struct task *task;
@@ -13,6 +18,7 @@ struct copy {
 	bool takes_notes;
 	VECTOR(struct hprof_cursor) starts; // for each block, the item in which it starts
 	struct file_redaction redaction;
+	struct buffer *blocks; // by worker, as they were read
 };
 
 static void count_item(struct dump_summary *summary, const struct hprof_item *item)
@@ -42,7 +48,6 @@ static void survey(struct copy *copy, struct hprof_reader *reader)
 
 static struct error *produce(void *context, unsigned worker, uint64_t job, struct plain *to)
 {
-	(void)worker;
 	struct copy *copy = context;
 	// The header is a job of its own, so that our note can follow it.
 	bool is_header = !job;
@@ -52,7 +57,11 @@ static struct error *produce(void *context, unsigned worker, uint64_t job, struc
 		is_header ? HPROF_HEADER_SIZE : min_u64((job + 1) * GZIP_BLOCK_SIZE, copy->size)
 	};
 	size_t size = part.end - part.start;
-	uint8_t *bytes = buffer_extend(&to->bytes, size);
+	const struct dump_options *options = copy->task->options;
+	bool regroups =
+		options->level && job >= FIRST_REGROUPED_BLOCK && job % BLOCKS_PER_UNTOUCHED;
+	copy->blocks[worker].size = 0;
+	uint8_t *bytes = buffer_extend(regroups ? &copy->blocks[worker] : &to->bytes, size);
 	if (!bytes)
 		return error_out_of_memory();
 	size_t count;
@@ -62,12 +71,16 @@ static struct error *produce(void *context, unsigned worker, uint64_t job, struc
 				    "the JVM's own dump cannot be read to its end");
 	if (is_header && copy->takes_notes)
 		facts_put(&to->bytes, &copy->task->facts);
-	if (is_header || !copy->task->options->redact)
+	if (is_header || (!options->redact && !regroups))
 		return buffer_check(&to->bytes);
 	struct hprof_reader reader;
 	hprof_reader_init(&reader, copy->file);
 	reader.at = copy->starts.items[job];
-	file_redaction_apply(&copy->redaction, &reader, part, bytes);
+	if (options->redact)
+		file_redaction_apply(&copy->redaction, &reader, part, bytes);
+	reader.at = copy->starts.items[job];
+	if (regroups)
+		hprof_regroup(&reader, part, bytes, to);
 	return hprof_reader_finish(&reader);
 }
 
@@ -101,8 +114,12 @@ struct error *transcode(struct task *task, int file)
 	off_t size = lseek(file, 0, SEEK_END);
 	struct copy copy = { .task = task,
 			     .file = input_of_file(file),
-			     .size = size < 0 ? 0 : (uint64_t)size };
-	struct error *error = check_and_write(&copy);
+			     .size = size < 0 ? 0 : (uint64_t)size,
+			     .blocks = calloc(task->budget.workers, sizeof(*copy.blocks)) };
+	struct error *error = copy.blocks ? check_and_write(&copy) : error_out_of_memory();
+	for (unsigned i = 0; copy.blocks && i < task->budget.workers; i++)
+		buffer_deinit(&copy.blocks[i]);
+	free(copy.blocks);
 	file_redaction_deinit(&copy.redaction);
 	VECTOR_FREE(&copy.starts);
 	close(file);

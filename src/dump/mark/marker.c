@@ -4,8 +4,10 @@
 // the frontier is narrow, as along a list, does a worker follow references wherever they lead.
 #include "dump/mark/marker.h"
 
+#include "base/cpu.h"
 #include "base/workers.h"
 #include "hotspot/classes/objects.h"
+#include "hotspot/classes/usual.h"
 #include "os/proc/headroom.h"
 
 #define STACK_CAPACITY 4096
@@ -33,6 +35,7 @@ struct scanner {
 	size_t depth, chase_depth;
 	uint64_t far[FAR_DELAY]; // references whose bits are on their way into the CPU's cache
 	unsigned next_far;
+	struct usual_classes usual;
 	uint64_t stack[STACK_CAPACITY];
 };
 
@@ -72,7 +75,7 @@ static inline void pass_far(struct scanner *scanner, uint64_t reference)
 		claim(scanner, oldest, 0);
 }
 
-static inline void follow(struct scanner *scanner, uint64_t reference)
+INLINED void follow(struct scanner *scanner, uint64_t reference)
 {
 	if (!reference)
 		return;
@@ -186,6 +189,14 @@ static struct error *count_object(struct scanner *scanner, uint64_t address,
 	return error;
 }
 
+static bool needs_no_care(const struct java_class *class)
+{
+	return class->kind == KIND_ARRAY
+		       ? class->element_type != TYPE_REFERENCE
+		       : class->kind != KIND_MIRROR && !class->owns_stack && !class->size_varies &&
+				 !class->listed && !class->hidden_references.count;
+}
+
 static struct error *scan_object(struct scanner *scanner, uint64_t address)
 {
 	const struct class_table *classes = &scanner->marker->image->classes;
@@ -202,6 +213,8 @@ static struct error *scan_object(struct scanner *scanner, uint64_t address)
 		scan_class(scanner, mirrored);
 		return NULL;
 	}
+	if (needs_no_care(object.class))
+		usual_add(&scanner->usual, classes, object.class);
 	TRY(count_object(scanner, address, &object));
 	if (object.class->kind != KIND_ARRAY)
 		return scan_instance(scanner, address, &object);
@@ -209,6 +222,42 @@ static struct error *scan_object(struct scanner *scanner, uint64_t address)
 		return NULL;
 	scanner->references += object.length;
 	return scan_elements(scanner, address + object.class->size, address + object.size);
+}
+
+// As scan_object, for as long as the stack has usual objects of this block on top.
+static void scan_usual(struct scanner *scanner)
+{
+	const struct heap heap = scanner->heap; // which no store can change
+	const uint64_t block_start = heap.start + scanner->block * BLOCK_SIZE;
+	struct usual_view view = { 0 };
+	uint64_t size, sizes = 0, references = 0;
+	uint32_t count = 0;
+	for (; scanner->depth && count < OBJECTS_PER_POLL; count++) {
+		uint64_t address = scanner->stack[scanner->depth - 1];
+		if (address - block_start >= BLOCK_SIZE)
+			break;
+		if (address - view.start >= view.size)
+			view = usual_view_at(&heap, &scanner->cache,
+					     align_down(address, CACHE_WINDOW_SIZE));
+		const struct usual_class *usual =
+			usual_read(&scanner->usual, &heap, view, address - view.start, &size);
+		if (!usual)
+			break;
+		const uint8_t *bytes = view.bytes + (address - view.start);
+		const uint32_t *offsets = usual->class->references.items;
+		size_t offset_count = usual->class->references.count;
+		scanner->depth--;
+		sizes += size;
+		references += offset_count;
+		for (size_t i = 0; i < offset_count; i++)
+			follow(scanner,
+			       reader_resolve(&scanner->resolver,
+					      heap_load_reference(&heap, bytes + offsets[i]),
+					      NO_COLOUR));
+	}
+	add_to_block(scanner, block_start, (uint32_t)sizes, count);
+	scanner->references += references;
+	scanner->scanned += count;
 }
 
 // A long list whose nodes are scattered would cost a system call for each. Once a worker has read
@@ -259,6 +308,8 @@ static struct error *scan_from(struct scanner *scanner, uint64_t address)
 		struct error *error = scan_object(scanner, address);
 		if (error)
 			TRY(image_excuse(scanner->marker->image, error));
+		if (scanner->depth && !scanner->has_grown_cache)
+			scan_usual(scanner);
 		if (++scanner->scanned >= (scanner->chase_depth ? CHASE_DEPTH : OBJECTS_PER_POLL))
 			TRY(take_stock(scanner));
 		if (!scanner->depth)

@@ -1,10 +1,8 @@
 #include "dump/write/encoder.h"
 
+#include "hprof/regroup.h"
 #include "hprof/write.h"
 
-#define LENGTHS_PER_GROUP 32
-#define GROUPS_PER_TYPE 64
-#define ARRAY_GROUPS (TYPE_COUNT * GROUPS_PER_TYPE)
 #define BATCH_SIZE 64 // instances whose entries and records stay in the fastest cache
 
 struct listed_entry {
@@ -31,17 +29,6 @@ void encoder_deinit(struct encoder *encoder)
 	VECTOR_FREE(&encoder->grouped);
 	VECTOR_FREE(&encoder->groups);
 	free(encoder->group_counts);
-}
-
-// Like records side by side compress far better, and primitive arrays of like length are often
-// alike. Object arrays stay in address order, from which Eclipse MAT infers the size of a
-// reference.
-static uint32_t group_of_array(enum field_type type, uint32_t length)
-{
-	uint64_t by_length = type == TYPE_REFERENCE
-				     ? 0
-				     : min_u64(length / LENGTHS_PER_GROUP, GROUPS_PER_TYPE - 1);
-	return type * GROUPS_PER_TYPE + (uint32_t)by_length;
 }
 
 // Keeps only the addresses that get a record.

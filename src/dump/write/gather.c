@@ -61,8 +61,8 @@ static void resolve_entry(struct reader *resolver, const struct heap *heap,
 			      object->length);
 }
 
-static inline struct error *gather_object(struct gatherer *gatherer, const struct heap *heap,
-					  uint64_t address, struct buffer *to)
+static struct error *gather_object(struct gatherer *gatherer, const struct heap *heap,
+				   uint64_t address, struct buffer *to)
 {
 	const struct image *image = gatherer->image;
 	struct object object;
@@ -71,6 +71,8 @@ static inline struct error *gather_object(struct gatherer *gatherer, const struc
 	if (!class || (object.size >= LARGE_ARRAY_SIZE && class->kind == KIND_ARRAY))
 		return object_reject(address);
 	uint32_t tag = class_index(&image->classes, class), size = (uint32_t)object.size;
+	if (class->kind != KIND_MIRROR)
+		usual_add(&gatherer->usual, &image->classes, class);
 	if (object_mirrored_class(&image->classes, &object, address)) {
 		tag |= TAG_ALONE;
 		size = heap->length_offset;
@@ -89,8 +91,6 @@ static inline struct error *gather_object(struct gatherer *gatherer, const struc
 	const uint8_t *rest = bytes + heap->length_offset;
 	if (image->redacted && class->kind != KIND_ARRAY && !(tag & TAG_ALONE))
 		copy_kept_fields(heap, class, bytes, entry);
-	else if (size <= TAG_SIZE + CACHE_SLACK) // a fixed size needs no branches
-		memcpy(entry + TAG_SIZE, rest, CACHE_SLACK);
 	else
 		memcpy(entry + TAG_SIZE, rest, size - TAG_SIZE);
 	if (gatherer->resolver.moves && !(tag & TAG_ALONE))
@@ -102,12 +102,56 @@ static inline struct error *gather_object(struct gatherer *gatherer, const struc
 	return NULL;
 }
 
+// As gather_object, for as long as the objects are usual ones. Gives their number.
+static size_t gather_usual(struct gatherer *gatherer, const uint64_t *addresses, size_t count,
+			   struct buffer *to)
+{
+	const uint64_t *address = addresses, *end = addresses + count;
+	const struct heap heap = *gatherer->image->heap; // which no store of bytes can change
+	const struct usual_view view = usual_view_at(&heap, &gatherer->cache, *address);
+	const bool has_moves = gatherer->resolver.moves;
+	uint8_t *entry = buffer_extend(to, view.size + CACHE_SLACK);
+	if (!entry)
+		return 0;
+	// An entry is no longer than its object. So it fits, unless the objects overlap.
+	for (uint64_t size, used = 0; address < end && *address - view.start >= used; address++) {
+		uint64_t offset = *address - view.start;
+		const struct usual_class *usual =
+			usual_read(&gatherer->usual, &heap, view, offset, &size);
+		if (!usual)
+			break;
+		const uint8_t *rest = view.bytes + offset + heap.length_offset;
+		used = offset + size;
+		size -= heap.length_offset;
+		memcpy(entry, &usual->index, TAG_SIZE);
+		if (size <= CACHE_SLACK) // a fixed size needs no branches
+			memcpy(entry + TAG_SIZE, rest, CACHE_SLACK);
+		else
+			memcpy(entry + TAG_SIZE, rest, size);
+		if (has_moves)
+			resolve_entry(
+				&gatherer->resolver, gatherer->image->heap,
+				&(struct object){ .class = usual->class,
+						  .length = load_u32(rest) & usual->length_mask },
+				entry);
+		entry += TAG_SIZE + size;
+	}
+	to->size = (size_t)(entry - to->bytes);
+	return (size_t)(address - addresses);
+}
+
 struct error *gather_objects(struct gatherer *gatherer, const struct job *job, struct buffer *to)
 {
-	const struct heap heap = *gatherer->image->heap; // which no store of bytes can change
+	const u64_vector *addresses = &gatherer->addresses;
 	TRY(marks_list(gatherer->marks, job->start, job->end, &gatherer->addresses));
-	VECTOR_FOR_EACH (address, &gatherer->addresses)
-		TRY(gather_object(gatherer, &heap, *address, to));
+	for (size_t at = 0; at < addresses->count; at++) {
+		if (!gatherer->image->redacted)
+			at += gather_usual(gatherer, addresses->items + at, addresses->count - at,
+					   to);
+		if (at < addresses->count)
+			TRY(gather_object(gatherer, gatherer->image->heap, addresses->items[at],
+					  to));
+	}
 	return reader_take_error(&gatherer->resolver);
 }
 

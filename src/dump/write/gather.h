@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dump/write/jobs.h"
+#include "hotspot/classes/usual.h"
 
 // The copy has an entry for each marked address, in their order: a tag in place of the object's
 // header, and then the rest of the object. A tag is the index of a class, with these flags.
@@ -17,6 +18,7 @@ struct gatherer {
 	struct cache cache;
 	struct reader resolver;
 	u64_vector addresses;
+	struct usual_classes usual;
 };
 
 // Call gatherer_deinit even after a failure.
