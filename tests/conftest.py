@@ -6,7 +6,7 @@ import random
 import subprocess
 import tempfile
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -42,6 +42,11 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     gc.set_threshold(500_000)  # parsed dumps are many objects, and no garbage
+    if os.geteuid() == 0:
+        # Busy JVMs spin while a test reads its dump, so that goes first. No child inherits this.
+        with suppress(PermissionError):
+            os.sched_setscheduler(0, os.SCHED_OTHER | os.SCHED_RESET_ON_FORK, os.sched_param(0))
+            os.setpriority(os.PRIO_PROCESS, 0, -10)
     config.addinivalue_line(
         "markers", "soak(share, usually): scripts/soak runs it. Its cases then divide that share "
         "of ROUNDS among them, and otherwise have `usually` rounds each")

@@ -95,7 +95,7 @@ static struct error *settle(struct options *options)
 
 const struct command DIFF_COMMAND = {
 	.name = "diff",
-	.usage = "diff [--fail-over SIZE] [--format NAME] [-o FILE] OLD NEW | OLD -p PID",
+	.usage = "diff [--fail-over SIZE] [-o FILE] OLD NEW | OLD -p PID",
 	.purpose = "Say what grew and what shrank between two dumps.",
 	.details = "With --fail-over, the exit status is 7 if the heap grew by more.",
 	.flags = (const enum flag[]){ FLAG_PID, FLAG_CORE, FLAG_SYSROOT, FLAG_OUTPUT, FLAG_FORCE, FLAG_JOBS,

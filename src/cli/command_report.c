@@ -30,7 +30,7 @@ static struct error *settle(struct options *options)
 
 const struct command REPORT_COMMAND = {
 	.name = "report",
-	.usage = "report [--waste] [--format NAME] [--top N] [-o FILE] DUMP | - | -p PID",
+	.usage = "report [--waste] [--format NAME] [-o FILE] DUMP | - | -p PID",
 	.purpose = "Say what holds the memory of a dump or of a running JVM.",
 	.flags = (const enum flag[]){ FLAG_PID, FLAG_CORE, FLAG_SYSROOT, FLAG_OUTPUT, FLAG_FORCE, FLAG_JOBS,
 		FLAG_METHOD, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_TOP, FLAG_WASTE, FLAG_VALUES, FLAG_QUIET, FLAG_NONE },

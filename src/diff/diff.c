@@ -151,17 +151,17 @@ static void compare(struct diff *diff, struct viewer *viewer, const struct ways 
 	struct holdings *holdings = &diff->holdings;
 	holdings_merge(holdings);
 	uint64_t least = 0;
-	VECTOR_FOR_EACH (holding, &holdings->by_shape)
-		if (!diff->options.top && diff->options.format != FORMAT_JSON &&
-		    &holdings->by_shape.items[holding->holder] == holding)
+	bool is_sifted = !diff->options.top && diff->options.format != FORMAT_JSON;
+	for (uint32_t shape = 1; is_sifted && shape < holdings->by_shape.count; shape++) {
+		const struct holding *holding = &holdings->by_shape.items[shape];
+		if (holding->holder == shape)
 			least = max_u64(least, (uint64_t)llabs(size_change(holding->amounts)) /
 						       TRIVIAL_SHARE);
+	}
 	struct holder_change **views =
 		viewer_allocate(viewer, holdings->by_shape.count, sizeof(void *));
-	if (!views || !holdings->by_shape.items) {
-		free((void *)views);
+	if (!views)
 		return;
-	}
 	view_holders(diff, viewer, ways, 1, least, views);
 	view_holders(diff, viewer, ways, -1, least, views);
 	view_classes(diff, viewer);

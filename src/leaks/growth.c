@@ -7,6 +7,7 @@
 #include "report/origin.h"
 
 #define LEAST_FOR_TREND 4
+#define MOST_STRAGGLERS 2 // in one half, which do not make the other a growth
 #define COMMON_SHARE 0.8
 #define HALF_OF_95 0.98	   // in square roots of a Poisson count
 #define MOST_DEVIATION 2.5 // between the halves of a steady period
@@ -147,14 +148,15 @@ static void find_trend(const struct leaks *leaks, const struct member *members,
 		growth->oldest = max_u64(growth->oldest, age);
 	}
 	bool is_steady = abs(counts[0] - counts[1]) <= MOST_DEVIATION * sqrt(growth->samples);
-	double grown = !counts[0] || !counts[1] ? 0
-		       : is_steady		? bytes[0] + bytes[1]
-						: 2 * fmin(bytes[0], bytes[1]);
+	int fewer = counts[0] < counts[1] ? counts[0] : counts[1];
+	double grown = fewer <= (is_steady ? 0 : MOST_STRAGGLERS) ? 0
+		       : is_steady				  ? bytes[0] + bytes[1]
+								  : 2 * fmin(bytes[0], bytes[1]);
 	growth->bytes_per_minute = grown * 60 * SECOND / (double)duration;
 	growth->old_bytes = bytes[1];
 	growth->trend = grown > 0			    ? TREND_GROWING
 			: growth->samples < LEAST_FOR_TREND ? TREND_UNKNOWN
-			: counts[0]			    ? TREND_TURNOVER
+			: counts[0] > counts[1]		    ? TREND_TURNOVER
 							    : TREND_STOPPED;
 }
 

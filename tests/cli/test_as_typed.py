@@ -19,6 +19,7 @@ from support.synthetic import encode
 
 TIME = r"\d{8}T\d{6}Z"
 OWN_OPTIONS = {"dump": "--max-size", "run": "--max-dumps", "check": "--json", "report": "--top",
+               "diff": "--fail-over", "inspect": "--top", "watch": "--at-heap",
                "leaks": "--interval"}
 
 

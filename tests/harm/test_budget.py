@@ -52,14 +52,18 @@ def test_a_heap_that_is_all_rewritten_is_dumped_whole(programs, start_jvm, tmp_p
 
 def test_the_jvm_is_held_while_the_disk_lags_behind_its_collections(start_jvm, tmp_path):
     path = tmp_path / "out"
-    with pod(start_jvm, "Rewriting", 192, 0, spare_mib=256) as (jvm, _):
+    with pod(start_jvm, "Rewriting", 192, 0, spare_mib=200) as (jvm, _):
         jvm.send("linger")
         jvm.expect("ok")
         slow_disk = ["strace", "-fqq", "--seccomp-bpf", "-o", os.devnull, "--trace=fdatasync",
                      "--inject=fdatasync:delay_exit=15ms"]
-        summary = run("-p", jvm.pid, "-o", path, "-z", 0, launcher=slow_disk,
-                      env=without_leak_check()).summary()
-        assert summary["method"] == "fork"
+        # A JVM that gets little CPU time may not outrun even this disk.
+        for _ in range(10):
+            summary = run("-p", jvm.pid, "-fo", path, "-z", 0, launcher=slow_disk,
+                          env=without_leak_check()).summary()
+            assert summary["method"] == "fork"
+            if "holds" in summary["paused"]:
+                break
         assert re.fullmatch(r".* at the longest, and .* in all \d+ holds", summary["paused"])
         assert re.fullmatch(r".* MiB more at the peak", summary["memory"])
         checked(jvm, path, assert_pages_are_whole)

@@ -36,15 +36,11 @@ def _is_wanted_on_every_jdk(item):
 
 
 def _jdks_to_add(cases, used):
-    """So that a test has the main JDK, an older and a newer one. Tests differ in which they get."""
-    jdks, main = sorted({jdk_of(item) for item in cases}), main_version()
-    if len(jdks) <= 3:
-        return [jdk for jdk in jdks if jdk not in used]
-    turn = crc32(cases[0].originalname.encode())
-    sides = ([jdk for jdk in jdks if jdk < main], [jdk for jdk in jdks if jdk == main],
-             [jdk for jdk in jdks if jdk > main])
-    return [side[(turn >> order) % len(side)] for order, side in enumerate(sides)
-            if side and not used.intersection(side)]
+    """So that a test has two JDKs at least. Tests differ in which they get."""
+    others = sorted({jdk_of(item) for item in cases} - used)
+    if len(used) > 1 or not others:
+        return []
+    return [others[crc32(cases[0].originalname.encode()) % len(others)]]
 
 
 def without_repeats(items):

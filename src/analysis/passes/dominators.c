@@ -101,6 +101,8 @@ static struct error *search(struct work *work, uint32_t root)
 
 static struct error *search_from_roots(struct work *work)
 {
+	if (!VECTOR_RESERVE(&work->edges, KIB) || !work->edges.items)
+		return error_out_of_memory();
 	VECTOR_FOR_EACH (root, &work->graph->catalog.roots) {
 		uint32_t vertex = work->vertex_by_node[root->node];
 		if (!root->under_thread)
