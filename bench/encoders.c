@@ -72,7 +72,11 @@ static void try_block(struct hprof_reader *reader, struct address_range part)
 		   input_read(reader->input, part.start, bytes, part.end - part.start, &size));
 	hprof_regroup(reader, (struct address_range){ part.start, part.start + size }, bytes,
 		      &plain);
-	for (struct encoder *each = encoders; each < encoders + COUNT_OF(encoders); each++) {
+	// Whichever is first finds the caches cold, so they take turns.
+	static size_t turn;
+	turn++;
+	for (size_t i = 0; i < COUNT_OF(encoders); i++) {
+		struct encoder *each = &encoders[(turn + i) % COUNT_OF(encoders)];
 		uint64_t started = clock_now(), packed = each->compress(each, &plain, bytes);
 		each->time += clock_now() - started;
 		each->size += packed;

@@ -45,7 +45,7 @@ static void add_chain(struct key *key, const struct graph *graph, const struct c
 			(uint64_t)(mirrored ? mirrored : graph_class(graph, step->holder))->name
 				<< 32 |
 			slot_field(graph, step->holder, step->slot);
-		bool is_new = step_tells_why(graph, step->holder, step->node);
+		bool is_new = step_tells_why(graph, step->holder, step->slot, step->node);
 		for (size_t i = first; is_new && i < key->count; i++)
 			is_new = key->words[i] != word;
 		if (is_new)

@@ -177,7 +177,8 @@ const char *view_owner(struct viewer *viewer, const struct chain *chain, bool of
 		const char *field =
 			catalog_text(&graph->catalog, slot_field(graph, step->holder, step->slot));
 		// What a loader's own classes refer to is not what pins it.
-		if (!*field || *field == '<' || !step_tells_why(graph, step->holder, step->node) ||
+		if (!*field || *field == '<' ||
+		    !step_tells_why(graph, step->holder, step->slot, step->node) ||
 		    graph_loader(graph, class) == chain->steps[chain->step_count - 1].node)
 			continue;
 		if (of_collection && graph_class(graph, step->node)->role == ROLE_PLAIN)

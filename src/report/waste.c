@@ -88,7 +88,7 @@ static void view_texts(struct tally *tally, uint32_t place, struct waste_place *
 {
 	struct largest largest = { .limit = SHOWN_TEXTS };
 	VECTOR_FOR_EACH (value, &tally->values)
-		if (value->place == place)
+		if (value->place == place && value->copies.count > 1)
 			viewer_check(tally->viewer,
 				     largest_offer(&largest, value->copies.size,
 						   (uint64_t)(value - tally->values.items)));

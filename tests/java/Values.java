@@ -35,12 +35,15 @@ public final class Values {
         }
     }
 
+    static final class Sessions extends LinkedHashMap<String, Session> {}
+
     /** Each is a value and its text. */
     static final List<Object[]> literals = new ArrayList<>();
     /** Each is a collection and its entries' texts, sorted and joined. */
     static final List<Object[]> collections = new ArrayList<>();
     static final List<Row> rows = new ArrayList<>();
     static final Map<String, Session> sessions = new HashMap<>();
+    static final Sessions recent = new Sessions();
     static final List<byte[]> constant = new ArrayList<>();
     static final List<String> copies = new ArrayList<>();
     static List<byte[]> backlog = new LinkedList<>();
@@ -135,6 +138,9 @@ public final class Values {
                 System.gc();
                 return "ok";
             case "deepen":
+                for (int i = 0; i < 300; i++) {
+                    recent.put("user" + i, new Session(1000));
+                }
                 sessions.values().forEach(session -> session.history.add(new long[200]));
                 return "ok";
             default:

@@ -42,8 +42,10 @@ def test_a_small_growing_map_comes_before_a_large_constant_list(stages):
 
 
 def test_growth_inside_each_entry_names_its_field(stages):
-    grown = document_of("diff", *stages[1:])["grown"][0]
-    assert (grown["owner"], grown["contents"][0]["name"]) == ("Values$Session.history", "long[]")
+    first, second = document_of("diff", *stages[1:])["grown"][:2]
+    assert (first["owner"], first["contents"][0]["name"]) == ("Values$Session.history", "long[]")
+    # Not the table, head and tail that its class inherits.
+    assert second["owner"] == "Values.recent" and second["change"] > 300_000
 
 
 def test_it_is_a_gate(stages):

@@ -19,10 +19,25 @@ static enum role role_of(const struct heap_class *class, const char *name)
 	return ROLE_CONTAINER;
 }
 
+static uint32_t count_own_slots(const struct graph *graph, const struct heap_class *class)
+{
+	uint32_t count = 0;
+	for (unsigned depth = 0; class && depth < MAX_ANCESTORS;
+	     depth++, class = graph_super(graph, class)) {
+		if (class->role == ROLE_CONTAINER)
+			return count;
+		VECTOR_FOR_EACH (field, &class->fields)
+			count += field->type == TYPE_REFERENCE;
+	}
+	return UINT32_MAX;
+}
+
 void collections_set_roles(struct graph *graph)
 {
 	VECTOR_FOR_EACH (class, &graph->catalog.classes)
 		class->role = role_of(class, catalog_text(&graph->catalog, class->name));
+	VECTOR_FOR_EACH (class, &graph->catalog.classes)
+		class->own_slots = class->slots.count ? count_own_slots(graph, class) : UINT32_MAX;
 }
 
 // Collections that share their parts, or a list in a circle, could keep us counting for long.

@@ -81,6 +81,7 @@ struct heap_class {
 	enum shape shape;
 	bool is_thread; // then a last slot leads to its stack
 	enum role role;
+	uint32_t own_slots; // the first so many are not inherited from a container
 	enum field_type element_type;
 	uint32_t values_size, primitives_size;
 	uint32_t coder_end;		     // of a String, the offset after that field; else 0

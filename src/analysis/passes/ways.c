@@ -173,11 +173,12 @@ struct error *ways_search(struct ways *ways)
 	return error;
 }
 
-bool step_tells_why(const struct graph *graph, uint32_t holder, uint32_t node)
+bool step_tells_why(const struct graph *graph, uint32_t holder, uint32_t slot, uint32_t node)
 {
 	const struct heap_class *class = graph_class(graph, holder);
 	return graph_mirrored(graph, holder) ||
-	       (class->role == ROLE_PLAIN && class != graph_class(graph, node));
+	       (class->role == ROLE_PLAIN && class != graph_class(graph, node) &&
+		(slot < class->own_slots || slot == CLASS_SLOT));
 }
 
 uint32_t slot_field(const struct graph *graph, uint32_t holder, uint32_t slot)
@@ -214,7 +215,7 @@ static struct error *set_shape(struct ways *ways, uint32_t node)
 				  step_of_root(graph, &graph->catalog.roots.items[arrival.slot]),
 				  shape);
 	*shape = ways->shape_by_node[arrival.holder];
-	if (!step_tells_why(graph, arrival.holder, node))
+	if (!step_tells_why(graph, arrival.holder, arrival.slot, node))
 		return NULL;
 	const struct heap_class *mirrored = graph_mirrored(graph, arrival.holder);
 	struct shape_step step = { .parent = *shape,

@@ -39,7 +39,7 @@ static inline bool ways_reach(const struct ways *ways, uint32_t node)
 }
 
 // Where an object lies within a collection, list or tree says nothing of why it is kept.
-bool step_tells_why(const struct graph *graph, uint32_t holder, uint32_t node);
+bool step_tells_why(const struct graph *graph, uint32_t holder, uint32_t slot, uint32_t node);
 
 // The field that a slot of `holder` is, as a name in the catalog; 0 for any other slot.
 uint32_t slot_field(const struct graph *graph, uint32_t holder, uint32_t slot);
