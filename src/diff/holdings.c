@@ -115,8 +115,8 @@ static bool follows_parent(const struct holdings *holdings, uint32_t shape)
 void holdings_merge(struct holdings *holdings)
 {
 	struct holding *all = holdings->by_shape.items;
-	VECTOR_FOR_EACH (holding, &holdings->by_shape)
-		memcpy(holding->amounts, holding->own, sizeof(holding->own));
+	for (uint32_t shape = 0; shape < holdings->by_shape.count; shape++)
+		memcpy(all[shape].amounts, all[shape].own, sizeof(all[shape].own));
 	for (uint32_t shape = (uint32_t)holdings->by_shape.count; shape-- > 1;) {
 		uint32_t parent = owners_step(&holdings->owners, shape)->parent;
 		all[shape].holder = follows_parent(holdings, shape) ? parent : shape;
