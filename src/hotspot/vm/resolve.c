@@ -201,16 +201,17 @@ static struct vm_answer answer_spelling(struct dictionary *dictionary, const cha
 		};
 	char key[MAX_KEY];
 	TEXT_COPY(key, spelling);
-	char *distance = strstr(key, " +");
-	if (distance)
-		*distance++ = 0;
+	char *sign = strpbrk(key, "+-");
+	uint64_t distance = sign ? (uint64_t)strtoll(sign, NULL, 10) : 0;
+	if (sign)
+		sign[-1] = 0;
 	const struct vm_answer *found = look_up(dictionary, "", key);
 	if (!found || !found->present)
 		return (struct vm_answer){ 0 };
-	return distance ? (struct vm_answer){ .value = found->value + strtoull(distance, NULL, 10),
-					      .width = WORD,
-					      .present = true }
-			: *found;
+	return sign ? (struct vm_answer){ .value = found->value + distance,
+					  .width = WORD,
+					  .present = true }
+		    : *found;
 }
 
 static void answer_rules(struct dictionary *dictionary, struct vm_entries *entries)
