@@ -4,6 +4,8 @@ TEST_BUILD names the folder of a build to test instead.
 """
 import os
 import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -32,6 +34,20 @@ def test_check_foretells_the_method(sample, method):
     assert (checked.status, listed(checked)[sample.pid]["method"]) == (0, method), checked.stdout
     summary = run("-p", sample.pid, "-z", 0, "-o", os.devnull).summary()
     assert summary["method"].split()[0] == method and "halted" not in summary, summary
+
+
+@pytest.mark.parametrize("counters", ["-XX:+UsePerfData", "-XX:-UsePerfData"])
+def test_another_temporary_directory(programs, start_jvm, counters):
+    """A JDK that lacks the flag keeps to /tmp."""
+    known = subprocess.run([programs.jdk.tool("java"), "-XX:+PrintFlagsFinal", "-version"],
+                           capture_output=True, check=True).stdout
+    # A short name, since the socket's has 108 bytes at most.
+    with TemporaryDirectory(dir="/tmp") as other:
+        jvm = start_jvm("Sample", flags=["-XX:+IgnoreUnrecognizedVMOptions", counters,
+                                         f"-XX:AltTempDir={other}"])
+        run("-p", jvm.pid, "--method", "jvm", "-z", 0, "-o", os.devnull).summary()
+        assert Path(other if b" AltTempDir " in known else "/tmp", jvm.attach_socket.name).exists()
+        jvm.assert_unharmed()
 
 
 def test_the_dump_equals_the_jdks(sample, method):
@@ -69,7 +85,8 @@ def test_a_busy_jvm_with_objects_that_were_taken_apart(start_jvm, method):
 def test_each_collector_that_moves_objects_meanwhile(programs, start_jvm, method):
     version = programs.jdk.version
     kinds = [("fork", ["-XX:+UseShenandoahGC"]), ("freeze", ["-XX:+UseZGC", "-XX:-ZGenerational"]),
-             ("freeze", ["-XX:+UseZGC", "-XX:+ZGenerational"])]
+             ("freeze", ["-XX:+UseZGC", "-XX:+ZGenerational"]),
+             ("freeze", ["-XX:+UseZGC", "-XX:+ZStressRelocateInPlace"])]
     for promised, flags in kinds if version >= 21 else kinds[:2]:
         flags = [*programs.jdk.no_warnings, *RESTLESS, *flags]
         if subprocess.run([programs.jdk.tool("java"), *flags, "-version"],
