@@ -32,7 +32,11 @@ def test_members_follow_the_rules_of_chunked_readers(sample, level):
 
 def test_every_level_compresses_and_the_highest_most(sample):
     plain, fast, usual, best = (len(compressed(sample, "-z", level)) for level in (0, 1, 6, 9))
-    assert plain > fast == usual > best
+    assert plain > fast > best and plain > usual > best
+    if b"(zlib)" in run("-V").stdout:
+        assert fast > usual
+    else:
+        assert fast == pytest.approx(usual, abs=64)  # the header has the time of each dump
 
 
 @pytest.mark.parametrize("level", [1, 2, 3, 6])
