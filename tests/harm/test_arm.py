@@ -57,7 +57,8 @@ def results(programs, tmp_path_factory, version, collectors):
 
 def dumped(results, name, method):
     summary = recorded(results, name).summary()
-    assert summary["method"].split()[0] == method and ("halted" in summary) == (name == "halted")
+    assert summary["method"].split()[0] == method, summary
+    assert ("halted" in summary) == (name == "halted"), summary
     return hprof.read(results / f"{name}.hprof")
 
 

@@ -11,10 +11,21 @@ enum {
 	WATERMARK_THREAD = 32,
 	WATERMARK_ITERATOR = 40,
 	WATERMARK_LOCK_OWNER = 48,
-	WATERMARK_OLDER = 0xb0,
-	WATERMARK_LAST_OLDER = 0xe0,
 	ITERATOR_CALLER = 8,
 };
+
+// These come after a pthread_mutex_t, and are for one of 40 bytes.
+enum {
+	WATERMARK_OLDER = 0xb0,
+	WATERMARK_LAST_OLDER = 0xe0,
+	FORWARDING_END = 184,
+};
+
+// glibc's mutex is a word longer on aarch64. A ZForwarding has one too, and its size is described.
+static uint64_t mutex_excess(const struct reader *reader)
+{
+	return vm_value(reader, VM_Z_FORWARDING_SIZE) == FORWARDING_END + WORD ? WORD : 0;
+}
 
 static bool has_colours(const struct reader *reader)
 {
@@ -32,13 +43,13 @@ static uint64_t checked(struct reader *reader, uint64_t colour, const char *what
 
 static bool is_watermark(const struct reader *reader, uint64_t address, uint64_t thread)
 {
-	uint8_t bytes[WATERMARK_LAST_OLDER + WORD];
+	uint8_t bytes[WATERMARK_LAST_OLDER + 2 * WORD];
 	if (address % WORD || !memory_peek(reader->cache.memory, address, bytes, sizeof(bytes)))
 		return false;
 	uint64_t colour = load_u32(bytes + WATERMARK_STATE) >> 1;
 	return load_u64(bytes + WATERMARK_THREAD) == thread && colour <= COLOUR_BITS &&
 	       arch_colour_is_sound(vm_cpu(reader), colour) &&
-	       load_u32(bytes + WATERMARK_LAST_OLDER) < MAX_OLDER_COLOURS;
+	       load_u32(bytes + mutex_excess(reader) + WATERMARK_LAST_OLDER) < MAX_OLDER_COLOURS;
 }
 
 uint64_t colours_find_watermark(struct reader *reader)
@@ -75,8 +86,9 @@ struct stack_colours colours_of_stack(struct reader *reader, uint64_t thread)
 	if (!has_colours(reader))
 		return colours;
 	uint64_t watermark = read_pointer(reader, thread + reader->moves->watermark_field);
+	uint64_t shifted = watermark + mutex_excess(reader);
 	uint64_t state = read_unsigned(reader, watermark + WATERMARK_STATE, 4),
-		 last = read_unsigned(reader, watermark + WATERMARK_LAST_OLDER, 4);
+		 last = read_unsigned(reader, shifted + WATERMARK_LAST_OLDER, 4);
 	if (!reader_expect(reader,
 			   read_pointer(reader, watermark + WATERMARK_THREAD) == thread &&
 				   last < MAX_OLDER_COLOURS,
@@ -88,8 +100,7 @@ struct stack_colours colours_of_stack(struct reader *reader, uint64_t thread)
 	colours.newest_limit = read_pointer(
 		reader, read_pointer(reader, watermark + WATERMARK_ITERATOR) + ITERATOR_CALLER);
 	reader_expect(reader, colours.newest_limit, "stack watermark");
-	for (uint64_t at = watermark + WATERMARK_OLDER; colours.older_count <= last;
-	     at += 2 * WORD) {
+	for (uint64_t at = shifted + WATERMARK_OLDER; colours.older_count <= last; at += 2 * WORD) {
 		colours.older[colours.older_count].colour = read_pointer(reader, at);
 		colours.older[colours.older_count++].limit = read_pointer(reader, at + WORD);
 	}
