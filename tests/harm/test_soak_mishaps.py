@@ -8,13 +8,14 @@ from contextlib import suppress
 import pytest
 
 from support import hprof, procfs
-from support.command import DENIED, FAILED, METHODS, NO_JVM, Running, stream
+from support.command import DENIED, FAILED, METHODS, NO_JVM, Running, dump, stream
 from support.instant import assert_one_instant, assert_whole
 from support.soak import BUSY, BUSY_FLAGS, checked, seconds_for, take_file
 from support.steps import AMID_WRITING, BEFORE_MARKING, Traced
 from support.waiting import wait_until
 
 STARTED_AGAIN = r"freeze \(.*fork.* killed.*\)"
+STEPS_OF_SETTLING = 24
 
 
 @pytest.fixture
@@ -123,6 +124,25 @@ def test_the_fork_is_killed_at_any_moment(busy, tmp_path, chance, rounds, tally)
         assert re.fullmatch(f"fork|{STARTED_AGAIN}", method)
         checked(busy, path)
         tally[f"fork killed at random: whole, by {method.split()[0]}"] += 1
+
+
+@pytest.mark.soak(usually=6)
+def test_a_fork_that_is_killed_as_it_settles_is_not_taken_for_the_jvm(sample, some, tally):
+    arguments = "-p", sample.pid, "-z", 0, "-o", os.devnull
+    dump(sample, "fork")  # the first one starts the listener
+    with Traced(*arguments, log=["ptrace", "openat", "clone3"]) as running:
+        running.finish().summary()
+        steps = list(running.steps())
+    settling = steps[:steps.index(BEFORE_MARKING)][-STEPS_OF_SETTLING:]
+    for step in some(settling):
+        with Traced(*arguments, at=[step]) as running:
+            running.await_stop()
+            if has_forked := bool(procfs.children(sample.pid)):
+                kill_fork(sample)
+            method = running.finish_through_stops().summary()["method"]
+        assert re.fullmatch(STARTED_AGAIN if has_forked else "fork", method), step
+        sample.assert_unharmed()
+        tally[f"fork killed at a step: whole, by {method.split()[0]}"] += 1
 
 
 @pytest.mark.soak

@@ -178,6 +178,19 @@ void fork_unmap(struct fork *fork, uint64_t start, uint64_t end)
 		}
 }
 
+bool fork_has_died(const struct fork *fork)
+{
+	if (fork->child.stop == STOP_GONE)
+		return true;
+	struct process process;
+	struct error *error = process_open(fork->child.thread, &process);
+	bool has_died = error && error->status == EXIT_NO_JVM;
+	if (!error)
+		process_close(&process);
+	error_discard(error);
+	return has_died;
+}
+
 void fork_kill(struct fork *fork)
 {
 	struct tracee *child = &fork->child;

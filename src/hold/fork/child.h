@@ -29,6 +29,9 @@ MUST_CHECK struct error *fork_settle(struct fork *fork, struct memory *ret);
 // may call it.
 void fork_unmap(struct fork *fork, uint64_t start, uint64_t end);
 
+// For a child that fork_jvm has made.
+bool fork_has_died(const struct fork *fork);
+
 // Returns when the child's memory is free.
 void fork_kill(struct fork *fork);
 void fork_close(struct fork *fork);

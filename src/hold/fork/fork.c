@@ -90,18 +90,44 @@ static struct error *prepare(struct hold *hold)
 	return fail_alone(hold, stub_install(hold->halt.vm, use, &hold->stub));
 }
 
+static struct error *tell_of_kill(const struct hold *hold)
+{
+	return error_create(EXIT_FAILED, "use --method freeze, which needs no memory",
+			    "the fork of JVM %d was killed, %s", hold->halt.vm->process->pid,
+			    hold->is_budgeted
+				    ? "most likely since heapdump fell behind with its budget"
+				    : "perhaps for lack of memory");
+}
+
+// What is left of a killed child looks like many other faults. Takes `error`, which may be NULL.
+static struct error *blame_kill(const struct hold *hold, struct error *error)
+{
+	return error && fork_has_died(&hold->fork) ? error_first(tell_of_kill(hold), error) : error;
+}
+
+static struct error *begin_lease(struct hold *hold)
+{
+	TRY(fork_open(&hold->fork, &hold->stub));
+	return keeper_begin(&hold->keeper, &hold->fork.calls);
+}
+
 // The JVM may run on only once the child's lease has begun.
 static struct error *fork_and_release(struct hold *hold)
 {
 	struct error *error = fork_jvm(&hold->halt.vm_thread, &hold->stub, &hold->fork);
 	if (!error && hold->is_budgeted)
-		error = fork_open(&hold->fork, &hold->stub);
-	if (!error && hold->is_budgeted)
-		error = keeper_begin(&hold->keeper, &hold->fork.calls);
+		error = blame_kill(hold, begin_lease(hold));
 	if (error)
 		fork_kill(&hold->fork);
 	halt_release(&hold->halt);
-	return error || hold->is_budgeted ? error : fork_open(&hold->fork, &hold->stub);
+	return error;
+}
+
+static struct error *settle(struct hold *hold)
+{
+	if (!hold->is_budgeted)
+		TRY(fork_open(&hold->fork, &hold->stub));
+	return fork_settle(&hold->fork, &hold->memory);
 }
 
 static void start_budget(struct hold *hold)
@@ -124,19 +150,12 @@ static struct error *capture(struct hold *hold)
 {
 	TRY(halt_application(&hold->halt));
 	struct error *error = fork_and_release(hold);
-	TRY(fail_alone(hold, error ? error : fork_settle(&hold->fork, &hold->memory)));
+	if (!error)
+		error = blame_kill(hold, settle(hold));
+	TRY(fail_alone(hold, error));
 	if (hold->is_budgeted)
 		start_budget(hold);
 	return NULL;
-}
-
-static struct error *tell_of_kill(const struct hold *hold)
-{
-	return error_create(EXIT_FAILED, "use --method freeze, which needs no memory",
-			    "the fork of JVM %d was killed, %s", hold->halt.vm->process->pid,
-			    hold->is_budgeted
-				    ? "most likely since heapdump fell behind with its budget"
-				    : "perhaps for lack of memory");
 }
 
 static struct error *poll_child(struct hold *hold, uint64_t stalled)
