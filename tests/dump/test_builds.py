@@ -3,6 +3,7 @@
 TEST_BUILD names the folder of a build to test instead.
 """
 import os
+import re
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +13,8 @@ import pytest
 from support import hprof
 from support.command import run
 from support.exhaustion import assert_shows_the_failure, exhaust
-from support.jdk import BETWEEN, EARLY_8, EARLY_21, READABLE_VERSIONS
+from support.instant import assert_whole
+from support.jdk import BETWEEN, COLLECTORS, EARLY_8, EARLY_21, READABLE_VERSIONS
 from support.listing import listed
 from support.matrix import on_jdks
 from support.moving import RESTLESS, assert_frames_hold_their_tokens
@@ -79,6 +81,19 @@ def test_a_busy_jvm_with_objects_that_were_taken_apart(start_jvm, method):
         return method == "jvm" or assert_frames_hold_their_tokens(hprof.parse(result.stdout)) > 100
 
     wait_until(has_seen_enough, "the compiler has taken boxes apart")
+    jvm.assert_finishes()
+
+
+@pytest.mark.parametrize("collector", COLLECTORS)
+def test_a_busy_jvm_is_halted_and_all_of_it_is_read(programs, start_jvm, collector, method):
+    """What only helps a dump, such as the list of the heap's spaces, fails in silence."""
+    attach = ["-XX:+DisableAttachMechanism"] if method == "fork" else []
+    jvm = start_jvm("Busy", "churn", flags=[*programs.jdk.collector(collector), "-Xmn8m", *attach])
+    result = run("-v", "-p", jvm.pid, "-z", 0, "-o", "-")
+    assert result.status == 0, result.stderr
+    assert not re.search("passed over: .*(cannot be read|does not describe)", result.stderr)
+    if method == "fork":
+        assert_whole(hprof.parse(result.stdout))
     jvm.assert_finishes()
 
 

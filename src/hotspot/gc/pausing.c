@@ -61,8 +61,11 @@ static void read_parallel(struct reader *reader, const struct heap *heap, struct
 {
 	(void)heap;
 	static const enum vm_entry young[] = { VM_PARALLEL_EDEN, VM_PARALLEL_FROM, VM_PARALLEL_TO };
-	add_young(reader, &mutable, read_static(reader, VM_PARALLEL_YOUNG), young, to);
-	uint64_t old = read_static(reader, VM_PARALLEL_OLD);
+	// The generations are static up to JDK 26.
+	uint64_t owner =
+		reader->entries->of[VM_PARALLEL_OLD].is_static ? 0 : read_static(reader, VM_HEAP);
+	add_young(reader, &mutable, read_field(reader, owner, VM_PARALLEL_YOUNG), young, to);
+	uint64_t old = read_field(reader, owner, VM_PARALLEL_OLD);
 	struct fill fill =
 		add_space(reader, &mutable, read_field(reader, old, VM_PARALLEL_OLD_SPACE), to);
 	to->free += subtract_or_zero(read_field(reader, old, VM_PARALLEL_OLD_LIMIT), fill.used);

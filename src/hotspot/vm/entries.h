@@ -17,6 +17,7 @@ struct vm_answer {
 	uint64_t value;
 	uint8_t width; // of a field, as its declared type says; at most 8
 	bool present;
+	bool is_static; // so `value` is an address
 	bool is_handle; // the field points to a slot that has the object
 };
 

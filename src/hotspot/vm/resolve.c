@@ -120,8 +120,10 @@ static void define_field(struct dictionary *dictionary, const char *type_name, u
 	uint64_t value = read_pointer(reader, row + columns[is_static ? ADDRESS : VALUE]);
 	struct vm_answer *answer =
 		define(dictionary, prefix, name, value, width_of(dictionary, type));
-	if (answer)
-		answer->is_handle = strcmp(type, "OopHandle") == 0 || strcmp(type, "jobject") == 0;
+	if (!answer)
+		return;
+	answer->is_static = is_static;
+	answer->is_handle = strcmp(type, "OopHandle") == 0 || strcmp(type, "jobject") == 0;
 }
 
 static void define_table(struct dictionary *dictionary, enum table table, const uint64_t *addresses)
