@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/cpu.h"
 #include "base/error.h"
 
 struct bitmap {
@@ -25,7 +26,7 @@ static inline bool bitmap_test(const struct bitmap *bitmap, uint64_t bit)
 	return bitmap_word(bitmap, bit / 64) >> (bit % 64) & 1;
 }
 
-static inline void bitmap_prefetch(const struct bitmap *bitmap, uint64_t bit)
+INLINED void bitmap_prefetch(const struct bitmap *bitmap, uint64_t bit)
 {
 	__builtin_prefetch((const void *)&bitmap->words[bit / 64]);
 }

@@ -7,7 +7,7 @@
 #define INLINED static inline __attribute__((always_inline))
 
 #ifdef __x86_64__
-#define WIDE_CODE __attribute__((target("avx2,bmi,bmi2")))
+#define WIDE_CODE __attribute__((target("avx2,bmi,bmi2,popcnt"), flatten))
 #else
 #define WIDE_CODE
 #endif

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/numbers.h"
 #include "base/phrase.h"
@@ -26,8 +27,27 @@ static struct {
 	uint64_t memory, aside;
 	bool uses_files;
 	atomic_size_t count;
+	atomic_int
+		writers; // that have been announced, less those that wait for the lock or have it
 	struct array arrays[MAX_ARRAYS];
 } quota = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+void quota_add_writers(int count)
+{
+	quota.writers += count;
+}
+
+static void lock(void)
+{
+	quota.writers--;
+	pthread_mutex_lock(&quota.lock);
+}
+
+static void unlock(void)
+{
+	quota.writers++;
+	pthread_mutex_unlock(&quota.lock);
+}
 
 void quota_start(uint64_t memory, int (*create_file)(uint64_t size))
 {
@@ -114,6 +134,8 @@ static enum place find_place(uint64_t more, bool will_grow)
 		return IN_MEMORY;
 	if ((sum_sizes(true) + more) / QUOTA_STRETCH > memory)
 		return NOWHERE;
+	while (!quota.uses_files && quota.writers > 0) // or what they write meanwhile is lost
+		clock_sleep(MILLISECOND);
 	for (size_t i = 0; !quota.uses_files && i < quota.count; i++)
 		if (!move_to_file(&quota.arrays[i]))
 			return NOWHERE;
@@ -127,10 +149,10 @@ static enum place find_place(uint64_t more, bool will_grow)
 
 bool quota_set_aside(uint64_t size)
 {
-	pthread_mutex_lock(&quota.lock);
+	lock();
 	quota.aside = size;
 	bool fits = size < quota.memory && find_place(0, true) != NOWHERE;
-	pthread_mutex_unlock(&quota.lock);
+	unlock();
 	return fits;
 }
 
@@ -142,7 +164,7 @@ static void advise(const struct array *array)
 
 void *quota_allocate(size_t size, bool will_grow)
 {
-	pthread_mutex_lock(&quota.lock);
+	lock();
 	struct array array = { .size = align_up(size, (uint64_t)getpagesize()), .file = -1 };
 	enum place place = quota.count < MAX_ARRAYS ? find_place(array.size, will_grow) : NOWHERE;
 	if (place == IN_FILE)
@@ -155,7 +177,7 @@ void *quota_allocate(size_t size, bool will_grow)
 	} else if (array.file >= 0) {
 		close(array.file);
 	}
-	pthread_mutex_unlock(&quota.lock);
+	unlock();
 	return array.bytes;
 }
 
@@ -163,10 +185,10 @@ size_t quota_size_of(const void *memory)
 {
 	if (!quota.count)
 		return 0;
-	pthread_mutex_lock(&quota.lock);
+	lock();
 	const struct array *array = find(memory);
 	size_t size = array ? array->size : 0;
-	pthread_mutex_unlock(&quota.lock);
+	unlock();
 	return size;
 }
 
@@ -180,7 +202,7 @@ static bool make_room(struct array *array, size_t size)
 
 void *quota_resize(void *memory, size_t size)
 {
-	pthread_mutex_lock(&quota.lock);
+	lock();
 	struct array *array = find(memory);
 	void *bytes = MAP_FAILED;
 	size = align_up(size, (uint64_t)getpagesize());
@@ -191,13 +213,13 @@ void *quota_resize(void *memory, size_t size)
 		array->size = size;
 		advise(array);
 	}
-	pthread_mutex_unlock(&quota.lock);
+	unlock();
 	return bytes == MAP_FAILED ? NULL : bytes;
 }
 
 void quota_free(void *memory)
 {
-	pthread_mutex_lock(&quota.lock);
+	lock();
 	struct array *array = find(memory);
 	if (array) {
 		munmap(array->bytes, array->size);
@@ -205,5 +227,5 @@ void quota_free(void *memory)
 			close(array->file);
 		*array = quota.arrays[--quota.count];
 	}
-	pthread_mutex_unlock(&quota.lock);
+	unlock();
 }

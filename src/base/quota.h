@@ -13,8 +13,12 @@
 #define QUOTA_STRETCH 4
 
 // `create_file` gives an empty file on a disk with room for `size` bytes, or -1. No thread may
-// write to an array while another allocates.
+// write to an array while another allocates, unless both have been announced.
 void quota_start(uint64_t memory, int (*create_file)(uint64_t size));
+
+// Announces threads, or with a negative count takes them back. Arrays move to files only while each
+// of them is in a call of the quota's.
+void quota_add_writers(int count);
 
 // Arrays that exist stay valid.
 void quota_end(void);

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "base/quota.h"
 
 #define WORKER_STACK_SIZE (256 * KIB)
 #define DEFERENCE 7 // steps of nice, which leave a fifth of the usual weight
@@ -120,4 +121,35 @@ struct error *workers_run(unsigned count, worker_function *work, void *context,
 		pthread_join(threads[i], NULL);
 	free(threads);
 	return started ? team.error : work(context, 0, cancel);
+}
+
+struct side_step {
+	step_function *step;
+	void *context;
+	struct error *error;
+};
+
+static void *take_side_step(void *context)
+{
+	struct side_step *side = context;
+	side->error = side->step(side->context);
+	quota_add_writers(-1);
+	return NULL;
+}
+
+struct error *workers_run_beside(unsigned workers, step_function *aside, step_function *here,
+				 void *context)
+{
+	struct side_step side = { .step = aside, .context = context };
+	pthread_t thread;
+	quota_add_writers(2);
+	if (workers < 2 || !workers_start_thread(take_side_step, &side, &thread)) {
+		quota_add_writers(-2);
+		TRY(here(context));
+		return aside(context);
+	}
+	struct error *error = here(context);
+	quota_add_writers(-1);
+	pthread_join(thread, NULL);
+	return error_first(error, side.error);
 }

@@ -13,6 +13,13 @@ typedef struct error *worker_function(void *context, unsigned worker, const stru
 MUST_CHECK struct error *workers_run(unsigned count, worker_function *work, void *context,
 				     const struct cancel *cancel);
 
+typedef struct error *step_function(void *context);
+
+// Runs two steps that do not depend on each other. With two workers or more, `aside` has a thread
+// of its own, so it must be short and poll nothing.
+MUST_CHECK struct error *workers_run_beside(unsigned workers, step_function *aside,
+					    step_function *here, void *context);
+
 // A thread that takes no signals. The caller joins it.
 MUST_CHECK bool workers_start_thread(void *(*function)(void *context), void *context,
 				     pthread_t *ret);

@@ -1,3 +1,3 @@
 core_sources += files(
-  'huffman.c', 'member.c', 'reader.c', 'strided.c', 'tokens.c', 'writer.c',
+  'batch.c', 'huffman.c', 'member.c', 'reader.c', 'strided.c', 'tokens.c', 'writer.c',
 )

@@ -1,21 +1,18 @@
-// A member does not tell its compressed size, so the next ones are found by guessing: whatever
-// looks like a header is inflated, and a guess counts if the member before it ends just there.
+// A guessed member counts if the one before it ends just there. While one batch of them is being
+// read, the next is inflated.
 #include "gzip/reader.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "base/numbers.h"
 #include "base/vector.h"
-#include "base/workers.h"
+#include "gzip/batch.h"
 #include "gzip/member.h"
 
 #define GUESSES_PER_WORKER 8
-#define MAX_GUESSES 64
-#define GUESS_COST (3 * MIB) // two slots, and its packed bytes
-#define READ_STEP (256 * KIB)
+#define GUESS_COST (3 * MIB)	    // two slots, and its packed bytes
 #define STREAM_BLOCK_SIZE (4 * MIB) // a checkpoint takes 1% of that
 #define STREAM_SLOTS 4
 #define MAX_BLOCKS (16 * MIB)
@@ -30,29 +27,20 @@ struct block {
 };
 
 struct slot {
-	struct buffer bytes;
+	struct buffer bytes; // first, so that a guess leads to its slot
 	size_t block;
 };
 
-struct guess {
-	size_t start, packed_size; // the size is 0 if the guess was wrong
-	struct slot *slot;
-};
-
 struct gzip_reader {
-	struct input file;
-	unsigned workers, guess_limit;
+	struct batch batch;
+	bool is_ahead; // the batch has been started, and is not ours to touch
 	const struct cancel *cancel;
 	VECTOR(struct block) blocks;
 	size_t checkpoint_count;
 	uint64_t file_offset, plain_size; // up to which the blocks are known
 	z_stream *stream;		  // if that is inside a member
 	bool ended, cut, has_tail;
-	struct buffer packed;
-	struct guess guesses[MAX_GUESSES];
-	unsigned guess_count;
-	atomic_uint next_guess;
-	struct slot slots[2 * MAX_GUESSES];
+	struct slot slots[2 * MAX_GUESSES + 1];
 	unsigned last_slot;
 };
 
@@ -71,16 +59,10 @@ static struct slot *take_slot(struct gzip_reader *reader, unsigned count)
 	return slot;
 }
 
-static struct error *append_packed(struct gzip_reader *reader, uint64_t offset, size_t size,
-				   size_t *ret)
+// For two batches. When it reads ahead, one more keeps the end of the batch before those.
+static unsigned small_slots(const struct gzip_reader *reader)
 {
-	*ret = 0;
-	uint8_t *to = buffer_extend(&reader->packed, size);
-	if (!to)
-		return error_out_of_memory();
-	struct error *error = input_read(reader->file, offset, to, size, ret);
-	reader->packed.size -= size - *ret;
-	return error;
+	return 2 * reader->batch.limit + (reader->batch.workers > 1);
 }
 
 static struct error *add_block(struct gzip_reader *reader, struct block block, struct slot *slot)
@@ -127,10 +109,10 @@ static struct error *stream_block(struct gzip_reader *reader, z_stream *stream, 
 	TRY(buffer_check(&slot->bytes));
 	for (*ret = BLOCK_IS_FULL; *ret == BLOCK_IS_FULL && stream->avail_out;) {
 		size_t count;
-		reader->packed.size = 0;
+		reader->batch.packed.size = 0;
 		TRY(cancel_poll(reader->cancel));
-		TRY(append_packed(reader, *offset, READ_STEP, &count));
-		stream->next_in = reader->packed.bytes;
+		TRY(batch_read(&reader->batch, *offset, PACKED_READ_STEP, &count));
+		stream->next_in = reader->batch.packed.bytes;
 		stream->avail_in = (uInt)count;
 		int result = inflate(stream, Z_NO_FLUSH);
 		*offset += count - stream->avail_in;
@@ -171,48 +153,30 @@ static struct error *advance_by_stream(struct gzip_reader *reader)
 	return error;
 }
 
-// Reads on until it has the bytes of all guesses.
-static struct error *make_guesses(struct gzip_reader *reader)
+static void prepare_batch(struct gzip_reader *reader)
 {
-	static const uint8_t start[] = { 0x1f, 0x8b, Z_DEFLATED };
-	struct buffer *packed = &reader->packed;
-	packed->size = reader->guess_count = 0;
-	for (size_t searched = 0, last = 0, count = READ_STEP;
-	     count == READ_STEP && packed->size < last + 2 * GZIP_BLOCK_SIZE;) {
-		TRY(append_packed(reader, reader->file_offset + packed->size, READ_STEP, &count));
-		for (const uint8_t *found;
-		     (found = memmem(packed->bytes + searched, packed->size - searched, start,
-				     sizeof(start)));) {
-			if (reader->guess_count == reader->guess_limit)
-				return NULL;
-			last = (size_t)(found - packed->bytes);
-			searched = last + 1;
-			reader->guesses[reader->guess_count++] =
-				(struct guess){ .start = last,
-						.packed_size = 0,
-						.slot = take_slot(reader,
-								  2 * reader->guess_limit) };
-		}
-		searched = max_u64(searched, subtract_or_zero(packed->size, sizeof(start) - 1));
-	}
-	return NULL;
+	reader->batch.offset = reader->file_offset;
+	for (unsigned i = 0; i < reader->batch.limit; i++)
+		reader->batch.guesses[i].plain = &take_slot(reader, small_slots(reader))->bytes;
 }
 
-// Gives the member's compressed size, or 0.
-static size_t inflate_into(struct slot *slot, const uint8_t *from, size_t size)
+static struct error *adopt_batch(struct gzip_reader *reader)
 {
-	uint8_t *to = buffer_extend(&slot->bytes, GZIP_BLOCK_SIZE);
-	return to ? inflate_member(from, size, to, GZIP_BLOCK_SIZE, &slot->bytes.size) : 0;
-}
-
-static struct error *try_guesses(void *context, unsigned worker, const struct cancel *cancel)
-{
-	(void)worker, (void)cancel;
-	struct gzip_reader *reader = context;
-	for (unsigned i; (i = reader->next_guess++) < reader->guess_count;) {
-		struct guess *guess = &reader->guesses[i];
-		guess->packed_size = inflate_into(guess->slot, reader->packed.bytes + guess->start,
-						  reader->packed.size - guess->start);
+	struct batch *batch = &reader->batch;
+	reader->is_ahead = false;
+	TRY(batch_finish(batch));
+	const struct buffer *packed = &batch->packed;
+	reader->has_tail = packed->size && (packed->bytes[0] != 0x1f ||
+					    (packed->size > 1 && packed->bytes[1] != 0x8b));
+	reader->ended = !packed->size || reader->has_tail;
+	for (const struct guess *guess = batch->guesses; guess < batch->guesses + batch->count;
+	     guess++) {
+		if (batch->offset + guess->start != reader->file_offset || !guess->packed_size)
+			continue;
+		struct block block = { .file_offset = reader->file_offset,
+				       .packed_size = (uint32_t)guess->packed_size };
+		TRY(add_block(reader, block, (struct slot *)guess->plain));
+		reader->file_offset += guess->packed_size;
 	}
 	return NULL;
 }
@@ -222,26 +186,17 @@ static struct error *advance(struct gzip_reader *reader)
 	if (reader->stream)
 		return advance_by_stream(reader);
 	TRY(cancel_poll(reader->cancel));
-	TRY(make_guesses(reader));
-	const struct buffer *packed = &reader->packed;
-	reader->has_tail = packed->size && (packed->bytes[0] != 0x1f ||
-					    (packed->size > 1 && packed->bytes[1] != 0x8b));
-	reader->ended = !packed->size || reader->has_tail;
-	reader->next_guess = 0;
-	TRY(workers_run(reader->guess_count > 1 && reader->workers > 1 ? reader->workers : 0,
-			try_guesses, reader, NULL));
-	size_t used = 0;
-	for (struct guess *guess = reader->guesses; guess < reader->guesses + reader->guess_count;
-	     guess++) {
-		if (guess->start != used || !guess->packed_size)
-			continue;
-		struct block block = { .file_offset = reader->file_offset + used,
-				       .packed_size = (uint32_t)guess->packed_size };
-		TRY(add_block(reader, block, guess->slot));
-		used += guess->packed_size;
+	if (!reader->is_ahead)
+		prepare_batch(reader);
+	TRY(adopt_batch(reader));
+	if (reader->file_offset == reader->batch.offset)
+		return reader->ended ? NULL : advance_by_stream(reader);
+	if (reader->batch.workers > 1) {
+		prepare_batch(reader);
+		batch_start(&reader->batch);
+		reader->is_ahead = true;
 	}
-	reader->file_offset += used;
-	return used || reader->ended ? NULL : advance_by_stream(reader);
+	return NULL;
 }
 
 static struct error *load_again(struct gzip_reader *reader, const struct block *block,
@@ -249,9 +204,9 @@ static struct error *load_again(struct gzip_reader *reader, const struct block *
 {
 	if (block->packed_size) {
 		size_t count;
-		reader->packed.size = 0;
-		TRY(append_packed(reader, block->file_offset, block->packed_size, &count));
-		if (!inflate_into(slot, reader->packed.bytes, count))
+		reader->batch.packed.size = 0;
+		TRY(batch_read(&reader->batch, block->file_offset, block->packed_size, &count));
+		if (!batch_inflate(reader->batch.packed.bytes, count, &slot->bytes))
 			slot->bytes.size = 0;
 		return NULL;
 	}
@@ -283,8 +238,10 @@ static struct error *load(struct gzip_reader *reader, size_t number, struct slot
 	for (*ret = reader->slots; *ret < reader->slots + COUNT_OF(reader->slots); ++*ret)
 		if ((*ret)->block == number)
 			return NULL;
+	if (reader->is_ahead)
+		TRY(adopt_batch(reader));
 	const struct block *block = &reader->blocks.items[number];
-	*ret = take_slot(reader, block->packed_size ? 2 * reader->guess_limit : STREAM_SLOTS);
+	*ret = take_slot(reader, block->packed_size ? small_slots(reader) : STREAM_SLOTS);
 	TRY(load_again(reader, block, *ret));
 	(*ret)->block = number;
 	return NULL;
@@ -319,12 +276,12 @@ struct gzip_reader *gzip_reader_create(struct input file, unsigned workers, uint
 	struct gzip_reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return NULL;
-	reader->file = file;
+	reader->batch.file = file;
 	reader->cancel = cancel;
 	uint64_t affordable = max_u64(1, memory / GUESS_COST);
-	reader->guess_limit =
+	reader->batch.limit =
 		(unsigned)min_u64(min_u64(GUESSES_PER_WORKER * workers, MAX_GUESSES), affordable);
-	reader->workers = (unsigned)min_u64(workers, reader->guess_limit / 2);
+	reader->batch.workers = (unsigned)min_u64(workers, reader->batch.limit / 2);
 	for (size_t i = 0; i < COUNT_OF(reader->slots); i++)
 		reader->slots[i].block = NO_BLOCK;
 	return reader;
@@ -334,11 +291,13 @@ void gzip_reader_free(struct gzip_reader *reader)
 {
 	if (!reader)
 		return;
+	if (reader->batch.has_thread)
+		error_discard(batch_finish(&reader->batch));
 	VECTOR_FOR_EACH (block, &reader->blocks)
 		stream_free(block->checkpoint);
 	VECTOR_FREE(&reader->blocks);
 	stream_free(reader->stream);
-	buffer_deinit(&reader->packed);
+	buffer_deinit(&reader->batch.packed);
 	for (size_t i = 0; i < COUNT_OF(reader->slots); i++)
 		buffer_deinit(&reader->slots[i].bytes);
 	free(reader);

@@ -10,8 +10,8 @@ struct gzip_reader;
 
 bool gzip_has_magic(const uint8_t *bytes, size_t size);
 
-// It keeps to about `memory` bytes, but takes at least 3 MiB. NULL when memory is short. `cancel`
-// outlives the result.
+// It keeps to about `memory` bytes, but takes at least 3 MiB. NULL when memory is short. Other
+// threads read `file`. `cancel` outlives the result.
 struct gzip_reader *gzip_reader_create(struct input file, unsigned workers, uint64_t memory,
 				       const struct cancel *cancel);
 void gzip_reader_free(struct gzip_reader *reader);

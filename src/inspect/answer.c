@@ -79,7 +79,7 @@ static void view_contents(struct asking *asking, uint32_t place, struct object_a
 	struct viewer *viewer = &asking->viewer;
 	class_totals totals = { 0 };
 	if (viewer_check(viewer, class_totals_init(viewer->graph, &totals)))
-		totals_add_retained(viewer->graph, &asking->heap->tree, place, &totals);
+		totals_add_retained(viewer->graph, &asking->heap->tree, &place, 1, &totals);
 	class_totals_finish(&totals);
 	to->content_total = totals.count;
 	VECTOR_FOR_EACH (total, &totals) {

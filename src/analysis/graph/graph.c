@@ -60,9 +60,11 @@ struct error *graph_instances(const struct graph *graph, const char *name_end, u
 		any |= matches[i];
 	}
 	struct error *error = NULL;
-	for (uint32_t node = 1; any && node < graph->first_class_node && !error; node++)
+	for (uint32_t node = 1; any && node < graph->first_class_node && !error;)
 		if (matches[graph_class_index(graph, node)])
-			error = VECTOR_PUSH(ret, node);
+			error = VECTOR_PUSH(ret, node++);
+		else
+			node = graph_skip_class(graph, node);
 	free(matches);
 	return error;
 }

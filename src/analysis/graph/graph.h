@@ -57,6 +57,7 @@ struct graph {
 	bool truncated;
 	bool has_tail;	     // other bytes follow the dump
 	uint32_t heap_count; // in the file; this is the last
+	unsigned workers;
 	const struct cancel *cancel;
 	struct hprof_file file;
 	struct hprof_reader reader;
@@ -90,6 +91,12 @@ static inline const struct heap_class *graph_class(const struct graph *graph, ui
 	return &graph->catalog.classes.items[graph_class_index(graph, node)];
 }
 
+// The next node that may be of another class. It may be past the last.
+static inline uint32_t graph_skip_class(const struct graph *graph, uint32_t node)
+{
+	return (uint32_t)packed_skip_equal(&graph->classes, node);
+}
+
 static inline const char *graph_class_name(const struct graph *graph, uint32_t node)
 {
 	return catalog_text(&graph->catalog, graph_class(graph, node)->name);
@@ -118,6 +125,12 @@ static inline const struct heap_class *graph_mirrored(const struct graph *graph,
 static inline uint64_t graph_size(const struct graph *graph, uint32_t node)
 {
 	return packed_get(&graph->sizes, node) * SIZE_UNIT;
+}
+
+// The first node from `node` on that is larger than `size`, or the count.
+static inline uint32_t graph_find_larger(const struct graph *graph, uint32_t node, uint64_t size)
+{
+	return (uint32_t)packed_find_above(&graph->sizes, node, size / SIZE_UNIT);
 }
 
 static inline uint32_t graph_first_edge(const struct graph *graph, uint32_t node)

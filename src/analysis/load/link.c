@@ -3,14 +3,16 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
+#include "analysis/load/ranks.h"
+#include "base/cpu.h"
 #include "base/pages.h"
 #include "base/workers.h"
 
 #define CHUNK (256 * KIB)
 #define NEIGHBOUR_BITS 5
 
-// A hash table of nodes, keyed by their ids. The bits of a slot that no node needs have a part of
-// the hash, which spares most comparisons of ids.
+// A hash table of nodes, for ids that are too scattered for ranks. The bits of a slot that no node
+// needs have a part of the hash, which spares most comparisons of ids.
 struct table {
 	_Atomic uint32_t *slots;
 	uint64_t size, home_count;
@@ -26,6 +28,7 @@ struct key {
 };
 
 struct linking {
+	struct ranks ranks;
 	struct table table;
 	uint32_t node_count;
 	struct packed *references;
@@ -61,10 +64,13 @@ static inline uint32_t find_key(const struct table *table, const struct key *key
 	}
 }
 
-static uint32_t find(const struct table *table, uint64_t id)
+static uint32_t find(const struct linking *linking, uint64_t id)
 {
-	struct key key = key_of(table, id);
-	return find_key(table, &key);
+	const struct ranks *ranks = &linking->ranks;
+	if (ranks->nodes)
+		return ranks->nodes[ranks_of(ranks, ranks_number(ranks, id))];
+	struct key key = key_of(&linking->table, id);
+	return find_key(&linking->table, &key);
 }
 
 static inline bool insert(const struct table *table, uint32_t node, const struct key *key)
@@ -129,20 +135,46 @@ static void forget_chunk(struct packed *references, struct address_range chunk)
 		     subtract_or_zero(end, start) * sizeof(uint64_t));
 }
 
+// In steps over the whole block, so that the cache misses of each step overlap.
+INLINED void find_by_ranks(const struct linking *linking, size_t start)
+{
+	const struct ranks ranks = linking->ranks;
+	uint64_t block[PACKED_BLOCK];
+	size_t count = packed_unpack(linking->references, start, block);
+	for (size_t i = 0; i < count; i++)
+		block[i] = ranks_of(&ranks, ranks_number(&ranks, block[i]));
+	for (size_t i = 0; i < count; i++)
+		linking->edges[start + i] = ranks.nodes[block[i]];
+}
+
+WIDE_CODE static void find_by_wide_ranks(const struct linking *linking, size_t start)
+{
+	find_by_ranks(linking, start);
+}
+
+static void find_by_table(const struct linking *linking, size_t start)
+{
+	const struct table table = linking->table;
+	struct key keys[PACKED_BLOCK];
+	for (size_t i = 0, count = prepare_keys(&table, linking->references, start, keys);
+	     i < count; i++)
+		linking->edges[start + i] = find_key(&table, &keys[i]);
+}
+
 static struct error *find_references(void *context, unsigned worker, const struct cancel *cancel)
 {
 	(void)worker;
 	struct linking *linking = context;
-	const struct table table = linking->table;
-	const struct packed *ids = linking->references;
-	for (struct address_range chunk; claim_chunk(linking, ids->count, &chunk);) {
+	for (struct address_range chunk;
+	     claim_chunk(linking, linking->references->count, &chunk);) {
 		TRY(cancel_poll(cancel));
-		for (size_t at = chunk.start; at < chunk.end; at += PACKED_BLOCK) {
-			struct key keys[PACKED_BLOCK];
-			for (size_t i = 0, count = prepare_keys(&table, ids, at, keys); i < count;
-			     i++)
-				linking->edges[at + i] = find_key(&table, &keys[i]);
-		}
+		for (size_t at = chunk.start; at < chunk.end; at += PACKED_BLOCK)
+			if (!linking->ranks.nodes)
+				find_by_table(linking, at);
+			else if (cpu_is_wide())
+				find_by_wide_ranks(linking, at);
+			else
+				find_by_ranks(linking, at);
 		forget_chunk(linking->references, chunk);
 	}
 	return NULL;
@@ -165,18 +197,31 @@ static struct error *take_handles(struct graph *graph, const u64_vector *handles
 	return error;
 }
 
-static struct error *find_others(struct graph *graph, const struct table *table,
+static struct error *find_others(struct graph *graph, const struct linking *linking,
 				 const struct graph_options *options)
 {
 	VECTOR_FOR_EACH (root, &graph->catalog.roots)
-		root->node = find(table, root->id);
+		root->node = find(linking, root->id);
 	VECTOR_FOR_EACH (object, &graph->catalog.sized_objects)
-		object->node = find(table, object->id);
+		object->node = find(linking, object->id);
 	const u64_vector *wanted = options->wanted;
 	for (size_t i = 0; wanted && i < wanted->count; i++)
 		TRY(VECTOR_PUSH(&graph->wanted_nodes,
-				options->wanted_are_handles ? 0 : find(table, wanted->items[i])));
+				options->wanted_are_handles ? 0 : find(linking, wanted->items[i])));
 	return wanted && options->wanted_are_handles ? take_handles(graph, wanted) : NULL;
+}
+
+// The table also finds the id that repeats.
+static struct error *index_nodes(struct linking *linking, unsigned workers,
+				 const struct cancel *cancel)
+{
+	TRY(ranks_init(&linking->ranks, linking->table.ids, linking->table.shift));
+	if (linking->ranks.nodes)
+		return NULL;
+	ranks_deinit(&linking->ranks);
+	linking->table.slots = pages_allocate(linking->table.size, sizeof(uint32_t));
+	return linking->table.slots ? workers_run(workers, insert_nodes, linking, cancel)
+				    : error_out_of_memory();
 }
 
 struct error *link_graph(struct graph *graph, struct packed *references,
@@ -192,19 +237,19 @@ struct error *link_graph(struct graph *graph, struct packed *references,
 				   .node_count = count,
 				   .references = references };
 	// With room for the locals, which become edges too.
-	if (!VECTOR_RESERVE(&graph->edges, references->count + graph->catalog.roots.count + 1) ||
-	    !(linking.table.slots = pages_allocate(linking.table.size, sizeof(uint32_t))))
+	if (!VECTOR_RESERVE(&graph->edges, references->count + graph->catalog.roots.count + 1))
 		return error_out_of_memory();
 	graph->edges.count = references->count;
 	linking.edges = graph->edges.items;
 	unsigned workers = count > CHUNK || references->count > CHUNK ? options->workers : 0;
-	struct error *error = workers_run(workers, insert_nodes, &linking, graph->cancel);
+	struct error *error = index_nodes(&linking, workers, graph->cancel);
 	linking.next_chunk = 0;
 	if (!error)
 		error = workers_run(workers, find_references, &linking, graph->cancel);
 	packed_deinit(references);
 	if (!error)
-		error = find_others(graph, &linking.table, options);
+		error = find_others(graph, &linking, options);
+	ranks_deinit(&linking.ranks);
 	pages_free((void *)linking.table.slots);
 	return error;
 }

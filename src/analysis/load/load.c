@@ -285,6 +285,7 @@ static struct error *load(struct loading *loading, int file, uint64_t first_heap
 	TRY(packed_push(&graph->first_edge, 0));
 	TRY(graph_add_node(graph, 0, 0, 0, 0));
 	TRY(packed_push(&graph->digests, 0));
+	graph->workers = loading->options->workers;
 	graph->seed = hash_mix(clock_now());
 	graph->reader.first_heap = first_heap;
 	graph->start = graph->reader.at;

@@ -103,12 +103,15 @@ static struct error *pack_sizes(const struct graph *graph, struct layout layout,
 {
 	const struct catalog *catalog = &graph->catalog;
 	size_t noted = graph->exact_sizes ? 0 : catalog->sized_objects.count;
+	struct packed_reader classes = packed_reader_of(&graph->classes),
+			     lengths = packed_reader_of(&graph->sizes);
 	TRY(packed_push(ret, 0));
 	for (uint32_t node = 1; node < graph_node_count(graph); node++) {
 		uint64_t size =
 			node < graph->first_class_node
-				? shallow_size(graph, graph_class(graph, node),
-					       packed_get(&graph->sizes, node))
+				? shallow_size(graph,
+					       &catalog->classes.items[packed_read(&classes, node)],
+					       packed_read(&lengths, node))
 				: guess_mirror_size(graph, graph_mirrored(graph, node), layout);
 		for (; noted < catalog->sized_objects.count &&
 		       catalog->sized_objects.items[noted].node <= node;

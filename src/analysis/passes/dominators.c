@@ -3,6 +3,8 @@
 #include "analysis/passes/dominators.h"
 
 #include "base/bitmap.h"
+#include "base/cpu.h"
+#include "base/workers.h"
 
 // An edge that the search did not take. Those to one vertex form a list.
 struct other_edge {
@@ -11,7 +13,7 @@ struct other_edge {
 
 // The edges that a vertex has yet to follow.
 struct frame {
-	uint32_t edge, end, class_node;
+	uint32_t edge, end, class_node; // the edge to the class counts as one past the others
 };
 
 // A vertex on the search's way down. The others' dominators are all on that way, so these are
@@ -23,6 +25,7 @@ struct level {
 
 struct work {
 	const struct graph *graph;
+	struct tree *tree;
 	uint32_t count, root;
 	union {
 		uint32_t *vertex_by_node, *place_by_node;
@@ -42,19 +45,6 @@ struct work {
 	u32_vector semis;
 };
 
-static inline struct error *enter(struct work *work, uint32_t node, uint32_t parent)
-{
-	const struct graph *graph = work->graph;
-	const struct heap_class *class = graph_class(graph, node);
-	uint32_t vertex = work->count++;
-	work->vertex_by_node[node] = vertex;
-	work->parents[vertex] = parent;
-	TRY(graph_poll(graph, vertex));
-	TRY(VECTOR_PUSH(&work->stack, (struct frame){ graph_strong_edges(graph, node, class),
-						      graph_edges_end(graph, node), class->edge }));
-	return packed_push(&work->depths, work->stack.count);
-}
-
 static inline struct error *meet_again(struct work *work, uint32_t from, uint32_t to)
 {
 	// Only all roots together dominate what two of them lead to.
@@ -73,30 +63,49 @@ static inline struct error *meet_again(struct work *work, uint32_t from, uint32_
 	return work->edges.count < UINT32_MAX ? NULL : error_out_of_memory();
 }
 
+static inline struct error *enter(struct work *work, uint32_t node, uint32_t parent,
+				  struct frame *ret)
+{
+	const struct graph *graph = work->graph;
+	const struct heap_class *class = graph_class(graph, node);
+	uint32_t vertex = work->count++;
+	work->vertex_by_node[node] = vertex;
+	work->parents[vertex] = parent;
+	*ret = (struct frame){ graph_strong_edges(graph, node, class), graph_edges_end(graph, node),
+			       class->edge };
+	TRY(graph_poll(graph, vertex));
+	return packed_push(&work->depths, work->stack.count + 1);
+}
+
+// The stack has the frames above the present one.
 static struct error *search(struct work *work, uint32_t root)
 {
-	const uint32_t *edges = work->graph->edges.items;
-	work->root = work->count;
-	TRY(enter(work, root, 0));
-	for (uint32_t vertex = work->root; vertex;) {
-		struct frame *frame = &work->stack.items[work->stack.count - 1];
-		uint32_t unseen = 0;
-		// The edge to the class counts as one past the others.
-		for (; frame->edge <= frame->end && !unseen; frame->edge++) {
-			uint32_t target =
-				frame->edge < frame->end ? edges[frame->edge] : frame->class_node;
-			if (target && work->vertex_by_node[target])
-				TRY(meet_again(work, vertex, work->vertex_by_node[target]));
-			else
-				unseen = target;
+	const uint32_t *edges = work->graph->edges.items, *vertex_by_node = work->vertex_by_node;
+	struct frame frame;
+	uint32_t vertex = work->root = work->count;
+	TRY(enter(work, root, 0, &frame));
+	for (;;) {
+		while (frame.edge < frame.end && !edges[frame.edge])
+			frame.edge++;
+		uint32_t target = frame.edge < frame.end    ? edges[frame.edge]
+				  : frame.edge == frame.end ? frame.class_node
+							    : 0;
+		frame.edge++;
+		if (target && !vertex_by_node[target]) {
+			TRY(VECTOR_PUSH(&work->stack, frame));
+			TRY(enter(work, target, vertex, &frame));
+			vertex = work->count - 1;
+			continue;
 		}
-		if (unseen)
-			TRY(enter(work, unseen, vertex));
-		else
-			work->stack.count--;
-		vertex = unseen ? work->count - 1 : work->parents[vertex];
+		if (target)
+			TRY(meet_again(work, vertex, vertex_by_node[target]));
+		if (frame.edge <= frame.end)
+			continue;
+		if (!work->stack.count)
+			return NULL;
+		frame = work->stack.items[--work->stack.count];
+		vertex = work->parents[vertex];
 	}
-	return NULL;
 }
 
 static struct error *search_from_roots(struct work *work)
@@ -133,10 +142,13 @@ static struct error *find_semidominators(struct work *work)
 	for (uint32_t vertex = work->count - 1; vertex > 0; vertex--) {
 		TRY(graph_poll(work->graph, vertex));
 		uint32_t semi = work->parents[vertex];
-		for (uint32_t edge = work->first_edges[vertex]; edge && semi;
-		     edge = work->edges.items[edge - 1].next)
-			semi = (uint32_t)min_u64(
-				semi, evaluate(work, work->edges.items[edge - 1].from, vertex));
+		for (uint32_t next = work->first_edges[vertex]; next && semi;) {
+			struct other_edge edge = work->edges.items[next - 1];
+			next = edge.next;
+			__builtin_prefetch(&work->edges.items[next]);
+			__builtin_prefetch(&work->labels[edge.from]);
+			semi = (uint32_t)min_u64(semi, evaluate(work, edge.from, vertex));
+		}
 		work->labels[vertex] = semi;
 		if (semi == work->parents[vertex])
 			continue;
@@ -165,9 +177,10 @@ static inline void add_level(struct level *way, uint32_t depth, uint32_t vertex,
 static struct error *find_dominators(struct work *work)
 {
 	VECTOR(struct level) way = { 0 };
+	struct packed_reader depths = packed_reader_of(&work->depths);
 	struct error *error = VECTOR_PUSH(&way, (struct level){ 0 });
 	for (uint32_t vertex = 1; vertex < work->count && !error; vertex++) {
-		uint32_t depth = (uint32_t)packed_get(&work->depths, vertex - 1);
+		uint32_t depth = (uint32_t)packed_read(&depths, vertex - 1);
 		if (!VECTOR_RESERVE(&way, depth + 1ULL) || !way.items) {
 			error = error_out_of_memory();
 			break;
@@ -208,34 +221,77 @@ static struct error *place_vertices(struct work *work, struct packed *spans)
 		work->free_places[vertex] = place + 1;
 		TRY(packed_push(spans, span));
 	}
-	TRY(packed_flush(spans));
+	return packed_flush(spans);
+}
+
+static struct error *order_spans(void *context)
+{
+	const struct work *work = context;
+	struct packed *spans = &work->tree->spans;
+	struct packed_reader by_vertex = packed_reader_of(spans);
 	for (uint32_t vertex = 0; vertex < work->count; vertex++)
-		work->span_by_place[work->places[vertex]] = (uint32_t)packed_get(spans, vertex);
+		work->span_by_place[work->places[vertex]] =
+			(uint32_t)packed_read(&by_vertex, vertex);
 	packed_deinit(spans);
 	for (uint32_t place = 0; place < work->count; place++)
 		TRY(packed_push(spans, work->span_by_place[place]));
 	return packed_finish(spans);
 }
 
-static struct error *solve(struct work *work, struct packed *ret_spans)
+static struct error *place_nodes(void *context)
 {
-	uint32_t node_count = graph_node_count(work->graph);
+	const struct work *work = context;
+	for (uint32_t node = graph_node_count(work->graph); node-- > 0;)
+		work->place_by_node[node] = work->places[work->vertex_by_node[node]];
+	return NULL;
+}
+
+static struct error *solve(struct work *work)
+{
+	const struct graph *graph = work->graph;
 	TRY(search_from_roots(work));
 	TRY(find_semidominators(work));
 	TRY(find_dominators(work));
 	forget_search(work);
-	TRY(cancel_poll(work->graph->cancel));
-	TRY(place_vertices(work, ret_spans));
-	for (uint32_t node = 0; node < node_count; node++)
-		work->place_by_node[node] = work->places[work->vertex_by_node[node]];
-	for (uint32_t node = node_count; node-- > 0;)
+	TRY(cancel_poll(graph->cancel));
+	TRY(place_vertices(work, &work->tree->spans));
+	TRY(workers_run_beside(graph->workers, place_nodes, order_spans, work));
+	for (uint32_t node = graph_node_count(graph); node-- > 0;)
 		work->node_by_place[work->place_by_node[node]] = node;
 	return NULL;
 }
 
+WIDE_CODE static struct error *solve_wide(struct work *work)
+{
+	return solve(work);
+}
+
+static struct error *add_up_bytes(void *context)
+{
+	const struct work *work = context;
+	struct tree *tree = work->tree;
+	uint64_t bytes = 0;
+	for (uint32_t place = 0; place < work->count; place++) {
+		TRY(packed_push(&tree->bytes_before, bytes));
+		bytes += graph_size(work->graph, work->node_by_place[place]);
+	}
+	TRY(packed_push(&tree->bytes_before, bytes));
+	return packed_finish(&tree->bytes_before);
+}
+
+static struct error *order_classes(void *context)
+{
+	const struct work *work = context;
+	struct packed *classes = &work->tree->classes;
+	for (uint32_t place = 0; place < work->count; place++)
+		TRY(packed_push(classes,
+				graph_class_index(work->graph, work->node_by_place[place])));
+	return packed_finish(classes);
+}
+
 struct error *tree_build(const struct graph *graph, struct tree *ret)
 {
-	struct work work = { .graph = graph, .count = 1 };
+	struct work work = { .graph = graph, .tree = ret, .count = 1 };
 	uint32_t **arrays[] = { &work.vertex_by_node, &work.first_edges, &work.parents };
 	struct error *error = NULL;
 	*ret = (struct tree){ 0 };
@@ -243,23 +299,14 @@ struct error *tree_build(const struct graph *graph, struct tree *ret)
 		if (!(*arrays[i] = pages_allocate(graph_node_count(graph), sizeof(uint32_t))))
 			error = error_out_of_memory();
 	if (!error)
-		error = solve(&work, &ret->spans);
+		error = cpu_is_wide() ? solve_wide(&work) : solve(&work);
 	forget_search(&work);
 	pages_free(work.spans);
 	ret->count = work.count;
 	ret->nodes = work.node_by_place;
 	ret->places = work.place_by_node;
 	TRY(error);
-
-	uint64_t bytes = 0;
-	for (uint32_t place = 0; place < ret->count; place++) {
-		TRY(packed_push(&ret->bytes_before, bytes));
-		TRY(packed_push(&ret->classes, graph_class_index(graph, ret->nodes[place])));
-		bytes += graph_size(graph, ret->nodes[place]);
-	}
-	TRY(packed_push(&ret->bytes_before, bytes));
-	TRY(packed_finish(&ret->classes));
-	return packed_finish(&ret->bytes_before);
+	return workers_run_beside(graph->workers, add_up_bytes, order_classes, &work);
 }
 
 void tree_deinit(struct tree *tree)

@@ -106,14 +106,15 @@ static void add_retained(struct counting *counting, const bool *is_loader_class)
 	const struct graph *graph = counting->graph;
 	const struct tree *tree = counting->tree;
 	struct loader_census *census = counting->census;
+	struct packed_reader classes = packed_reader_of(&tree->classes);
 	for (uint32_t place = 1; place < tree->count; place++) {
-		uint32_t node = tree->nodes[place], class = tree_class_index(tree, place),
+		uint32_t node = tree->nodes[place], class = (uint32_t)packed_read(&classes, place),
 			 index = 0;
+		bool is_loader = is_loader_class[class];
 		if (graph_mirrored(graph, node))
 			class = graph->class_of_mirror.items[node - graph->first_class_node];
 		uint32_t owners[] = { census->loader_of_class[class], 0 };
-		if (is_loader_class[tree_class_index(tree, place)] &&
-		    index_map_get(&counting->by_node, node, &index))
+		if (is_loader && index_map_get(&counting->by_node, node, &index))
 			owners[1] = index + 1;
 		for (size_t i = 0; i < COUNT_OF(owners); i++) {
 			struct loader *loader =

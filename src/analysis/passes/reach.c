@@ -42,9 +42,11 @@ struct error *reach_spread(struct reach *reach, uint32_t node, enum strength str
 static struct error *follow(struct reach *reach, u32_vector *references, sized_nodes *const *lists)
 {
 	const struct graph *graph = reach->graph;
-	for (uint32_t node = 1; node < graph->first_class_node; node++)
+	for (uint32_t node = 1; node < graph->first_class_node;)
 		if (graph_class(graph, node)->strength != STRONG)
-			TRY(VECTOR_PUSH(references, node));
+			TRY(VECTOR_PUSH(references, node++));
+		else
+			node = graph_skip_class(graph, node);
 	for (enum strength strength = SOFT; strength <= PHANTOM; strength++) {
 		VECTOR_FOR_EACH (node, references) {
 			uint64_t before = reach->bytes;

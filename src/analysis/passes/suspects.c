@@ -218,8 +218,7 @@ static struct error *describe(const struct search *search, const struct candidat
 			? search->groups[class_at(search, candidate->largest)].members.items
 			: &candidate->largest;
 	TRY(class_totals_init(search->graph, found));
-	for (uint32_t i = 0; i < candidate->count; i++)
-		totals_add_retained(search->graph, tree, members[i], found);
+	totals_add_retained(search->graph, tree, members, candidate->count, found);
 	class_totals_finish(found);
 	VECTOR_FOR_EACH (total, found)
 		ret->retained.count += total->shallow.count;

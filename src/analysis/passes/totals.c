@@ -1,5 +1,7 @@
 #include "analysis/passes/totals.h"
 
+#include "base/workers.h"
+
 static int compare_totals(const void *a, const void *b)
 {
 	const struct class_total *left = a, *right = b;
@@ -27,80 +29,106 @@ void class_totals_finish(class_totals *totals)
 	VECTOR_SORT(totals, compare_totals);
 }
 
-void totals_add_retained(const struct graph *graph, const struct tree *tree, uint32_t place,
-			 class_totals *totals)
+void totals_add_retained(const struct graph *graph, const struct tree *tree, const uint32_t *places,
+			 size_t count, class_totals *totals)
 {
-	uint64_t before = packed_get(&tree->bytes_before, place);
-	for (uint32_t end = tree_end(tree, place); place < end; place++) {
-		uint64_t after = packed_get(&tree->bytes_before, place + 1);
-		if (!graph_is_stack(graph, tree->nodes[place]))
-			amount_add(&totals->items[tree_class_index(tree, place)].shallow,
-				   after - before);
-		before = after;
-	}
-}
-
-static void add_up(const struct reach *reach, uint64_t (*sizes)[STRENGTH_COUNT],
-		   class_totals *totals, struct strengths *strengths)
-{
-	const struct graph *graph = reach->graph;
-	for (uint32_t node = 1; node < graph->first_stack_node; node++) {
-		uint32_t class = graph_class_index(graph, node);
-		enum strength strength = reach_of(reach, node);
-		uint64_t size = graph_size(graph, node);
-		amount_add(&strengths->amounts[strength], size);
-		totals->items[class].shallow.count++;
-		sizes[class][strength] += size;
-	}
-	for (size_t class = 0; class < graph->catalog.classes.count; class ++) {
-		struct class_total *total = &totals->items[class];
-		total->weakness = SOFT;
-		for (enum strength strength = SOFT; strength < STRENGTH_COUNT; strength++) {
-			total->not_strong += sizes[class][strength];
-			if (sizes[class][strength] > sizes[class][total->weakness])
-				total->weakness = strength;
+	struct packed_reader bytes = packed_reader_of(&tree->bytes_before),
+			     classes = packed_reader_of(&tree->classes);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t before = packed_read(&bytes, places[i]);
+		for (uint32_t place = places[i], end = tree_end(tree, place); place < end;
+		     place++) {
+			uint64_t after = packed_read(&bytes, place + 1);
+			if (!graph_is_stack(graph, tree->nodes[place]))
+				amount_add(&totals->items[packed_read(&classes, place)].shallow,
+					   after - before);
+			before = after;
 		}
-		total->shallow.size = sizes[class][STRONG] + total->not_strong;
 	}
 }
 
-static struct error *add_shallow_sizes(const struct graph *graph, const struct tree *tree,
-				       class_totals *totals, struct strengths *strengths)
+struct summing {
+	const struct graph *graph;
+	const struct tree *tree;
+	class_totals *totals;
+	struct strengths *strengths;
+	struct amount (*amounts)[STRENGTH_COUNT]; // by class
+};
+
+static struct error *add_shallow_sizes(void *context)
 {
+	const struct summing *summing = context;
+	const struct graph *graph = summing->graph;
+	struct packed_reader classes = packed_reader_of(&graph->classes),
+			     sizes = packed_reader_of(&graph->sizes);
 	struct reach reach;
-	uint64_t(*sizes)[STRENGTH_COUNT] = calloc(graph->catalog.classes.count, sizeof(*sizes));
-	struct error *error =
-		error_first(reach_init(&reach, graph), sizes ? NULL : error_out_of_memory());
-	for (uint32_t node = 1; !error && node < graph_node_count(graph); node++)
-		reach_set(&reach, node, tree->places[node] ? STRONG : UNREACHABLE);
+	struct error *error = reach_init(&reach, graph);
+	for (uint32_t node = 1, count = graph_node_count(graph); !error && node < count; node++)
+		reach_set(&reach, node, summing->tree->places[node] ? STRONG : UNREACHABLE);
 	if (!error)
-		error = reach_follow_referents(&reach, &strengths->soft_references,
-					       &strengths->finalizers);
-	if (!error && sizes)
-		add_up(&reach, sizes, totals, strengths);
+		error = reach_follow_referents(&reach, &summing->strengths->soft_references,
+					       &summing->strengths->finalizers);
+	for (uint32_t node = 1; !error && node < graph->first_stack_node; node++)
+		amount_add(&summing->amounts[packed_read(&classes, node)][reach_of(&reach, node)],
+			   packed_read(&sizes, node) * SIZE_UNIT);
 	reach_deinit(&reach);
-	free(sizes);
 	return error;
+}
+
+static struct error *add_retained_sizes(void *context)
+{
+	const struct summing *summing = context;
+	const struct tree *tree = summing->tree;
+	struct packed_reader classes = packed_reader_of(&tree->classes),
+			     spans = packed_reader_of(&tree->spans),
+			     bytes = packed_reader_of(&tree->bytes_before);
+	uint32_t *counted_until = calloc(summing->totals->count + 1, sizeof(*counted_until));
+	if (!counted_until)
+		return error_out_of_memory();
+	for (uint32_t place = 1; place < tree->count; place++) {
+		uint64_t class = packed_read(&classes, place);
+		if (place < counted_until[class])
+			continue;
+		uint64_t before = packed_read(&bytes, place);
+		counted_until[class] = place + (uint32_t)packed_read(&spans, place);
+		summing->totals->items[class].retained +=
+			packed_peek(&bytes, counted_until[class]) - before;
+	}
+	free(counted_until);
+	return NULL;
+}
+
+static void sum_up_class(const struct amount amounts[static STRENGTH_COUNT],
+			 struct class_total *total, struct strengths *strengths)
+{
+	total->weakness = SOFT;
+	for (enum strength strength = STRONG; strength < STRENGTH_COUNT; strength++) {
+		amount_merge(&total->shallow, amounts[strength]);
+		amount_merge(&strengths->amounts[strength], amounts[strength]);
+		if (strength != STRONG && amounts[strength].size > amounts[total->weakness].size)
+			total->weakness = strength;
+	}
+	total->not_strong = total->shallow.size - amounts[STRONG].size;
 }
 
 struct error *totals_by_class(const struct graph *graph, const struct tree *tree, class_totals *ret,
 			      struct strengths *ret_strengths)
 {
 	TRY(class_totals_init(graph, ret));
-	uint32_t *counted_until = calloc(ret->count + 1, sizeof(*counted_until));
-	if (!counted_until)
+	struct summing summing = { .graph = graph,
+				   .tree = tree,
+				   .totals = ret,
+				   .strengths = ret_strengths,
+				   .amounts = calloc(ret->count, sizeof(*summing.amounts)) };
+	if (!summing.amounts)
 		return error_out_of_memory();
-	for (uint32_t place = 1; place < tree->count; place++) {
-		uint32_t class = tree_class_index(tree, place);
-		if (place < counted_until[class])
-			continue;
-		counted_until[class] = tree_end(tree, place);
-		ret->items[class].retained += tree_bytes(tree, place, counted_until[class]);
-	}
-	free(counted_until);
-	TRY(add_shallow_sizes(graph, tree, ret, ret_strengths));
+	struct error *error =
+		workers_run_beside(graph->workers, add_retained_sizes, add_shallow_sizes, &summing);
+	for (size_t i = 0; i < ret->count; i++)
+		sum_up_class(summing.amounts[i], &ret->items[i], ret_strengths);
+	free(summing.amounts);
 	class_totals_finish(ret);
-	return NULL;
+	return error;
 }
 
 struct error *totals_by_root(const struct graph *graph, const struct tree *tree,

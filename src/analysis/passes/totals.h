@@ -14,6 +14,12 @@ static inline void amount_add(struct amount *amount, uint64_t size)
 	amount->size += size;
 }
 
+static inline void amount_merge(struct amount *amount, struct amount more)
+{
+	amount->count += more.count;
+	amount->size += more.size;
+}
+
 struct class_total {
 	uint32_t class;
 	struct amount shallow;
@@ -37,9 +43,9 @@ MUST_CHECK struct error *totals_by_class(const struct graph *graph, const struct
 MUST_CHECK struct error *class_totals_init(const struct graph *graph, class_totals *ret);
 void class_totals_finish(class_totals *totals);
 
-// Adds what `place` retains to totals that are not finished.
-void totals_add_retained(const struct graph *graph, const struct tree *tree, uint32_t place,
-			 class_totals *totals);
+// Adds what `places`, which are in order, retain to totals that are not finished.
+void totals_add_retained(const struct graph *graph, const struct tree *tree, const uint32_t *places,
+			 size_t count, class_totals *totals);
 
 // How many roots there are, and what their objects retain. An object counts for its first kind.
 MUST_CHECK struct error *totals_by_root(const struct graph *graph, const struct tree *tree,

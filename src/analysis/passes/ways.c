@@ -14,15 +14,25 @@ struct search {
 	uint64_t queued, done;
 };
 
+static void weigh(const struct tree *tree, uint8_t *weights)
+{
+	struct packed_reader spans = packed_reader_of(&tree->spans),
+			     bytes = packed_reader_of(&tree->bytes_before);
+	for (uint32_t place = 1; place < tree->count; place++) {
+		uint64_t before = packed_read(&bytes, place),
+			 after = packed_peek(&bytes, place + packed_read(&spans, place));
+		weights[tree->nodes[place]] = (uint8_t)(63 - __builtin_clzll((after - before) | 1));
+	}
+}
+
 struct error *ways_init(struct ways *ways, const struct graph *graph, const struct tree *tree)
 {
 	uint32_t count = graph_node_count(graph);
 	*ways = (struct ways){ .graph = graph, .weights = tree ? pages_allocate(count, 1) : NULL };
 	if (tree && !ways->weights)
 		return error_out_of_memory();
-	for (uint32_t place = 1; tree && place < tree->count; place++)
-		ways->weights[tree->nodes[place]] =
-			(uint8_t)(63 - __builtin_clzll(tree_retained(tree, place) | 1));
+	if (tree)
+		weigh(tree, ways->weights);
 	TRY(bitmap_init(&ways->wanted, count));
 	return bitmap_init(&ways->seen, count);
 }

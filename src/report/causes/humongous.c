@@ -19,7 +19,8 @@ static uint64_t infer_region_size(const struct graph *graph)
 	struct {
 		uint64_t aligned, others;
 	} counts[16] = { 0 };
-	for (uint32_t node = 1; node < graph->first_class_node; node++)
+	for (uint32_t node = 0; (node = graph_find_larger(graph, node + 1, LEAST_REGION / 2)) <
+				graph->first_class_node;)
 		for (unsigned i = 0; LEAST_REGION << i <= LARGEST_REGION &&
 				     graph_size(graph, node) > (LEAST_REGION << i) / 2;
 		     i++)
@@ -40,9 +41,10 @@ static bool examine(struct inquiry *inquiry, struct cause *cause)
 	if (region < LEAST_REGION || region > LARGEST_REGION)
 		return false;
 	sized_nodes members = { 0 };
-	for (uint32_t node = 1; node < graph->first_class_node; node++) {
+	for (uint32_t node = 0;
+	     (node = graph_find_larger(graph, node + 1, region / 2)) < graph->first_class_node;) {
 		uint64_t size = graph_size(graph, node);
-		if (size <= region / 2 || !inquiry->tree->places[node])
+		if (!inquiry->tree->places[node])
 			continue;
 		uint64_t taken = divide_up(size, region) * region;
 		found->arrays.count++;
