@@ -111,7 +111,7 @@ int main(int count, char **arguments)
 	}
 	puts("| | MiB/s | share of the plain size |\n|---|---|---|");
 	for (const struct encoder *each = encoders; each < encoders + COUNT_OF(encoders); each++)
-		printf("| %s | %.0f | %.1f%% |\n", each->name,
+		printf("| %s | %.0f | %.2f%% |\n", each->name,
 		       (double)plain_size / MIB * SECOND / (double)each->time,
 		       100.0 * (double)each->size / (double)plain_size);
 	return 0;

@@ -17,6 +17,8 @@
 #define LEAST_RUN_RECORDS 4
 #define LEAST_USUAL_RUN (4 * KIB)
 #define WORD_BITS 64
+#define LISTED_AT_ONCE 2048 // bytes
+#define EACH_BYTE 0x0101010101010101ULL
 #define STEP 16 // bytes that are compared at once
 
 struct strided {
@@ -26,6 +28,7 @@ struct strided {
 	size_t block_start;
 	struct tokens tokens;
 	uint16_t places[1 << HASH_BITS]; // the low bits of the last place with that hash
+	uint64_t places_of_bits[256];	 // a byte for each bit that is set in the index
 	uint32_t items[LEAST_BLOCK_TOKENS + PIECE_SIZE + 2 * WORD_BITS];
 };
 
@@ -185,35 +188,103 @@ INLINED uint64_t token_ends(struct scan *scan, size_t at, bool is_wide)
 	return at ? ends : ends & ~(uint64_t)1;
 }
 
+// Gives the end of the tokens.
+static uint32_t *list_tokens(struct scan *scan, uint32_t match, uint32_t *to)
+{
+	for (size_t at = 0, token_start = 0; at <= scan->size; at += WORD_BITS) {
+		for (uint64_t ends = token_ends(scan, at, false); ends; ends &= ends - 1) {
+			size_t token_end = at + (size_t)__builtin_ctzll(ends);
+			uint32_t length = (uint32_t)(token_end - token_start),
+				 byte = scan->from[token_start];
+			// Without a branch, which could not be foreseen.
+			*to++ = byte ^
+				((byte ^ (match + length - MIN_MATCH)) & -(uint32_t)(length > 1));
+			token_start = token_end;
+		}
+	}
+	return to;
+}
+
+#ifdef __SSE2__
+// The same, eight bytes at a time. It writes up to 8 tokens too many.
+WIDE_CODE static uint32_t *list_wide_tokens(const struct strided *strided, struct scan *scan,
+					    uint32_t match, uint32_t *to)
+{
+	const __m256i match_of_2 = _mm256_set1_epi32((int)(match + 1 - MIN_MATCH));
+	uint8_t places[1 + LISTED_AT_ONCE + 8] = { 0 }, bytes[LISTED_AT_ONCE + 8], tail[WORD_BITS];
+	for (size_t at = 0; at <= scan->size;) {
+		// For each token, the low bits of its end, and its last byte.
+		size_t count = 0;
+		for (size_t stop = min_u64(at + LISTED_AT_ONCE, scan->size + 1); at < stop;
+		     at += WORD_BITS) {
+			uint64_t ends = token_ends(scan, at, true), place = (uint8_t)at * EACH_BYTE;
+			const uint8_t *last = scan->from + at - 1;
+			if (scan->size - at < WORD_BITS)
+				last = memcpy(tail, last, scan->size - at + 1);
+#pragma GCC unroll 8
+			for (int i = 0; i < WORD_BITS; i += 8, ends >>= 8, place += 8 * EACH_BYTE) {
+				const uint64_t *chosen = &strided->places_of_bits[(uint8_t)ends];
+				_mm_storeu_si64(bytes + count,
+						_mm_shuffle_epi8(_mm_loadu_si64(last + i),
+								 _mm_loadu_si64(chosen)));
+				memcpy(places + 1 + count, &(uint64_t){ *chosen + place }, 8);
+				count += (size_t)__builtin_popcount((uint8_t)ends);
+			}
+		}
+		for (size_t i = 0; i < count; i += 8) {
+			// Each length less one, which fits a byte.
+			__m256i more = _mm256_cvtepu8_epi32(
+				_mm_add_epi8(_mm_sub_epi8(_mm_loadu_si64(places + i + 1),
+							  _mm_loadu_si64(places + i)),
+					     _mm_set1_epi8(-1)));
+			_mm256_storeu_si256(
+				(__m256i *)(to + i),
+				_mm256_blendv_epi8(
+					_mm256_add_epi32(more, match_of_2),
+					_mm256_cvtepu8_epi32(_mm_loadu_si64(bytes + i)),
+					_mm256_cmpeq_epi32(more, _mm256_setzero_si256())));
+		}
+		places[0] = places[count];
+		to += count;
+	}
+	return to;
+}
+#endif
+
+static uint32_t count_literals(const struct tokens *tokens)
+{
+	uint32_t count = 0;
+	for (int byte = 0; byte < KIND_MATCH; byte++)
+		count += tokens->kind_counts[byte];
+	return count;
+}
+
 INLINED void compare(struct strided *strided, size_t start, size_t end, uint32_t stride,
 		     bool is_wide)
 {
 	const uint8_t *from = strided->bytes + start;
-	size_t size = end - start, token_start = 0;
 	struct tokens *tokens = &strided->tokens;
-	uint32_t *to = tokens->items + tokens->count, far = token_of_distance(stride), matches = 0;
-	if (!tokens->usual_distance && size >= LEAST_USUAL_RUN)
+	uint32_t far = token_of_distance(stride), *first = tokens->items + tokens->count, *last;
+	if (!tokens->usual_distance && end - start >= LEAST_USUAL_RUN)
 		tokens->usual_distance = far;
 	uint32_t match = far == tokens->usual_distance ? KIND_USUAL_MATCH : KIND_MATCH | far;
 	struct scan scan = { .from = from,
-			     .size = size,
+			     .size = end - start,
 			     .stride = stride,
-			     .equal = equal_bits(from, from + size, stride, is_wide) };
-	for (size_t at = 0; at <= size; at += WORD_BITS) {
-		for (uint64_t ends = token_ends(&scan, at, is_wide); ends; ends &= ends - 1) {
-			size_t token_end = at + (size_t)__builtin_ctzll(ends);
-			uint32_t length = (uint32_t)(token_end - token_start),
-				 is_match = length > 1, byte = from[token_start];
-			// Without a branch, which could not be foreseen.
-			uint32_t token = byte ^ ((byte ^ (match + length - MIN_MATCH)) & -is_match);
-			*to++ = token;
-			tokens->kind_counts[token_kind(token)]++;
-			matches += is_match;
-			token_start = token_end;
-		}
-	}
-	tokens->count = (size_t)(to - tokens->items);
-	tokens->distance_counts[token_distance_kind(far)] += matches;
+			     .equal = equal_bits(from, strided->bytes + end, stride, is_wide) };
+#ifdef __SSE2__
+	if (is_wide)
+		last = list_wide_tokens(strided, &scan, match, first);
+	else
+#endif
+		last = list_tokens(&scan, match, first);
+	uint32_t literals_before = count_literals(tokens);
+#pragma GCC unroll 4
+	for (const uint32_t *token = first; token < last; token++)
+		tokens->kind_counts[token_kind(*token)]++;
+	tokens->count += (size_t)(last - first);
+	tokens->distance_counts[token_distance_kind(far)] +=
+		(uint32_t)(last - first) - (count_literals(tokens) - literals_before);
 }
 
 static void add_piece(struct strided *strided, size_t start, size_t end, uint32_t stride)
@@ -280,8 +351,13 @@ size_t strided_deflate(struct strided *strided, const uint8_t *bytes, size_t sta
 struct strided *strided_create(bool is_wide)
 {
 	struct strided *strided = malloc(sizeof(*strided));
-	if (strided)
-		strided->is_wide = is_wide;
+	if (!strided)
+		return NULL;
+	strided->is_wide = is_wide;
+	strided->places_of_bits[0] = 0;
+	for (unsigned bits = 1; bits < 256; bits++)
+		strided->places_of_bits[bits] = strided->places_of_bits[bits & (bits - 1)] << 8 |
+						(unsigned)__builtin_ctz(bits);
 	return strided;
 }
 

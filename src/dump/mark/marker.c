@@ -5,7 +5,9 @@
 #include "dump/mark/marker.h"
 
 #include "base/cpu.h"
+#include "base/log.h"
 #include "base/workers.h"
+#include "dump/mark/milestones.h"
 #include "hotspot/classes/objects.h"
 #include "hotspot/classes/usual.h"
 #include "os/proc/headroom.h"
@@ -16,8 +18,10 @@
 #define SHORT_QUEUE 4
 #define CHASE_DEPTH 32
 #define OBJECTS_PER_POLL 4096
-#define REREADS_BEFORE_GROWTH 2
-#define FAR_DELAY 16
+#define FAR_DELAY 32
+#define FAR_BATCH 16
+#define WAITS_BEFORE_MILESTONES 100000
+#define MOST_MILESTONE_SEARCHES 4
 
 struct scanner {
 	struct marker *marker;
@@ -26,7 +30,11 @@ struct scanner {
 	const struct cancel *cancel;
 	struct cache cache;
 	struct reader resolver;
+	uint64_t bytes_read, bytes_chased; // by the last poll; and of those, with a narrow frontier
 	bool has_grown_cache;
+	struct milestones milestones;
+	unsigned searches_left; // for those
+	uint64_t waits;		// for a far object, with few others on their way
 	uint64_t block;
 	uint32_t block_size, block_count;
 	uint32_t found, scanned; // since the last poll
@@ -66,13 +74,29 @@ static inline void claim(struct scanner *scanner, uint64_t reference, size_t roo
 		defer(scanner->marker, bit, offset / BLOCK_SIZE);
 }
 
+// In a row, since a CPU looks up their pages side by side only if little work lies between them.
+INLINED void prefetch_far(struct scanner *scanner)
+{
+	const uint64_t *batch = &scanner->far[(scanner->next_far - FAR_BATCH) % FAR_DELAY];
+	for (int i = 0; i < FAR_BATCH; i++) {
+		if (!batch[i])
+			continue;
+		bitmap_prefetch(&scanner->marks->live,
+				(batch[i] - scanner->heap.start) >> scanner->heap.alignment_shift);
+		if (scanner->has_grown_cache)
+			cache_prefetch(&scanner->cache, batch[i]);
+	}
+}
+
 // Puts `reference`, which may be 0, in the place of the oldest far one, and claims that.
 static inline void pass_far(struct scanner *scanner, uint64_t reference)
 {
 	uint64_t *place = &scanner->far[scanner->next_far++ % FAR_DELAY], oldest = *place;
 	*place = reference;
+	if (scanner->next_far % FAR_BATCH == 0)
+		prefetch_far(scanner);
 	if (oldest)
-		claim(scanner, oldest, 0);
+		claim(scanner, oldest, scanner->has_grown_cache ? CHASE_DEPTH : 0);
 }
 
 INLINED void follow(struct scanner *scanner, uint64_t reference)
@@ -87,7 +111,6 @@ INLINED void follow(struct scanner *scanner, uint64_t reference)
 	} else if (scanner->chase_depth) {
 		claim(scanner, reference, scanner->chase_depth);
 	} else {
-		bitmap_prefetch(&scanner->marks->live, offset >> scanner->heap.alignment_shift);
 		pass_far(scanner, reference);
 	}
 }
@@ -197,6 +220,25 @@ static bool needs_no_care(const struct java_class *class)
 				 !class->listed && !class->hidden_references.count;
 }
 
+// A field that leads to an unmarked object of the same class may be the link of a list.
+static struct error *seek_milestones(struct scanner *scanner, const struct java_class *class,
+				     uint64_t address)
+{
+	VECTOR_FOR_EACH (link, &class->references) {
+		uint64_t next =
+			milestones_follow(&scanner->heap, &scanner->cache, class, *link, address);
+		if (!next || marks_has(scanner->marks, next) ||
+		    (class == scanner->milestones.class && *link == scanner->milestones.link))
+			continue;
+		log_note("marking a long list from many places at once");
+		scanner->waits = 0;
+		scanner->searches_left--;
+		return milestones_find(&scanner->milestones, &scanner->heap, &scanner->cache, class,
+				       *link, scanner->cancel);
+	}
+	return NULL;
+}
+
 static struct error *scan_object(struct scanner *scanner, uint64_t address)
 {
 	const struct class_table *classes = &scanner->marker->image->classes;
@@ -216,8 +258,14 @@ static struct error *scan_object(struct scanner *scanner, uint64_t address)
 	if (needs_no_care(object.class))
 		usual_add(&scanner->usual, classes, object.class);
 	TRY(count_object(scanner, address, &object));
-	if (object.class->kind != KIND_ARRAY)
-		return scan_instance(scanner, address, &object);
+	if (object.class == scanner->milestones.class)
+		milestones_pass(&scanner->milestones, address);
+	if (object.class->kind != KIND_ARRAY) {
+		TRY(scan_instance(scanner, address, &object));
+		return scanner->searches_left && scanner->waits > WAITS_BEFORE_MILESTONES
+			       ? seek_milestones(scanner, object.class, address)
+			       : NULL;
+	}
 	if (object.class->element_type != TYPE_REFERENCE)
 		return NULL;
 	scanner->references += object.length;
@@ -261,12 +309,15 @@ static void scan_usual(struct scanner *scanner)
 }
 
 // A long list whose nodes are scattered would cost a system call for each. Once a worker has read
-// all of the JVM's memory again and again, its cache takes what memory is free, leaving enough for
-// the JVM to copy every page.
+// more along lists than the JVM has memory, or in all twice that, its cache takes what memory is
+// free, leaving enough for the JVM to copy every page.
 static void grow_cache(struct scanner *scanner)
 {
 	struct marker *marker = scanner->marker;
-	if (scanner->cache.bytes_read / REREADS_BEFORE_GROWTH <= marker->resident ||
+	if (scanner->chase_depth)
+		scanner->bytes_chased += scanner->cache.bytes_read - scanner->bytes_read;
+	scanner->bytes_read = scanner->cache.bytes_read;
+	if (max_u64(scanner->bytes_chased, scanner->bytes_read / 2) <= marker->resident ||
 	    atomic_exchange(&marker->cache_grown, true))
 		return;
 	uint64_t spare = subtract_or_zero(headroom_own_memory(), marker->resident) / 2;
@@ -281,6 +332,8 @@ static void grow_cache(struct scanner *scanner)
 		cache_deinit(&scanner->cache);
 		scanner->cache = grown;
 		scanner->has_grown_cache = true;
+		if (size == whole && !scanner->resolver.moves)
+			scanner->searches_left = MOST_MILESTONE_SEARCHES;
 	}
 	error_discard(error);
 }
@@ -291,15 +344,27 @@ static struct error *take_stock(struct scanner *scanner)
 	scanner->marks->found.objects += scanner->found;
 	scanner->marks->found.references += scanner->references;
 	scanner->references = scanner->found = scanner->scanned = 0;
-	scanner->chase_depth =
-		scanner->has_grown_cache || marker->queue_length < SHORT_QUEUE ? CHASE_DEPTH : 0;
 	if (scanner->resolver.error)
 		TRY(image_excuse(marker->image, reader_take_error(&scanner->resolver)));
 	if (scanner->bad_reference && !marker->image->is_running)
 		return object_reject(scanner->bad_reference);
 	if (!scanner->has_grown_cache)
 		grow_cache(scanner);
+	scanner->chase_depth =
+		!scanner->has_grown_cache && marker->queue_length < SHORT_QUEUE ? CHASE_DEPTH : 0;
 	return cancel_poll(scanner->cancel);
+}
+
+// With a grown cache, far objects are scanned at once. Milestones keep many of them on their way.
+static void take_far(struct scanner *scanner)
+{
+	unsigned idle = 0;
+	while (!scanner->depth && idle < FAR_DELAY) {
+		uint64_t milestone = milestones_next(&scanner->milestones);
+		idle = milestone ? 0 : idle + 1;
+		pass_far(scanner, milestone);
+	}
+	scanner->waits += scanner->depth && idle >= FAR_DELAY / 4;
 }
 
 static struct error *scan_from(struct scanner *scanner, uint64_t address)
@@ -312,6 +377,8 @@ static struct error *scan_from(struct scanner *scanner, uint64_t address)
 			scan_usual(scanner);
 		if (++scanner->scanned >= (scanner->chase_depth ? CHASE_DEPTH : OBJECTS_PER_POLL))
 			TRY(take_stock(scanner));
+		if (!scanner->depth && scanner->has_grown_cache)
+			take_far(scanner);
 		if (!scanner->depth)
 			return NULL;
 	}
@@ -382,6 +449,7 @@ static struct error *drain_queue(void *context, unsigned worker, const struct ca
 			error = scan_block(scanner);
 	}
 	error = error_first(error, reader_finish(&scanner->resolver));
+	milestones_deinit(&scanner->milestones);
 	cache_deinit(&scanner->cache);
 	free(scanner);
 	return error;

@@ -1,6 +1,7 @@
 // A bounded cache over memory that does not change. One thread uses one cache.
 #pragma once
 
+#include "base/cpu.h"
 #include "base/numbers.h"
 #include "os/memory/memory.h"
 
@@ -54,6 +55,15 @@ static inline const uint8_t *cache_view(struct cache *cache, uint64_t address, s
 	    cache_page_bits(offset, size) & ~window->loaded_pages)
 		return cache_load(cache, address, size);
 	return cache->bytes + slot * CACHE_WINDOW_SIZE + offset;
+}
+
+// Into the CPU's cache, if the bytes are loaded. Inlined early, or GCC drops the call as idle.
+INLINED void cache_prefetch(const struct cache *cache, uint64_t address)
+{
+	const uint8_t *bytes = cache->bytes + cache_slot(cache, address) * CACHE_WINDOW_SIZE +
+			       address % CACHE_WINDOW_SIZE;
+	__builtin_prefetch(bytes);
+	__builtin_prefetch(bytes + 24); // a small object may reach into the next line
 }
 
 // The loaded bytes from `address` on, and in `*ret_size` how many; that may be 0. Loads nothing.
