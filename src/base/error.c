@@ -32,8 +32,8 @@ static void join_cause(struct error *error, const char *before, const char *afte
 	error->cause = joined;
 }
 
-struct error *error_create_v(enum exit_status status, const char *remedy, const char *format,
-			     va_list arguments)
+static PRINTF_LIKE(3, 0) struct error *error_create_v(enum exit_status status, const char *remedy,
+						      const char *format, va_list arguments)
 {
 	struct error *error = malloc(sizeof(*error));
 	char *cause = format_text(format, arguments);

@@ -34,9 +34,6 @@ struct error {
 
 MUST_CHECK NEVER_NULL struct error *error_create(enum exit_status status, const char *remedy,
 						 const char *format, ...) PRINTF_LIKE(3, 4);
-MUST_CHECK NEVER_NULL struct error *error_create_v(enum exit_status status, const char *remedy,
-						   const char *format, va_list arguments)
-	PRINTF_LIKE(3, 0);
 
 // The cause ends with the text of `errnum`.
 MUST_CHECK NEVER_NULL struct error *error_from_errno(enum exit_status status, int errnum,

@@ -19,7 +19,7 @@ void pages_set_guard(bool (*may_take)(size_t size))
 	guard = may_take;
 }
 
-bool pages_may_take(size_t size)
+static bool pages_may_take(size_t size)
 {
 	bool (*may_take)(size_t size) = guard;
 	return size < LEAST_GUARDED_SIZE || !may_take || may_take(size);

@@ -22,4 +22,3 @@ void pages_advise(void *memory, size_t size);
 // In a cgroup malloc does not fail: the kernel kills. So from now on, vectors, buffers and maps ask
 // `may_take` before each large step of growth. Any thread may call it.
 void pages_set_guard(bool (*may_take)(size_t size));
-bool pages_may_take(size_t size);

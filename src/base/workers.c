@@ -27,6 +27,14 @@ struct team {
 };
 
 // On the monotonic clock, since setting the time back must not put off a poll.
+void workers_init_condition(pthread_cond_t *condition)
+{
+	pthread_condattr_t attributes;
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(condition, &attributes);
+}
+
 static void wait_for(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t duration)
 {
 	struct timespec until = clock_timespec(clock_now() + duration);
@@ -35,8 +43,7 @@ static void wait_for(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t 
 
 void workers_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock)
 {
-	struct timespec until = clock_timespec(clock_read(CLOCK_REALTIME) + POLL_INTERVAL);
-	pthread_cond_timedwait(condition, lock, &until);
+	wait_for(condition, lock, POLL_INTERVAL);
 }
 
 // The caller holds the lock.
@@ -107,10 +114,7 @@ struct error *workers_run(unsigned count, worker_function *work, void *context,
 			     .context = context,
 			     .defers = cancel && cancel->is_urgent,
 			     .lock = PTHREAD_MUTEX_INITIALIZER };
-	pthread_condattr_t attributes;
-	pthread_condattr_init(&attributes);
-	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-	pthread_cond_init(&team.worker_ended, &attributes);
+	workers_init_condition(&team.worker_ended);
 	pthread_t *threads = count ? calloc(count, sizeof(*threads)) : NULL;
 	unsigned started = 0;
 	while (threads && started < count &&

@@ -24,5 +24,7 @@ MUST_CHECK struct error *workers_run_beside(unsigned workers, step_function *asi
 MUST_CHECK bool workers_start_thread(void *(*function)(void *context), void *context,
 				     pthread_t *ret);
 
-// Waits for `condition`, but only so long that the caller can keep polling `cancel`.
+void workers_init_condition(pthread_cond_t *condition);
+
+// Waits for such a `condition`, but only so long that the caller can keep polling `cancel`.
 void workers_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);

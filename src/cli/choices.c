@@ -12,6 +12,7 @@
 #include "cli/values.h"
 #include "os/proc/cgroup.h"
 #include "output/name.h"
+#include "output/output.h"
 
 #define DEFAULT_LEVEL 6
 #define DUMP_STEM "heapdump-%p-%t"
@@ -200,10 +201,11 @@ struct error *choose_many_dumps(struct options *options)
 				    "--format html does not go with %s", command);
 	TRY(choose_source(options, false));
 	TRY(choose_dump(options, true));
-	if (strcmp(options->dump.path, "-") == 0)
-		return error_create(
-			EXIT_USAGE, "name a file", "-o - does not go with %s: %s", command,
-			options->command->starts_command ? "standard output is the command's"
-							 : "it may take several dumps");
+	if (output_is_standard(options->dump.path))
+		return error_create(EXIT_USAGE, "name a file", "-o %s does not go with %s: %s",
+				    options->dump.path, command,
+				    options->command->starts_command
+					    ? "standard output is the command's"
+					    : "it may take several dumps");
 	return NULL;
 }

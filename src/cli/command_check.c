@@ -1,13 +1,12 @@
 // heapdump check
 #include "cli/commands.h"
 
-#include "base/clock.h"
+#include <signal.h>
+
 #include "cli/choices.h"
 #include "cli/jvms.h"
 #include "cli/messages.h"
 #include "cli/summary.h"
-
-#define TURN_PATIENCE (3 * SECOND) // for another heapdump that holds the JVM
 
 typedef VECTOR(struct dump_summary) summary_vector;
 
@@ -45,7 +44,7 @@ static struct error *judge(const struct options *options, pid_t pid, summary_vec
 	struct dump_options dump = options->dump;
 	struct dump_summary *summary = &to->items[to->count++];
 	dump.pid = pid;
-	dump.timeout = TURN_PATIENCE;
+	dump.timeout = FORESIGHT_PATIENCE;
 	error_free(dump_foresee(&dump, summary));
 	if (!options_occupy_stdout(options))
 		print_verdict(summary);
@@ -55,6 +54,7 @@ static struct error *judge(const struct options *options, pid_t pid, summary_vec
 static struct error *run(const struct options *options, int *exit_status)
 {
 	TRY(summary_check_json(options));
+	signal(SIGCHLD, SIG_DFL); // or the end of a rehearsal could not be awaited
 	pid_t named = options->dump.pid;
 	pid_vector pids = { 0 };
 	summary_vector verdicts = { 0 };

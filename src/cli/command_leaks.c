@@ -122,7 +122,7 @@ const struct command LEAKS_COMMAND = {
 		FLAG_METHOD, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_TOP, FLAG_DURATION, FLAG_INTERVAL, FLAG_THREAD,
 		FLAG_DUMP, FLAG_QUIET, FLAG_NONE },
 	.help_of = {
-		[FLAG_OUTPUT] = "a file or a directory (default: standard output);\n%p is the pid and %t the time",
+		[FLAG_OUTPUT] = TEXT_OUTPUT_HELP,
 		[FLAG_LEVEL] = "gzip level of --dump; 0 is plain HPROF",
 		[FLAG_REDACT] = "zero strings, arrays and numbers in --dump",
 		[FLAG_TIMEOUT] = "give up TIME after the sampling has ended",

@@ -32,20 +32,12 @@ static bool report_at_once(void *context, const struct dump_summary *summary)
 	return reporting_try_beside_jvm(context, summary);
 }
 
-static void print_gap(const struct error *gap)
-{
-	message_line("heapdump: warning: %s", gap->cause);
-	if (gap->remedy)
-		message_line("  remedy: %s", gap->remedy);
-}
-
 static void print_hook_only(const struct run_result *result)
 {
 	const struct vm_identity *jvm = &result->hook_only_jvm;
 	message_line("heapdump: warning: JVM %d (%s) was not watched for errors of direct buffers "
 		     "and threads, since HotSpot allows no agent with %s",
-		     jvm->pid, *jvm->main_class ? jvm->main_class : "no main class",
-		     result->hook_only_flag);
+		     jvm->pid, incident_class(jvm), result->hook_only_flag);
 	if (result->hook_only_count > 1)
 		message_line("  The same holds for %s more.",
 			     phrase_count(result->hook_only_count - 1).text);
@@ -103,7 +95,7 @@ static struct error *run(const struct options *options, int *exit_status)
 				      .context = (void *)options,
 				      .announce = announce,
 				      .report = options->report.wanted ? report_at_once : NULL,
-				      .on_gap = print_gap };
+				      .on_gap = message_warning };
 	struct run_result result;
 	struct error *error = supervise(&wanted, &result);
 	if (!error)

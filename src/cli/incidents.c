@@ -40,7 +40,7 @@ static void describe(struct buffer *to, const struct dump_summary *summary)
 		describe_ending(to, &summary->ending);
 }
 
-static const char *class_of(const struct vm_identity *jvm)
+const char *incident_class(const struct vm_identity *jvm)
 {
 	return *jvm->main_class ? jvm->main_class : "no main class";
 }
@@ -69,7 +69,7 @@ void incident_print(const struct options *options, const struct dump_summary *su
 	const struct vm_identity *jvm = &summary->jvm;
 	struct buffer what = { 0 };
 	describe(&what, summary);
-	message_line("heapdump: JVM %d (%s, JDK %s) %s", jvm->pid, class_of(jvm),
+	message_line("heapdump: JVM %d (%s, JDK %s) %s", jvm->pid, incident_class(jvm),
 		     *jvm->release ? jvm->release : "unknown", buffer_text(&what));
 	buffer_deinit(&what);
 	if (summary->done) {
@@ -93,10 +93,10 @@ void incident_announce(const struct dump_summary *summary)
 	describe(&what, summary);
 	if (summary->done)
 		message_line("heapdump: wrote %s, since JVM %d (%s) %s", summary->file, jvm->pid,
-			     class_of(jvm), buffer_text(&what));
+			     incident_class(jvm), buffer_text(&what));
 	else
 		message_line("heapdump: %sJVM %d (%s) %s",
-			     summary->status ? "no dump, though " : "", jvm->pid, class_of(jvm),
-			     buffer_text(&what));
+			     summary->status ? "no dump, though " : "", jvm->pid,
+			     incident_class(jvm), buffer_text(&what));
 	buffer_deinit(&what);
 }

@@ -8,3 +8,6 @@ void incident_print(const struct options *options, const struct dump_summary *su
 
 // One line, for the moment at which it happens.
 void incident_announce(const struct dump_summary *summary);
+
+// Its main class, or words for having none.
+const char *incident_class(const struct vm_identity *jvm);

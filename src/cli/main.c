@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/utsname.h>
@@ -50,8 +49,10 @@ static struct error *run(int count, char **arguments, int *exit_status)
 	else
 		TRY(run_command(&options, exit_status));
 	// The status of a command that we have started stands, whatever became of our own output.
-	if (fflush(stdout) != 0 && (options.wants_help || !options.command->starts_command))
-		return error_from_errno(EXIT_OUTPUT, errno, "cannot write standard output");
+	struct error *error = output_flush();
+	if (options.wants_help || !options.command->starts_command)
+		return error;
+	error_free(error);
 	return NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/messages.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,6 +47,23 @@ void message_error(const struct error *error)
 	message_line("heapdump: %s", error->cause);
 	if (error->remedy)
 		message_line("  remedy: %s", error->remedy);
+}
+
+void message_warning(const struct error *error)
+{
+	message_line("heapdump: warning: %s", error->cause);
+	if (error->remedy)
+		message_line("  remedy: %s", error->remedy);
+}
+
+struct error *output_flush(void)
+{
+	errno = EIO; // for a write that failed earlier, and whose bytes libc has dropped
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return NULL;
+	return error_with_remedy(
+		error_from_errno(EXIT_OUTPUT, errno, "cannot write standard output"),
+		"send it elsewhere");
 }
 
 // After Ctrl-S, or into a full pipe, a write would block, perhaps while the JVM is frozen.

@@ -9,6 +9,10 @@
 void message_line(const char *format, ...) PRINTF_LIKE(1, 2);
 void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
 void message_error(const struct error *error);
+void message_warning(const struct error *error);
+
+// Fails if anything that was printed to standard output has been lost.
+MUST_CHECK struct error *output_flush(void);
 
 // Whether a line could be written to standard error without waiting.
 bool messages_can_go_out(void);

@@ -55,7 +55,7 @@ static struct error *add_to_step_summary(const struct report *report)
 	const char *path = getenv("GITHUB_STEP_SUMMARY");
 	if (!path || !*path)
 		return error_create(
-			EXIT_OUTPUT, NULL,
+			EXIT_OUTPUT, "leave --step-summary out, but under GitHub Actions",
 			"there is no step summary, since GITHUB_STEP_SUMMARY is not set");
 	struct buffer text = { 0 };
 	struct error *error = report_render(report, FORMAT_MARKDOWN, &text);
@@ -74,7 +74,7 @@ static struct error *add_to_step_summary(const struct report *report)
 static void warn_of(struct error *error)
 {
 	if (error)
-		message_line("heapdump: warning: %s", error->cause);
+		message_warning(error);
 	error_free(error);
 }
 

@@ -18,12 +18,12 @@
 #include "cli/reporting.h"
 #include "cli/signals.h"
 #include "cli/summary.h"
+#include "hotspot/vm/vm_live.h"
 #include "output/name.h"
 #include "output/output.h"
 #include "watch/watchlist.h"
 
 #define SEARCH_INTERVAL (2 * SECOND)
-#define TURN_PATIENCE (3 * SECOND)
 #define LEAST_JVM_THREADS 6
 #define MAX_LISTED_ENDINGS 100
 
@@ -33,6 +33,7 @@ struct watching {
 	struct dump_summary *shared; // with the child
 	VECTOR(struct dump_summary) incidents;
 	pid_vector refused;
+	bool was_full; // and we have said so
 	uint64_t dump_count, ending_count;
 	int exit_status;
 };
@@ -68,7 +69,7 @@ static void foresee(const struct options *options, struct dump_summary *shared)
 	struct dump_options dump = options->dump;
 	struct dump_summary summary;
 	dump.pid = shared->jvm.pid;
-	dump.timeout = TURN_PATIENCE;
+	dump.timeout = FORESIGHT_PATIENCE;
 	error_free(dump_foresee(&dump, &summary));
 	*shared = summary;
 }
@@ -139,9 +140,7 @@ static void on_crossing(void *context, const struct vm_identity *jvm, struct cro
 	summary->crossing = crossing;
 	bool is_allowed = watching->dump_count++ < options->max_dumps;
 	struct error *error = is_allowed ? output_name_choose(&wish, summary->file)
-					 : error_create(EXIT_FAILED, "raise --max-dumps",
-							"--max-dumps (%llu) was reached",
-							(unsigned long long)options->max_dumps);
+					 : output_passes_count(options->max_dumps);
 	if (error)
 		dump_summary_set_error(summary, error);
 	else
@@ -183,9 +182,7 @@ static struct error *introduce(const struct watching *watching, struct probe *pr
 			   probe->heap.old_limit);
 	describe_threshold(&text, has_limit ? "its cgroup uses" : "it has resident",
 			   at[GAUGE_MEMORY], probe->levels[GAUGE_MEMORY].limit);
-	const char *gap = !has_counters && threshold_is_on(at[GAUGE_HEAP])
-				  ? "its heap cannot be watched, since it has no performance "
-				    "counters that we can read"
+	const char *gap = !has_counters && threshold_is_on(at[GAUGE_HEAP]) ? COUNTERS_GAP
 			  : !has_limit && at[GAUGE_MEMORY].share > 0
 				  ? "a share of its memory means nothing, since it has no limit "
 				    "that we can see"
@@ -230,7 +227,7 @@ static struct error *adopt(struct watching *watching, pid_t pid)
 
 static bool is_starting(const struct error *error)
 {
-	return error && strstr(error->cause, "is still starting");
+	return error && strstr(error->cause, STILL_STARTING);
 }
 
 static bool has_many_threads(pid_t pid)
@@ -249,23 +246,29 @@ static bool contains(const pid_vector *pids, pid_t wanted)
 	return false;
 }
 
-// A JVM that is refused is named once.
+// A JVM that is refused is named once. One that found the list full is tried again when it has
+// room.
 static void search(struct watching *watching)
 {
 	pid_vector all = { 0 }, refused = { 0 };
 	error_discard(process_list_all(&all));
 	VECTOR_FOR_EACH (pid, &all) {
-		bool was_refused = contains(&watching->refused, *pid);
-		if (!was_refused && (watchlist_find(&watching->list, *pid) ||
-				     !has_many_threads(*pid) || !looks_like_jvm(*pid)))
-			continue;
-		struct error *error = was_refused ? NULL : adopt(watching, *pid);
-		if (error && !is_starting(error))
-			message_line("heapdump: warning: JVM %d is not watched: %s", *pid,
-				     error->cause);
-		if (was_refused || (error && !is_starting(error)))
+		bool is_full = watching->list.probes.count == MAX_WATCHED,
+		     is_refused = contains(&watching->refused, *pid);
+		if (!is_refused && !(is_full && watching->was_full) &&
+		    !watchlist_find(&watching->list, *pid) && has_many_threads(*pid) &&
+		    looks_like_jvm(*pid)) {
+			struct error *error = adopt(watching, *pid);
+			if (error && !is_starting(error)) {
+				error = error_with_context(error, "JVM %d is not watched", *pid);
+				message_warning(error);
+				is_refused = !is_full;
+				watching->was_full = is_full;
+			}
+			error_free(error);
+		}
+		if (is_refused)
 			error_discard(VECTOR_PUSH(&refused, *pid));
-		error_free(error);
 	}
 	VECTOR_FREE(&all);
 	VECTOR_FREE(&watching->refused);
@@ -335,7 +338,7 @@ struct error *watching_run(const struct options *options, int *exit_status)
 	struct error *error = watch(&watching);
 	*exit_status = watching.exit_status = error ? (int)error->status : watching.exit_status;
 	error = error_first(error, write_json(&watching));
-	fflush(stdout);
+	error = error_first(error, output_flush());
 	munmap(watching.shared, sizeof(*watching.shared));
 	watchlist_deinit(&watching.list);
 	VECTOR_FREE(&watching.incidents);

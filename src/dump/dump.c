@@ -124,6 +124,20 @@ static struct error *choose_and_write(struct task *task, const struct vm *vm)
 	return error;
 }
 
+static struct error *write_as_admitted(struct task *task, struct process *process)
+{
+	TRY(task_poll(task));
+	struct vm vm;
+	TRY(vm_open(process, &vm));
+	struct error *error = size_up(task, &vm);
+	if (!error)
+		error = choose_and_write(task, &vm);
+	if (!vm.unreadable)
+		add_reason(&task->summary->decision, ADMITTED);
+	vm_close(&vm);
+	return error;
+}
+
 static struct error *write_after_admission(struct task *task, const struct vm *closed)
 {
 	struct process process = *closed->process;
@@ -131,15 +145,7 @@ static struct error *write_after_admission(struct task *task, const struct vm *c
 	task->keeps_turn = true; // the JVM admits one process at a time
 	// If this fails we are kept out as before, and the JVM may still dump itself.
 	error_discard(admission_request(task, closed));
-	TRY(task_poll(task));
-	struct vm vm;
-	TRY(vm_open(&process, &vm));
-	struct error *error = size_up(task, &vm);
-	if (!error)
-		error = choose_and_write(task, &vm);
-	if (!vm.unreadable)
-		add_reason(&task->summary->decision, ADMITTED);
-	vm_close(&vm);
+	struct error *error = write_as_admitted(task, &process);
 	admission_return(&process);
 	return error;
 }

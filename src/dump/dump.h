@@ -1,8 +1,12 @@
 // One dump, from start to end.
 #pragma once
 
+#include "base/clock.h"
 #include "dump/request.h"
 
 // These fill `ret` as far as they get. dump_foresee only chooses the method, and touches nothing.
 MUST_CHECK struct error *dump_run(const struct dump_options *options, struct dump_summary *ret);
 MUST_CHECK struct error *dump_foresee(const struct dump_options *options, struct dump_summary *ret);
+
+// A timeout for that, since another heapdump may hold the JVM.
+#define FORESIGHT_PATIENCE (3 * SECOND)

@@ -138,9 +138,9 @@ struct error *gzip_write(const struct gzip_source *source, struct gzip_options o
 				 .output = output,
 				 .progress = progress,
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
-				 .slot_freed = PTHREAD_COND_INITIALIZER,
-				 .slot_filled = PTHREAD_COND_INITIALIZER,
 				 .slot_count = options.workers > 1 ? 2 * options.workers + 2 : 1 };
+	workers_init_condition(&writer.slot_freed);
+	workers_init_condition(&writer.slot_filled);
 	progress->jobs_written = progress->plain_size = 0;
 	writer.slots = calloc(writer.slot_count, sizeof(*writer.slots));
 	if (!writer.slots)

@@ -134,7 +134,7 @@ static void answer_object(struct asking *asking, uint32_t node, struct object_an
 	uint32_t place = asking->heap->tree.places[node];
 	to->shallow = graph_size(graph, node);
 	to->is_array = graph_is_array(graph, node);
-	to->is_of_jdk = graph_class(graph, node)->role == ROLE_CONTAINER;
+	to->is_container = graph_class(graph, node)->role == ROLE_CONTAINER;
 	if (to->is_array)
 		view_elements(asking, node, to);
 	view_entries(viewer, &asking->heap->tree, node, limit_of(asking, USUAL_TOP), &to->entries);

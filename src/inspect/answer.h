@@ -26,7 +26,7 @@ struct referrer_view {
 
 struct object_answer {
 	uint64_t shallow, retained_count;
-	bool is_array, is_of_jdk;
+	bool is_array, is_container;
 	uint32_t length;
 	VECTOR(struct value_view) elements; // the first of a primitive array
 	struct value_view as_text;	    // of bytes or chars; else it has no literal

@@ -129,7 +129,7 @@ static void write_object_answer(struct document *document, const struct answer *
 			       plural(object->retained_count));
 	else
 		document_words(document, "not strongly reachable");
-	if (!object->entries.kind || !object->is_of_jdk)
+	if (!object->entries.kind || !object->is_container)
 		write_fields(document, "Fields", answer);
 	write_elements(document, object);
 	write_entries(document, &object->entries);

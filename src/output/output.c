@@ -78,6 +78,12 @@ struct error *output_passes_total(void)
 		"the dump was skipped, since the files that match -o would pass --max-total");
 }
 
+struct error *output_passes_count(uint64_t max_dumps)
+{
+	return error_create(EXIT_FAILED, "raise --max-dumps", "--max-dumps (%llu) was reached",
+			    (unsigned long long)max_dumps);
+}
+
 static uint64_t free_on_disk(int file)
 {
 	struct statvfs disk;

@@ -46,6 +46,7 @@ bool output_is_in_memory(const struct output *output);
 MUST_CHECK NEVER_NULL struct error *output_lacks_memory(const struct output *output);
 
 MUST_CHECK NEVER_NULL struct error *output_passes_total(void);
+MUST_CHECK NEVER_NULL struct error *output_passes_count(uint64_t max_dumps);
 
 // From now on, no more than `size` bytes wait in memory to be written.
 void output_limit_dirty(struct output *output, uint64_t size);

@@ -110,7 +110,7 @@ void write_entry(struct document *document, enum collection_kind kind,
 	write_value(document, &entry->value, false);
 }
 
-void json_value_members(struct json *json, const struct value_view *value)
+static void json_value_members(struct json *json, const struct value_view *value)
 {
 	json_text(
 		json, "class",

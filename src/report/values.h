@@ -45,8 +45,5 @@ void view_entries(struct viewer *viewer, const struct tree *tree, uint32_t node,
 void write_value(struct document *document, const struct value_view *value, bool with_address);
 void write_entry(struct document *document, enum collection_kind kind,
 		 const struct entry_view *entry);
-
-// The members of an object that the caller has opened.
-void json_value_members(struct json *json, const struct value_view *value);
 void json_value(struct json *json, const char *key, const struct value_view *value);
 void json_entries(struct json *json, const char *key, const struct entries_view *entries);

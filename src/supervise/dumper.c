@@ -8,7 +8,7 @@
 bool has_self_dump(const struct member *member)
 {
 	return *member->self_dump && member->summary.event.happened &&
-	       member->summary.event.kind <= OOM_METASPACE;
+	       oom_is_hooked(member->summary.event.kind);
 }
 
 static void dump_member(const struct dump_options *pattern, struct member *member,
@@ -46,21 +46,36 @@ static void dump_member(const struct dump_options *pattern, struct member *membe
 	member->summary = summary;
 }
 
+void dumper_begin(const struct run_options *options, struct member *member)
+{
+	member->has_victim = member->is_concluded = false;
+	if (!options->kills || !member->summary.event.happened)
+		return;
+	struct error *error = process_open(member->identity.pid, &member->victim);
+	member->has_victim = !error;
+	error_discard(error);
+}
+
 void dumper_conclude(const struct run_options *options, struct member *member)
 {
-	if (options->kills && member->summary.event.happened) {
-		struct process process;
-		struct error *error = process_open(member->identity.pid, &process);
-		if (!error)
-			error = process_signal(&process, 0, SIGKILL);
+	if (member->has_victim) {
+		struct error *error = process_signal(&member->victim, 0, SIGKILL);
 		if (!error)
 			member->summary.ending =
 				(struct ending){ .kind = ENDING_SIGNALLED, .number = SIGKILL };
-		process_close(&process);
 		error_discard(error);
 	}
+	member->is_concluded = true;
 	member_complete(member);
 	options->announce(options->context, &member->summary);
+}
+
+void dumper_end(struct member *member)
+{
+	if (member->has_victim)
+		process_close(&member->victim);
+	member->has_victim = false;
+	member->dumper = 0;
 }
 
 void dumper_serve(const struct run_options *options, struct member *member, const struct call *call)

@@ -12,7 +12,6 @@
 #include "os/attach/scratch.h"
 #include "output/name.h"
 
-#define FILE_NAME "heap.hprof"
 #define START_PATIENCE (120 * SECOND)
 #define TIMEOUT_CHECK_MILLISECONDS 100
 
@@ -65,7 +64,7 @@ static struct error *request(const struct dump_options *options, int connection,
 	while (poll(&answer, 1, TIMEOUT_CHECK_MILLISECONDS) <= 0) {
 		TRY(dump_check_timeout(options, started));
 		if (clock_now() - started > START_PATIENCE &&
-		    faccessat(scratch->directory, FILE_NAME, F_OK, 0) != 0)
+		    faccessat(scratch->directory, SCRATCH_DUMP_NAME, F_OK, 0) != 0)
 			return error_create(EXIT_TIMEOUT, "pass --method jvm",
 					    "it did not begin within %d s",
 					    (int)(START_PATIENCE / SECOND));
@@ -82,7 +81,7 @@ static struct error *take(const struct dump_options *pattern, const struct proce
 	free(beside);
 	TRY(error);
 	char path[PATH_MAX + 16];
-	snprintf(path, sizeof(path), "%s/" FILE_NAME, scratch.path);
+	snprintf(path, sizeof(path), "%s/" SCRATCH_DUMP_NAME, scratch.path);
 	struct dump_options options = *pattern;
 	options.written_by_jvm = path;
 	uint64_t started = clock_now();

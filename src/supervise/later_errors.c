@@ -1,13 +1,10 @@
 #include "supervise/later_errors.h"
 
-#define HOOKED_KINDS (1U << OOM_HEAP | 1U << OOM_METASPACE)
-
 bool is_new_error(const struct member *member, const struct call *call,
 		  const struct oom_event *event, bool had_room)
 {
 	const struct history *history = &member->history;
-	bool is_hooked = HOOKED_KINDS >> event->kind & 1,
-	     is_hook = call->message.type == MESSAGE_HOOK;
+	bool is_hooked = oom_is_hooked(event->kind), is_hook = call->message.type == MESSAGE_HOOK;
 	if (!member->summary.done || member->misread || history->errors >= MAX_DUMPS_OF_A_KIND ||
 	    !*event->message || (is_hooked && member->awaits_echo))
 		return false;

@@ -27,6 +27,8 @@ struct member {
 	bool replaced; // calls from its pid are another member's
 	bool failed;
 	pid_t dumper; // while one runs
+	bool is_concluded, has_victim;
+	struct process victim; // the JVM, if it is to be killed
 	char self_dump[PATH_MAX];
 	struct late_dump_offer offer;
 	_Atomic bool misread;	     // so its agent is to have it dump itself

@@ -17,7 +17,7 @@ struct run_options {
 	void *context;
 	void (*announce)(void *context, const struct dump_summary *summary);
 	bool (*report)(void *context, const struct dump_summary *summary);
-	void (*on_gap)(const struct error *gap); // before the command starts: what is not watched
+	void (*on_gap)(const struct error *gap); // what is not watched
 };
 
 struct run_result {

@@ -51,17 +51,32 @@ static bool call_flag(const struct process *process, const char *flag, const cha
 	return !error;
 }
 
+static void append_expanded(struct buffer *to, const char *name, size_t length, pid_t pid)
+{
+	for (size_t at = 0; at < length; at++)
+		if (name[at] == '%' && name[at + 1] == 'p') {
+			buffer_printf(to, "%d", pid);
+			at++;
+		} else {
+			buffer_append(to, name + at, 1);
+			at += name[at] == '%' && name[at + 1] == '%';
+		}
+}
+
 // Where the user's own -XX:+HeapDumpOnOutOfMemoryError will write. `reply` is the printed flag.
-static void find_users_path(const struct process *process, const char *reply,
+static void find_users_path(const struct process *process, const char *reply, bool is_pattern,
 			    char path[static PATH_MAX])
 {
 	const char *value = strchr(reply, '=');
-	char working[PATH_MAX], *expanded = NULL;
+	char working[PATH_MAX];
 	process_working_directory(process, working);
 	struct buffer named = { 0 };
 	value = value ? value + 1 : "";
-	buffer_printf(&named, "%s/%.*s", *value == '/' ? "" : working, (int)strcspn(value, "\n"),
-		      value);
+	buffer_printf(&named, "%s/", *value == '/' ? "" : working);
+	if (is_pattern)
+		append_expanded(&named, value, strcspn(value, "\n"), process->inner_pid);
+	else
+		buffer_append(&named, value, strcspn(value, "\n"));
 	int file = process_open_path(process, buffer_text(&named));
 	struct stat status;
 	if (file >= 0 && fstat(file, &status) == 0 && S_ISDIR(status.st_mode))
@@ -70,37 +85,39 @@ static void find_users_path(const struct process *process, const char *reply,
 		close(file);
 	// The JVM replaces no file, so one that is there already would be of an earlier failure.
 	file = process_open_path(process, buffer_text(&named));
-	error_discard(output_name_expand(buffer_text(&named), process->inner_pid, 0, &expanded));
 	if (file >= 0)
 		close(file);
-	else if (expanded)
-		text_copy(path, PATH_MAX, expanded);
-	free(expanded);
+	else if (!named.failed)
+		text_copy(path, PATH_MAX, buffer_text(&named));
 	buffer_deinit(&named);
 }
 
-// HotSpot has only just set its handler for SIGQUIT, so there is no need to look.
-static void start_listener(struct process *process)
+// HotSpot has only just set its handler for SIGQUIT, so there is no need to look. Gives the VM's
+// layout, or zeros.
+static struct vm_layout start_listener(struct process *process)
 {
 	struct vm vm;
+	struct vm_layout layout = { 0 };
 	struct error *error = vm_open_early(process, &vm);
 	if (!error) {
 		error = listener_start(&vm, TRUST_USER, clock_now() + ATTACH_PATIENCE, NULL);
+		layout = vm.entries.layout;
 		vm_close(&vm);
 	}
 	error_discard(error);
+	return layout;
 }
 
 // True if it has made `scratch`.
 static bool set_flags(const struct dump_options *options, struct process *process,
 		      struct scratch *scratch, struct buffer *reply, char path[static PATH_MAX])
 {
-	start_listener(process);
+	bool expands = start_listener(process).expands_dump_path;
 	if (!call_flag(process, "HeapDumpOnOutOfMemoryError", NULL, reply))
 		return false;
 	if (text_starts_with(buffer_text(reply), "-XX:+")) {
 		if (call_flag(process, "HeapDumpPath", NULL, reply))
-			find_users_path(process, buffer_text(reply), path);
+			find_users_path(process, buffer_text(reply), expands, path);
 		return false;
 	}
 	char *beside = output_name_directory(options->path);
@@ -110,7 +127,7 @@ static bool set_flags(const struct dump_options *options, struct process *proces
 	if (error)
 		return false;
 	char file[PATH_MAX + 16];
-	snprintf(file, sizeof(file), "%s/heap.hprof", scratch->path);
+	snprintf(file, sizeof(file), "%s/" SCRATCH_DUMP_NAME, scratch->path);
 	if (call_flag(process, "HeapDumpPath", file, reply) &&
 	    call_flag(process, "HeapDumpOnOutOfMemoryError", "1", reply))
 		text_copy(path, PATH_MAX, file);

@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "hotspot/vm/vm_live.h"
+#include "output/output.h"
 #include "supervise/dumper.h"
 #include "supervise/later_errors.h"
 #include "supervise/launch.h"
@@ -41,6 +42,7 @@ struct supervisor {
 	size_t dumper_count;
 	pid_t reporter; // one at a time, since each takes much memory
 	struct watchlist watchlist;
+	bool has_named_unwatched, has_named_uncounted;
 	pid_vector greeters;
 	VECTOR(struct waiter) waiters;
 };
@@ -61,11 +63,40 @@ static void note_hook_only(struct supervisor *supervisor, const struct member *m
 			   const char *flag)
 {
 	struct run_result *result = supervisor->result;
-	if (!(supervisor->options->kinds & (1U << OOM_DIRECT | 1U << OOM_THREADS)) ||
-	    result->hook_only_count++)
+	if (!(supervisor->options->kinds & ~HOOKED_KINDS) || result->hook_only_count++)
 		return;
 	result->hook_only_jvm = member->identity;
 	TEXT_COPY(result->hook_only_flag, flag);
+}
+
+// Takes `why`, which may be NULL. A build may start thousands of JVMs, so only the first is named.
+static void note_unwatched(struct supervisor *supervisor, const struct vm_identity *jvm,
+			   struct error *why)
+{
+	const struct threshold *at = supervisor->options->thresholds.at;
+	if (why && why->status != EXIT_NO_JVM && !supervisor->has_named_unwatched &&
+	    (threshold_is_on(at[GAUGE_HEAP]) || threshold_is_on(at[GAUGE_MEMORY]))) {
+		why = error_with_context(why, "JVM %d is not watched", jvm->pid);
+		supervisor->options->on_gap(why);
+		supervisor->has_named_unwatched = true;
+	}
+	error_discard(why);
+}
+
+static void note_missing_counters(struct supervisor *supervisor)
+{
+	VECTOR_FOR_EACH (probe, &supervisor->watchlist.probes) {
+		if (probe->state != COUNTERS_MISSING || supervisor->has_named_uncounted ||
+		    !threshold_is_on(supervisor->options->thresholds.at[GAUGE_HEAP]) ||
+		    process_has_exited(&probe->process))
+			continue;
+		struct error *gap = error_create(
+			EXIT_FAILED, "use --at-memory, or start it without -XX:-UsePerfData",
+			"JVM %d: " COUNTERS_GAP, probe->identity.pid);
+		supervisor->options->on_gap(gap);
+		supervisor->has_named_uncounted = true;
+		error_free(gap);
+	}
 }
 
 static void serve_hello(struct supervisor *supervisor, struct member *member,
@@ -73,9 +104,12 @@ static void serve_hello(struct supervisor *supervisor, struct member *member,
 {
 	if (*call->message.archiving_flag)
 		note_hook_only(supervisor, member, call->message.archiving_flag);
-	watchlist_look(&supervisor->watchlist); // an earlier JVM may have had its pid
+	// An earlier JVM may have had its pid. A dumper that began now would inherit the
+	// connection.
+	watchlist_drop_ended(&supervisor->watchlist);
 	if (!watchlist_find(&supervisor->watchlist, member->identity.pid))
-		error_discard(watchlist_add(&supervisor->watchlist, &member->identity));
+		note_unwatched(supervisor, &member->identity,
+			       watchlist_add(&supervisor->watchlist, &member->identity));
 	struct dump_options options = supervisor->options->dump;
 	options.pid = member->identity.pid;
 	pid_t greeter = fork_server(supervisor);
@@ -116,13 +150,17 @@ static struct oom_event event_of(const struct call *call)
 static void start_dumper(struct supervisor *supervisor, struct member *member,
 			 const struct call *call)
 {
+	dumper_begin(supervisor->options, member);
 	pid_t dumper = fork_server(supervisor);
 	// A JVM that can start no thread may have left no room for a process either.
 	if (dumper <= 0)
 		dumper_serve(supervisor->options, member, call);
 	if (dumper == 0)
 		_exit(0);
-	member->dumper = dumper > 0 ? dumper : 0;
+	if (dumper > 0)
+		member->dumper = dumper;
+	else
+		dumper_end(member);
 	supervisor->dumper_count += dumper > 0;
 }
 
@@ -138,19 +176,20 @@ static void take_up(struct supervisor *supervisor, struct member *member, struct
 	member->history = *history;
 	struct error *error =
 		history->has_turn ? roster_name_file(&supervisor->roster, &options->dump, member)
-				  : error_create(EXIT_FAILED, "raise --max-dumps",
-						 "--max-dumps (%llu) was reached",
-						 (unsigned long long)options->max_dumps);
+				  : output_passes_count(options->max_dumps);
 	// This stands if the process that dumps is killed.
 	struct error *fate =
 		error ? error
 		      : error_create(EXIT_FAILED, "run it again", "the dump was interrupted");
 	dump_summary_set_error(&member->summary, fate);
 	error_free(fate);
-	if (error)
-		dumper_conclude(options, member);
-	else
+	if (!error) {
 		start_dumper(supervisor, member, call);
+		return;
+	}
+	dumper_begin(options, member);
+	dumper_conclude(options, member);
+	dumper_end(member);
 }
 
 static bool is_wanted(const struct supervisor *supervisor, const struct oom_event *event)
@@ -228,7 +267,7 @@ static bool serve_later_error(struct supervisor *supervisor, struct member *memb
 static bool is_echo(const struct member *member, const struct call *call)
 {
 	return member->awaits_echo && call->message.type == MESSAGE_FAILURE &&
-	       call->message.kind <= OOM_METASPACE;
+	       oom_is_hooked(call->message.kind);
 }
 
 // True if it keeps the connection.
@@ -326,14 +365,18 @@ static void start_reporter(struct supervisor *supervisor)
 	}
 }
 
-static void note_end(struct supervisor *supervisor, pid_t child)
+static void note_end(struct supervisor *supervisor, pid_t child, int status)
 {
 	if (child == supervisor->reporter)
 		supervisor->reporter = 0;
 	VECTOR_FOR_EACH (member, &supervisor->roster.members) {
-		supervisor->dumper_count -= (*member)->dumper == child;
-		if ((*member)->dumper == child)
-			(*member)->dumper = 0;
+		if ((*member)->dumper != child)
+			continue;
+		// A hung JVM would keep the command from ending.
+		if (WIFSIGNALED(status) && supervisor->command && !(*member)->is_concluded)
+			dumper_conclude(supervisor->options, *member);
+		dumper_end(*member);
+		supervisor->dumper_count--;
 	}
 	for (size_t i = supervisor->greeters.count; i-- > 0;)
 		if (supervisor->greeters.items[i] == child)
@@ -346,7 +389,7 @@ static void reap(struct supervisor *supervisor)
 	int status;
 	for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
 		if (child != supervisor->command) {
-			note_end(supervisor, child);
+			note_end(supervisor, child, status);
 			continue;
 		}
 		supervisor->command = 0;
@@ -390,6 +433,7 @@ static void serve(struct supervisor *supervisor)
 		pass_on_signals(supervisor);
 		reap(supervisor);
 		watchlist_look(&supervisor->watchlist);
+		note_missing_counters(supervisor);
 		serve_waiters(supervisor);
 		serve_calls(supervisor);
 		start_reporter(supervisor);

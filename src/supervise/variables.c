@@ -112,7 +112,7 @@ static struct error *explain_gap(const char *gap)
 
 struct error *variables_set(const struct variable_options *options, struct error **ret_gap)
 {
-	bool wants_hook = options->kinds & (1U << OOM_HEAP | 1U << OOM_METASPACE);
+	bool wants_hook = options->kinds & HOOKED_KINDS;
 	bool has_hook = false, has_agent = false;
 	*ret_gap = NULL;
 	if (wants_hook)

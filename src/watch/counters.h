@@ -19,6 +19,9 @@ struct heap_counters {
 	uint64_t used, old_in_use, after_collection;
 };
 
+#define COUNTERS_GAP \
+	"its heap cannot be watched, since it has no performance counters that we can read"
+
 enum counters_state {
 	COUNTERS_STARTING, // as the JVM is
 	COUNTERS_MISSING,

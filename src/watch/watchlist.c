@@ -30,18 +30,24 @@ static bool is_busy(const struct watchlist *list, const struct probe *probe)
 	return list->is_busy && list->is_busy(list->context, probe->identity.pid);
 }
 
-void watchlist_look(struct watchlist *list)
+void watchlist_drop_ended(struct watchlist *list)
 {
 	for (size_t i = list->probes.count; i-- > 0;) {
 		struct probe *probe = &list->probes.items[i];
 		struct ending ending = probe_ending(probe);
-		if (ending.kind != ENDING_NONE) {
-			struct vm_identity identity = probe->identity;
-			probe_close(probe);
-			*probe = list->probes.items[--list->probes.count];
-			list->on_ending(list->context, &identity, ending);
+		if (ending.kind == ENDING_NONE)
 			continue;
-		}
+		struct vm_identity identity = probe->identity;
+		probe_close(probe);
+		*probe = list->probes.items[--list->probes.count];
+		list->on_ending(list->context, &identity, ending);
+	}
+}
+
+void watchlist_look(struct watchlist *list)
+{
+	watchlist_drop_ended(list);
+	VECTOR_FOR_EACH (probe, &list->probes) {
 		struct crossing crossing = is_busy(list, probe)
 						   ? (struct crossing){ 0 }
 						   : probe_look(probe, &list->thresholds);

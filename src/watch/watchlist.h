@@ -22,7 +22,9 @@ MUST_CHECK struct error *watchlist_add(struct watchlist *list, const struct vm_i
 // NULL if it is not listed. It is valid until the list changes.
 struct probe *watchlist_find(const struct watchlist *list, pid_t pid);
 
-// Makes the calls that are due, and drops the JVMs that have ended. The calls must not add any.
+// These make the calls that are due, which must not add or drop any JVM. The second does the first
+// too.
+void watchlist_drop_ended(struct watchlist *list);
 void watchlist_look(struct watchlist *list);
 
 // Until a look is due, a JVM ends, one of the `count` `others` is ready, or `deadline`.

@@ -85,6 +85,7 @@ def test_the_users_own_heap_dump_stays(programs, tmp_path):
 
 @pytest.mark.parametrize("options, cause", [
     (["-o", "-"], "-o|output"),
+    (["-o", "/dev/stdout"], "standard output is the command's"),
     (["--on", "stack"], "stack"),
     (["--on", ""], "--on"),
     (["--max-dumps", "many"], "many"),

@@ -11,7 +11,8 @@ from support import hprof
 from support.cgroup import child_cgroup
 from support.exhaustion import MESSAGES, assert_shows_the_failure, exhaust, pids_in
 from support.jdk import MOVING_COLLECTORS, RECLAIMING_COLLECTORS, VERSIONS
-from support.matrix import collector_cases, on_every_jdk, on_every_jdk_under_some, on_jdks_with
+from support.matrix import (collector_cases, on_every_jdk, on_every_jdk_under_some, on_jdks,
+                            on_jdks_with)
 from support.supervised import assert_dumped, failures, only_failure, start, supervise
 
 
@@ -154,3 +155,16 @@ def test_a_jvm_that_we_cannot_read_dumps_itself(request, programs, tmp_path, why
     [path] = tmp_path.iterdir()
     assert hprof.parse(gzip.decompress(path.read_bytes())).held["the failing frame's local"]
     assert result.status == 3
+
+
+@on_jdks(17, 25)
+def test_the_users_own_path_is_read_as_the_jvm_reads_it(programs, tmp_path):
+    """From JDK 25 on, %% stands for one sign. The JVM replaces no file."""
+    flags = ["-XX:+HeapDumpOnOutOfMemoryError", "-XX:HeapDumpPath=theirs-%%-%t"]
+    command = exhaust(programs, flags=flags)
+    failure = only_failure(supervise("--method", "jvm", command=command, cwd=tmp_path))
+    [theirs] = tmp_path.glob("theirs-*")
+    assert hprof.read(tmp_path / failure.lines["file"]).held["the failing frame's local"]
+    theirs.write_bytes(b"of an earlier failure")
+    again = only_failure(supervise("--method", "jvm", command=command, cwd=tmp_path))
+    assert "not whole" not in again.lines.get("no dump", ""), again

@@ -1,7 +1,9 @@
 """`run` speaks at once, dumps later errors that are new, and names the kernel's kill."""
 import json
+import os
 import re
 import signal
+import subprocess
 
 import pytest
 
@@ -102,6 +104,26 @@ def test_kill_ends_the_jvm_after_its_dump(programs, tmp_path, options):
     lines = only_failure(result).lines
     assert result.status == -signal.SIGKILL and "killed" in lines
     assert options or report(tmp_path / lines["file"])["suspects"][0]["owner"] == "Exhaust.hoard"
+
+
+def test_kill_ends_the_jvm_even_if_the_dump_is_killed(programs, tmp_path):
+    os.mkfifo(tmp_path / "unread")
+    with start("-v", "--kill", "-o", "unread", command=exhaust(programs, "heap,hang"),
+               cwd=tmp_path) as running:
+        dumper = running.await_line(r"heapdump\[(\d+)\].* chose the method")[1]
+        os.kill(int(dumper), signal.SIGKILL)
+        result = running.finish()
+    assert result.status == -signal.SIGKILL
+    assert re.search("the dump was interrupted\n.*\n  killed", result.stderr), result.stderr
+
+
+def test_a_heap_that_cannot_be_watched_is_named(programs, tmp_path):
+    command = programs.command("Growing", flags=["-XX:-UsePerfData"])
+    with start("--at-heap", "90%", command=command, cwd=tmp_path,
+               stdin=subprocess.PIPE) as running:
+        running.await_line("warning: JVM .* no performance counters")
+        running.terminate()
+        assert "warning" not in running.finish().stderr
 
 
 @pytest.mark.parametrize("options", [[], ["--at-memory", "90%"]], ids=["unwatched", "watched"])

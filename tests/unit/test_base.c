@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -9,6 +11,7 @@
 #include "base/quota.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "base/workers.h"
 #include "model/spelling.h"
 #include "output/name.h"
 
@@ -126,8 +129,18 @@ TEST(packed_numbers_come_back)
 			assert_succeeds(packed_flush(&packed));
 	}
 	assert_succeeds(packed_finish(&packed));
-	for (size_t i = 0; i < count; i++)
+	struct packed_reader reader = packed_reader_of(&packed);
+	for (size_t i = 0; i < count; i++) {
 		assert_int_equal(packed_get(&packed, i), number_at(i));
+		assert_int_equal(packed_read(&reader, i), number_at(i));
+		assert_int_equal(packed_peek(&reader, (i + 9) % count), number_at((i + 9) % count));
+	}
+	for (size_t start = 0; start < count; start += 37) {
+		size_t above = start;
+		while (above < count && number_at(above) <= number_at(start))
+			above++;
+		assert_int_equal(packed_find_above(&packed, start, number_at(start)), above);
+	}
 	assert_int_equal(packed_find(&packed, number_at(100)), 100);
 	packed_deinit(&packed);
 }
@@ -156,12 +169,49 @@ TEST(arrays_past_the_quota_move_to_files_and_buffers_stay_out)
 	buffer_deinit(&buffer);
 }
 
+struct race {
+	uint32_t *counts;
+	atomic_bool has_begun;
+	u32_vector numbers;
+};
+
+static struct error *count_up(void *context)
+{
+	struct race *race = context;
+	for (int round = 0; round < 100; round++, race->has_begun = true)
+		for (size_t i = 0; i < MIB / 2; i++)
+			race->counts[i]++;
+	return NULL;
+}
+
+static struct error *outgrow_quota(void *context)
+{
+	struct race *race = context;
+	while (!race->has_begun)
+		sched_yield();
+	return VECTOR_RESERVE(&race->numbers, MIB) ? NULL : error_out_of_memory();
+}
+
+TEST(no_write_is_lost_when_a_step_beside_moves_the_arrays)
+{
+	quota_start(4 * MIB, create_file);
+	struct race race = { .counts = pages_allocate(MIB / 2, sizeof(uint32_t)) };
+	assert_succeeds(workers_run_beside(2, count_up, outgrow_quota, &race));
+	assert_true(quota_uses_files());
+	for (size_t i = 0; i < MIB / 2; i++)
+		assert_int_equal(race.counts[i], 100);
+	quota_end();
+	pages_free(race.counts);
+	VECTOR_FREE(&race.numbers);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(index_map_keeps_every_key_as_it_grows),
 		cmocka_unit_test(packed_numbers_come_back),
 		cmocka_unit_test(arrays_past_the_quota_move_to_files_and_buffers_stay_out),
+		cmocka_unit_test(no_write_is_lost_when_a_step_beside_moves_the_arrays),
 		cmocka_unit_test(names_are_stored_once),
 		cmocka_unit_test(java_encodings_become_utf_8),
 		cmocka_unit_test(classes_are_spelled_as_in_java),

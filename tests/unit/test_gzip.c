@@ -6,9 +6,11 @@
 
 #include "base/text.h"
 #include "gzip/member.h"
+#include "gzip/reader.h"
 #include "gzip/writer.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const size_t job_sizes[] = {
@@ -92,10 +94,51 @@ TEST(nothing_is_written_past_a_failed_job)
 	buffer_deinit(&file);
 }
 
+TEST(a_reader_that_inflates_ahead_can_go_back_and_stop_anywhere)
+{
+	uint64_t seed = 1;
+	struct packer packer;
+	struct plain member = { 0 };
+	struct buffer whole = { 0 }, packed = { 0 };
+	assert_succeeds(packer_init(&packer, 6));
+	for (int i = 0; i < 400; i++) {
+		plain_clear(&member);
+		// Some have what looks like the start of another.
+		for (uint64_t left = 1 + next_random(&seed) % 600; left > 0; left--)
+			buffer_append(&member.bytes,
+				      &(uint64_t){ left % 250 ? next_random(&seed) : 0x088b1f }, 8);
+		assert_succeeds(gzip_append_members(&packer, &member, false, &packed));
+		buffer_append(&whole, member.bytes.bytes, member.bytes.size);
+	}
+	int file = memfd_create("members", 0);
+	assert_int_equal(write(file, packed.bytes, packed.size), packed.size);
+	for (unsigned round = 0; round < 24; round++) {
+		struct gzip_reader *reader = gzip_reader_create(input_of_file(file), 1 + round % 4,
+								round * 4 * MIB, NULL);
+		for (size_t at = 0, count; at < whole.size / (1 + round % 3); at += count) {
+			uint8_t bytes[20000];
+			size_t size = 1 + next_random(&seed) % sizeof(bytes),
+			       from = next_random(&seed) % 4 ? at : next_random(&seed) % (at + 1);
+			assert_succeeds(
+				input_read(gzip_reader_input(reader), from, bytes, size, &count));
+			assert_int_equal(count, min_u64(size, whole.size - from));
+			assert_memory_equal(bytes, whole.bytes + from, count);
+		}
+		assert_false(gzip_reader_is_cut(reader) || gzip_reader_tail_offset(reader));
+		gzip_reader_free(reader);
+	}
+	close(file);
+	packer_deinit(&packer);
+	plain_deinit(&member);
+	buffer_deinit(&whole);
+	buffer_deinit(&packed);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(members_are_bounded_and_in_order_with_any_number_of_workers),
+		cmocka_unit_test(a_reader_that_inflates_ahead_can_go_back_and_stop_anywhere),
 		cmocka_unit_test(nothing_is_written_past_a_failed_job),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -140,3 +140,13 @@ def test_a_signal_ends_the_watch_with_its_json_written(start_jvm, tmp_path):
         assert running.finish().status == -signal.SIGTERM
     assert only([json.loads((tmp_path / "said.json").read_text())], command="watch")["jvms"] == []
     jvm.assert_unharmed()
+
+
+def test_a_summary_that_is_lost_is_an_error(start_jvm, tmp_path):
+    jvm = start_jvm("Growing")
+    with open("/dev/full", "wb") as full, Running("watch", "-p", jvm.pid, "--json", "-",
+                                                  cwd=tmp_path, stdout=full) as running:
+        running.await_line("watching JVM")
+        jvm.process.kill()
+        result = running.finish()
+    assert result.status == OUTPUT and "cannot write standard output" in result.stderr

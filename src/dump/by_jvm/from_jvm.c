@@ -14,7 +14,6 @@
 #include "os/proc/paths.h"
 #include "output/name.h"
 
-#define FILE_NAME "heap.hprof"
 #define LISTENER_PATIENCE (30 * SECOND)
 #define EXIT_PATIENCE (500 * MILLISECOND)
 
@@ -39,8 +38,8 @@ static struct error *request_dump(struct task *task, const struct vm *vm,
 					     clock_now() + LISTENER_PATIENCE, &task->cancel);
 	if (error)
 		return error_with_context(error, "cannot attach to JVM %d", process->pid);
-	char path[sizeof(scratch->path) + sizeof(FILE_NAME)];
-	snprintf(path, sizeof(path), "%s/" FILE_NAME, scratch->path);
+	char path[sizeof(scratch->path) + sizeof(SCRATCH_DUMP_NAME)];
+	snprintf(path, sizeof(path), "%s/" SCRATCH_DUMP_NAME, scratch->path);
 	// With -all it runs no collection first.
 	const char *const arguments[ATTACH_ARGUMENTS] = { path, "-all" };
 	struct buffer reply = { 0 };
@@ -87,7 +86,7 @@ struct error *dump_from_jvm(struct task *task, const struct vm *vm)
 		return blame_exit(vm->process, error);
 	error = request_dump(task, vm, &scratch);
 	int file = error ? -1
-			 : reopen_regular_file(openat(scratch.directory, FILE_NAME,
+			 : reopen_regular_file(openat(scratch.directory, SCRATCH_DUMP_NAME,
 						      O_PATH | O_NOFOLLOW | O_CLOEXEC));
 	scratch_remove(&scratch);
 	task_offer_turn(task);

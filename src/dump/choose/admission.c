@@ -11,6 +11,7 @@
 #include "os/proc/access.h"
 
 #define LOAD_PATIENCE (30 * SECOND)
+#define RETURN_PATIENCE SECOND // a JVM that is slower still carries the request out
 
 bool admission_could_help(const struct vm *vm)
 {
@@ -29,7 +30,8 @@ bool admission_is_needed(const struct task *task, const struct vm *vm)
 	return !silence;
 }
 
-static struct error *admit(const struct process *process, pid_t tracer, const struct cancel *cancel)
+static struct error *admit(const struct process *process, pid_t tracer, uint64_t patience,
+			   const struct cancel *cancel)
 {
 	struct agent_file agent;
 	TRY(agent_file_install(process, &agent));
@@ -37,8 +39,8 @@ static struct error *admit(const struct process *process, pid_t tracer, const st
 	snprintf(pid, sizeof(pid), "%d", tracer);
 	const char *const arguments[ATTACH_ARGUMENTS] = { agent.path, "true", pid };
 	struct buffer reply = { 0 };
-	struct error *error = attach_call(process, "load", arguments, clock_now() + LOAD_PATIENCE,
-					  cancel, &reply);
+	struct error *error =
+		attach_call(process, "load", arguments, clock_now() + patience, cancel, &reply);
 	buffer_deinit(&reply);
 	return error;
 }
@@ -46,7 +48,7 @@ static struct error *admit(const struct process *process, pid_t tracer, const st
 struct error *admission_request(struct task *task, const struct vm *vm)
 {
 	TRY(listener_start(vm, TRUST_LAUNCHER, clock_now() + LOAD_PATIENCE, &task->cancel));
-	return admit(vm->process, getpid(), &task->cancel);
+	return admit(vm->process, getpid(), LOAD_PATIENCE, &task->cancel);
 }
 
 void admission_return(const struct process *process)
@@ -57,7 +59,7 @@ void admission_return(const struct process *process)
 	for (size_t i = 0; i < COUNT_OF(places); i++)
 		had_agent |= process_file_may_mention(process, places[i], "/heapdump-");
 	if (had_agent && !process_has_exited(process))
-		error_discard(admit(process, 0, NULL));
+		error_discard(admit(process, 0, RETURN_PATIENCE, NULL));
 }
 
 struct error *admission_advise(const struct process *process, struct error *denial)

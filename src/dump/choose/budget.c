@@ -11,7 +11,7 @@
 #define FIXED_COST (3 * MIB) // with the page cache that we leave dirty
 #define LONE_WORKER_COST (4 * MIB)
 #define WORKER_COST (7 * MIB) // several have results waiting for their turn
-#define CLASS_COST 1536
+#define DUMP_CLASS_COST 1536
 #define HEAP_BYTES_PER_BITMAP_BYTE 64
 #define LEAST_TO_LOOK (8 * MIB) // most of it for libjvm's symbols
 
@@ -69,7 +69,7 @@ static uint64_t cost(const struct budget *budget)
 {
 	uint64_t bitmap = budget->extent.heap_used / HEAP_BYTES_PER_BITMAP_BYTE;
 	uint64_t resolvers = budget->extent.has_moves ? budget->reading_cache : 0;
-	return FIXED_COST + budget->extent.classes * CLASS_COST + budget->reading_cache +
+	return FIXED_COST + budget->extent.classes * DUMP_CLASS_COST + budget->reading_cache +
 	       resolvers + bitmap + max_u64(bitmap + budget->marking_cache, workers_cost(budget));
 }
 

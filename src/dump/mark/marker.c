@@ -478,8 +478,8 @@ struct error *marker_init(struct marker *marker, const struct image *image, stru
 				   .marks = marks,
 				   .resident = image->heap->capacity,
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
-				   .changed = PTHREAD_COND_INITIALIZER,
 				   .queue = calloc(marks->block_count, sizeof(*marker->queue)) };
+	workers_init_condition(&marker->changed);
 	if (vm->process)
 		marker->resident = process_resident_size(vm->process);
 	if (!marker->queue)

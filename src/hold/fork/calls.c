@@ -40,7 +40,7 @@ struct error *calls_post(struct calls *calls, struct listed_call call)
 	return error;
 }
 
-bool calls_are_waiting(struct calls *calls)
+static bool calls_are_waiting(struct calls *calls)
 {
 	pthread_mutex_lock(&calls->lock);
 	bool waiting = calls->waiting.count > 0;

@@ -47,4 +47,3 @@ MUST_CHECK struct error *calls_read_first(const struct calls *calls, struct firs
 // Waits until the list that was begun is done. The second also makes all the calls that wait.
 MUST_CHECK struct error *calls_await(struct calls *calls);
 MUST_CHECK struct error *calls_finish(struct calls *calls);
-bool calls_are_waiting(struct calls *calls);

@@ -55,7 +55,7 @@ static enum verdict evaluate_filters(pid_t thread, enum stub_use use)
 static pid_t origin_of_filters(pid_t pid, uint64_t count)
 {
 	pid_t origin = -1;
-	for (int i = 0; i < MAX_ANCESTORS && pid > 0; i++) {
+	for (int i = 0; i < MAX_PARENT_PROCESSES && pid > 0; i++) {
 		struct process process;
 		struct error *error = process_open(pid, &process);
 		uint64_t own_count;
@@ -121,7 +121,8 @@ static enum verdict rehearse(enum stub_use use)
 		// Ends this thread only: the process lasts as long as the stub's helper.
 		syscall(SYS_exit, 0);
 	}
-	return child_wait(child) == 0 ? ALLOWED : FORBIDDEN;
+	int status = child_wait(child);
+	return status < 0 ? UNKNOWN : status ? FORBIDDEN : ALLOWED;
 }
 
 static bool may_have_filters(const struct process *process, pid_t thread)

@@ -18,6 +18,7 @@ struct vm_layout layout_of(unsigned version)
 		// JDK 8 makes one before it lets the threads go. Since JDK-8319055, the reply is
 		// written from inside the safepoint.
 		.loader_stats_make_call = version == 8 || version >= 25,
+		.expands_dump_path = version >= 25,
 		.arena_header_words = version >= 25 ? 3 : 2,
 		// The entry barriers' value, and then the safepoint poll's, came to precede it.
 		.collector_data_offset = version >= 24	 ? 56

@@ -14,7 +14,7 @@
 static struct error *still_starting(const struct process *process)
 {
 	return error_create(EXIT_NO_JVM, "try again once it runs",
-			    "JVM %d is still starting, or is exiting", process->pid);
+			    "JVM %d " STILL_STARTING ", or is exiting", process->pid);
 }
 
 static struct error *find_libjvm(const struct process *process, const struct maps *maps,

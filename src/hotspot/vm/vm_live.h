@@ -3,6 +3,8 @@
 
 #include "hotspot/vm/vm.h"
 
+#define STILL_STARTING "is still starting" // in the cause of an error that will pass
+
 // Succeeds for any HotSpot JVM that we may look at, readable or not. `process` outlives the result,
 // and learns its `temp_directory`.
 MUST_CHECK struct error *vm_open(struct process *process, struct vm *ret);

@@ -7,6 +7,8 @@
 #include "base/child.h"
 #include "os/proc/process.h"
 
+#define SCRATCH_DUMP_NAME "heap.hprof"
+
 enum scratch_use {
 	SCRATCH_FOR_DUMP,
 	SCRATCH_FOR_SOCKET

@@ -17,7 +17,8 @@ MUST_CHECK struct error *memory_open_writable(const struct process *process, pid
 					      struct memory *ret);
 void memory_close(struct memory *memory);
 
-// A file's bytes as memory, padded with zeros to a whole page. Takes `file`.
+// A file's bytes as memory, padded with zeros to a whole page. The caller keeps `file`, so the
+// result is not to be closed.
 struct memory memory_of_file(int file);
 
 // For a guess, where failing is an answer and not an error.

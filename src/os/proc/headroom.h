@@ -1,4 +1,4 @@
-// What a process can still afford. What cannot be read counts against it.
+// What a process can still afford. What cannot be read is left out of `certain`.
 #pragma once
 
 #include "os/proc/cgroup.h"

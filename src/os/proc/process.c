@@ -218,7 +218,7 @@ pid_t process_parent(pid_t pid)
 
 bool process_descends_from(pid_t pid, pid_t ancestor)
 {
-	for (int i = 0; i < MAX_ANCESTORS && pid > 0 && pid != ancestor; i++)
+	for (int i = 0; i < MAX_PARENT_PROCESSES && pid > 0 && pid != ancestor; i++)
 		pid = process_parent(pid);
 	return pid == ancestor;
 }

@@ -8,7 +8,7 @@
 #include "base/vector.h"
 #include "os/proc/status.h"
 
-#define MAX_ANCESTORS 256
+#define MAX_PARENT_PROCESSES 256
 
 typedef VECTOR(int) number_vector;
 typedef number_vector pid_vector;
