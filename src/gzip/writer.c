@@ -15,12 +15,11 @@ struct writer {
 	struct output *output;
 	struct gzip_progress *progress;
 	pthread_mutex_t lock;
-	pthread_cond_t slot_freed, slot_filled;
+	pthread_cond_t slot_freed;
 	struct slot *slots;
 	unsigned slot_count;
 	uint64_t next_job;
 	bool writing; // stays set after a failed write, so that nothing follows a gap
-	bool has_scribe;
 };
 
 static struct slot *slot_of(const struct writer *writer, uint64_t job)
@@ -46,46 +45,23 @@ static struct error *claim_job(struct writer *writer, const struct cancel *cance
 	return NULL;
 }
 
-// The caller holds the lock.
-static struct error *write_ready(struct writer *writer, const struct cancel *cancel)
+static struct error *complete_job(struct writer *writer, uint64_t job, const struct cancel *cancel)
 {
+	pthread_mutex_lock(&writer->lock);
+	slot_of(writer, job)->complete = true;
 	for (struct slot *oldest;
 	     !writer->writing &&
 	     (oldest = slot_of(writer, writer->progress->jobs_written))->complete;) {
 		writer->writing = true;
 		pthread_mutex_unlock(&writer->lock);
-		struct error *error = output_write(writer->output, oldest->bytes.bytes,
-						   oldest->bytes.size, cancel);
+		TRY(output_write(writer->output, oldest->bytes.bytes, oldest->bytes.size, cancel));
 		pthread_mutex_lock(&writer->lock);
-		TRY(error);
 		writer->writing = oldest->complete = false;
 		writer->progress->jobs_written++;
 		pthread_cond_broadcast(&writer->slot_freed);
 	}
+	pthread_mutex_unlock(&writer->lock);
 	return NULL;
-}
-
-static struct error *complete_job(struct writer *writer, uint64_t job, const struct cancel *cancel)
-{
-	pthread_mutex_lock(&writer->lock);
-	slot_of(writer, job)->complete = true;
-	struct error *error = writer->has_scribe ? NULL : write_ready(writer, cancel);
-	pthread_mutex_unlock(&writer->lock);
-	pthread_cond_signal(&writer->slot_filled);
-	return error;
-}
-
-// One more thread does nothing but write, so that no CPU is idle while it waits for the disk.
-static struct error *be_scribe(struct writer *writer, const struct cancel *cancel)
-{
-	struct error *error;
-	pthread_mutex_lock(&writer->lock);
-	writer->has_scribe = true;
-	while (!(error = write_ready(writer, cancel)) && !(error = cancel_poll(cancel)) &&
-	       writer->progress->jobs_written < writer->source->job_count)
-		workers_wait_briefly(&writer->slot_filled, &writer->lock);
-	pthread_mutex_unlock(&writer->lock);
-	return error;
 }
 
 static struct error *do_jobs(struct writer *writer, unsigned worker, const struct packer *packer,
@@ -116,8 +92,6 @@ static struct error *do_jobs(struct writer *writer, unsigned worker, const struc
 static struct error *work(void *context, unsigned worker, const struct cancel *cancel)
 {
 	struct writer *writer = context;
-	if (worker && worker == writer->options.workers)
-		return be_scribe(writer, cancel);
 	struct packer packer = { 0 };
 	struct plain plain = { 0 };
 	struct error *error =
@@ -140,13 +114,11 @@ struct error *gzip_write(const struct gzip_source *source, struct gzip_options o
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .slot_count = options.workers > 1 ? 2 * options.workers + 2 : 1 };
 	workers_init_condition(&writer.slot_freed);
-	workers_init_condition(&writer.slot_filled);
 	progress->jobs_written = progress->plain_size = 0;
 	writer.slots = calloc(writer.slot_count, sizeof(*writer.slots));
 	if (!writer.slots)
 		return error_out_of_memory();
-	struct error *error =
-		workers_run(options.workers + (options.workers > 1), work, &writer, cancel);
+	struct error *error = workers_run(options.workers, work, &writer, cancel);
 	for (unsigned i = 0; i < writer.slot_count; i++)
 		buffer_deinit(&writer.slots[i].bytes);
 	free(writer.slots);

@@ -1,7 +1,6 @@
 // The ordered, parallel writer. Workers take numbered jobs, have the source produce each job's
-// bytes, and compress them into a ring of slots. One more thread writes those out; without it,
-// whoever completes the oldest job does. A full ring holds the workers back, so memory stays
-// bounded whatever the output's speed.
+// bytes, and compress them into a ring of slots. Whoever completes the oldest job writes it out.
+// A full ring holds the workers back, so memory stays bounded whatever the output's speed.
 #pragma once
 
 #include "gzip/member.h"

@@ -262,7 +262,8 @@ static struct error *scan_object(struct scanner *scanner, uint64_t address)
 		milestones_pass(&scanner->milestones, address);
 	if (object.class->kind != KIND_ARRAY) {
 		TRY(scan_instance(scanner, address, &object));
-		return scanner->searches_left && scanner->waits > WAITS_BEFORE_MILESTONES
+		return scanner->searches_left && scanner->waits > WAITS_BEFORE_MILESTONES &&
+				       needs_no_care(object.class)
 			       ? seek_milestones(scanner, object.class, address)
 			       : NULL;
 	}
@@ -332,7 +333,7 @@ static void grow_cache(struct scanner *scanner)
 		cache_deinit(&scanner->cache);
 		scanner->cache = grown;
 		scanner->has_grown_cache = true;
-		if (size == whole && !scanner->resolver.moves)
+		if (size == whole && !scanner->resolver.moves && scanner->heap.size < whole)
 			scanner->searches_left = MOST_MILESTONE_SEARCHES;
 	}
 	error_discard(error);
