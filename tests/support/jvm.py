@@ -10,7 +10,8 @@ from .waiting import PATIENCE_SECONDS, wait_until
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 # These do nothing between requests.
 IDLE_PROGRAMS = {"Ballast", "Causes", "Crowd", "Leaks", "LoneMirror", "Nameless", "Owners",
-                 "Resolving", "Roots", "Sample", "Scattered", "Secrets", "Sizes", "Upcall", "Values"}
+                 "Resolving", "Roots", "Sample", "Scattered", "Secrets", "Sizes", "Upcall",
+                 "Values"}
 
 
 def clean_environment():

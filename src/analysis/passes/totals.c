@@ -119,7 +119,7 @@ struct error *totals_by_class(const struct graph *graph, const struct tree *tree
 				   .tree = tree,
 				   .totals = ret,
 				   .strengths = ret_strengths,
-				   .amounts = calloc(ret->count, sizeof(*summing.amounts)) };
+				   .amounts = calloc(ret->count + 1, sizeof(*summing.amounts)) };
 	if (!summing.amounts)
 		return error_out_of_memory();
 	struct error *error =

@@ -109,13 +109,13 @@ struct error *milestones_find(struct milestones *milestones, const struct heap *
 			      const struct cancel *cancel)
 {
 	milestones_deinit(milestones);
-	uint64_t count = divide_up(heap->size, PART_SIZE);
-	struct milestone *items = calloc(count, sizeof(*items));
-	if (!items) // the list is marked without them
+	milestones->count = divide_up(heap->size, PART_SIZE);
+	milestones->items = calloc(milestones->count, sizeof(*milestones->items));
+	if (!milestones->items) // the list is marked without them
 		return NULL;
-	*milestones = (struct milestones){
-		.class = class, .link = link, .start = heap->start, .count = count, .items = items
-	};
+	milestones->class = class;
+	milestones->link = link;
+	milestones->start = heap->start;
 	// Stretches that run into each other take more steps than there can be nodes.
 	uint64_t most_steps = 4 * choose(milestones, heap, cache) * PART_SIZE / class->size;
 	return walk(milestones, heap, cache, most_steps, cancel);
