@@ -32,7 +32,7 @@ static void print_method(const struct dump_summary *summary)
 		message_line("  paused   %s at the longest, and %s in all %s holds",
 			     phrase_duration(pauses->longest).text,
 			     phrase_duration(pauses->total).text, phrase_count(pauses->count).text);
-	if (summary->extra_memory)
+	if (summary->forked_in_budget)
 		message_line("  memory   %s more at the peak",
 			     phrase_size(summary->extra_memory).text);
 }
@@ -98,7 +98,10 @@ static void add_dump(struct json *json, const struct dump_summary *summary)
 	json_decimal(json, "pause_ms", (double)summary->pauses.total / MILLISECOND);
 	json_decimal(json, "longest_pause_ms", (double)summary->pauses.longest / MILLISECOND);
 	json_integer(json, "holds", summary->pauses.count);
-	json_integer_or_null(json, "extra_memory", summary->extra_memory);
+	if (summary->forked_in_budget)
+		json_integer(json, "extra_memory", summary->extra_memory);
+	else
+		json_text(json, "extra_memory", NULL);
 	json_decimal(json, "total_ms", (double)summary->duration / MILLISECOND);
 	json_boolean(json, "redacted", summary->redacted);
 	json_text(json, "halted",

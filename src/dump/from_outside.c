@@ -294,6 +294,7 @@ struct error *dump_from_outside(struct task *task, const struct vm *vm,
 		error = write_image(&reading);
 	error = method->close(hold, error_first(reading.abandoned_for, error));
 	reading_deinit(&reading);
+	task->summary->forked_in_budget |= hold->forked_in_budget;
 	task->summary->extra_memory = max_u64(task->summary->extra_memory, hold->extra_memory);
 	error = forward_spool(&reading, error);
 	*ret_method_failed = hold->method_failed;

@@ -85,7 +85,8 @@ struct dump_summary {
 	uint64_t plain_size, file_size;
 	struct pauses pauses;
 	uint64_t duration;
-	uint64_t extra_memory; // at its peak, of a fork within a budget; else 0
+	bool forked_in_budget;
+	uint64_t extra_memory; // at the peak of such a fork; may be 0, as cgroups count in batches
 
 	enum exit_status status;
 	char cause[PATH_MAX], remedy[512];

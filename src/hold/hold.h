@@ -23,8 +23,10 @@ struct hold {
 	bool is_budgeted;	// known once it is prepared: memory is too short for a whole copy
 	uint64_t poll_interval; // these two once it is captured, as in struct cancel
 	bool polls_are_urgent;
-	bool method_failed;    // the last error was this method's, and another may succeed
-	uint64_t extra_memory; // at its peak, if it is budgeted; known once it is closed
+	bool method_failed; // the last error was this method's, and another may succeed
+	// Both are known once it is closed.
+	bool forked_in_budget;
+	uint64_t extra_memory; // at the peak of such a fork
 
 	struct stub stub;
 	struct fork fork;

@@ -208,6 +208,7 @@ static struct error *close_budget(struct hold *hold, struct error *error)
 	struct keeper *keeper = &hold->keeper;
 	keeper_release(keeper);
 	spill_close(&keeper->spill);
+	hold->forked_in_budget = hold->fork.child.thread != 0;
 	hold->extra_memory = gauge_peak(&keeper->gauge);
 	gauge_close(&keeper->gauge);
 	log_note("the fork took up to %s, and %s were moved to disk",
