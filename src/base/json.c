@@ -93,10 +93,15 @@ bool json_open_if(struct json *json, const char *key, bool present)
 	return present;
 }
 
-void json_integer_or_null(struct json *json, const char *key, uint64_t value)
+void json_integer_if(struct json *json, const char *key, bool present, uint64_t value)
 {
-	if (value)
+	if (present)
 		json_integer(json, key, value);
 	else
 		json_text(json, key, NULL);
+}
+
+void json_integer_or_null(struct json *json, const char *key, uint64_t value)
+{
+	json_integer_if(json, key, value != 0, value);
 }

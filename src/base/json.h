@@ -22,6 +22,7 @@ void json_text(struct json *json, const char *key, const char *text);
 void json_exact_text(struct json *json, const char *key, const char *text); // only NULL is null
 void json_signed(struct json *json, const char *key, int64_t value);
 void json_integer(struct json *json, const char *key, uint64_t value);
-void json_integer_or_null(struct json *json, const char *key, uint64_t value); // for 0
+void json_integer_if(struct json *json, const char *key, bool present, uint64_t value); // or null
+void json_integer_or_null(struct json *json, const char *key, uint64_t value);		// for 0
 void json_decimal(struct json *json, const char *key, double value);
 void json_boolean(struct json *json, const char *key, bool value);

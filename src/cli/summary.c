@@ -98,10 +98,7 @@ static void add_dump(struct json *json, const struct dump_summary *summary)
 	json_decimal(json, "pause_ms", (double)summary->pauses.total / MILLISECOND);
 	json_decimal(json, "longest_pause_ms", (double)summary->pauses.longest / MILLISECOND);
 	json_integer(json, "holds", summary->pauses.count);
-	if (summary->forked_in_budget)
-		json_integer(json, "extra_memory", summary->extra_memory);
-	else
-		json_text(json, "extra_memory", NULL);
+	json_integer_if(json, "extra_memory", summary->forked_in_budget, summary->extra_memory);
 	json_decimal(json, "total_ms", (double)summary->duration / MILLISECOND);
 	json_boolean(json, "redacted", summary->redacted);
 	json_text(json, "halted",
@@ -131,10 +128,7 @@ static void add_ending(struct json *json, const struct ending *ending)
 	if (!json_open_if(json, "ended", ending->kind != ENDING_NONE))
 		return;
 	json_text(json, "by", keys[ending->kind]);
-	if (ending->number >= 0)
-		json_integer(json, "number", (uint64_t)ending->number);
-	else
-		json_text(json, "number", NULL);
+	json_integer_if(json, "number", ending->number >= 0, (uint64_t)ending->number);
 	json_integer_or_null(json, "heap_used", ending->heap_used);
 	json_integer_or_null(json, "resident", ending->resident);
 	json_integer_or_null(json, "limit", ending->limit);

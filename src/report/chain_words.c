@@ -216,10 +216,7 @@ void write_chain(struct document *document, unsigned indent, const struct chain_
 
 void json_elements(struct json *json, const struct object_view *object)
 {
-	if (object->is_collection)
-		json_integer(json, "elements", object->elements);
-	else
-		json_text(json, "elements", NULL);
+	json_integer_if(json, "elements", object->is_collection, object->elements);
 }
 
 void json_address(struct json *json, const char *key, uint64_t id)
