@@ -1,6 +1,7 @@
 #include "diff/diff.h"
 
 #include "base/containers/largest.h"
+#include "diff/detours.h"
 
 #define TRIVIAL_SHARE 100 // one part in so many of the largest change, unless --top is given
 
@@ -160,7 +161,6 @@ static void view_holders(struct diff *diff, struct viewer *viewer, const struct 
 static void compare(struct diff *diff, struct viewer *viewer, const struct ways *ways)
 {
 	struct holdings *holdings = &diff->holdings;
-	holdings_merge(holdings);
 	uint64_t least = 0;
 	bool is_sifted = !diff->options.top && diff->options.format != FORMAT_JSON;
 	for (uint32_t shape = 1; is_sifted && shape < holdings->by_shape.count; shape++) {
@@ -180,13 +180,16 @@ static void compare(struct diff *diff, struct viewer *viewer, const struct ways 
 	free((void *)views);
 }
 
-static void add_up(struct diff *diff, enum side side, struct viewer *viewer, struct ways *ways)
+void diff_add_up(struct diff *diff, enum side side, struct viewer *viewer, struct ways *ways)
 {
-	precedence_search(&diff->precedence, side, viewer, ways);
+	struct bitmap shared;
+	precedence_search(&diff->precedence, side, viewer, ways, &shared);
 	if (!viewer->error)
-		holdings_add(&diff->holdings, side, viewer, ways);
-	if (!viewer->error && side == NEW_SIDE)
-		compare(diff, viewer, ways);
+		holdings_add(&diff->holdings, side, viewer, ways, &shared);
+	bitmap_deinit(&shared);
+	if (side == NEW_SIDE && !viewer->error &&
+	    viewer_check(viewer, detours_join(&diff->holdings)))
+		holdings_merge(&diff->holdings);
 }
 
 static struct error *read_heap(struct diff *diff, enum side side, const struct heap_input *input,
@@ -201,7 +204,9 @@ static struct error *read_heap(struct diff *diff, enum side side, const struct h
 		if (only_surveys)
 			precedence_survey(&diff->precedence, side, &viewer);
 		else
-			add_up(diff, side, &viewer, &heap.ways);
+			diff_add_up(diff, side, &viewer, &heap.ways);
+		if (!only_surveys && side == NEW_SIDE && !viewer.error)
+			compare(diff, &viewer, &heap.ways);
 		error = viewer_finish(&viewer);
 	}
 	error = open_heap_explain(&heap, error);

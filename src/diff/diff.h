@@ -47,6 +47,10 @@ struct diff {
 
 // Call diff_deinit in any case; until then `diff` must stay where it is.
 void diff_init(struct diff *diff, const struct diff_options *options);
+
+// The step of diff_read that fills the holdings, for a heap that the caller has open. It finds the
+// ways to all objects; call ways_deinit in any case.
+void diff_add_up(struct diff *diff, enum side side, struct viewer *viewer, struct ways *ways);
 void diff_deinit(struct diff *diff);
 
 // Survey the new heap, read the old one, and read the new. The old one may be surveyed before all

@@ -1,5 +1,7 @@
 #include "diff/holdings.h"
 
+#include "view/origin.h"
+
 #define MAX_CLASS_HOLDINGS (2 * MIB)
 
 void amounts_add(struct amount to[static SIDE_COUNT], const struct amount more[static SIDE_COUNT])
@@ -15,8 +17,8 @@ static uint64_t key_of(uint32_t shape, uint32_t class)
 	return hash_mix(((uint64_t)shape << 32 | class) + 1);
 }
 
-static inline struct error *add_to_class(struct holdings *holdings, enum side side, uint32_t shape,
-					 uint32_t class, struct amount amount)
+struct error *holdings_add_to_class(struct holdings *holdings, enum side side, uint32_t shape,
+				    uint32_t class, struct amount amount)
 {
 	uint32_t index = (uint32_t)holdings->classes.count;
 	if (!index_map_get(&holdings->class_indexes, key_of(shape, class), &index)) {
@@ -30,13 +32,30 @@ static inline struct error *add_to_class(struct holdings *holdings, enum side si
 	return NULL;
 }
 
+struct error *holdings_cover_shapes(struct holdings *holdings)
+{
+	while (holdings->by_shape.count < holdings->owners.shapes.all.count)
+		TRY(VECTOR_PUSH(&holdings->by_shape, (struct holding){ 0 }));
+	return NULL;
+}
+
+// One of the JDK's classes says too little about an object, so its field goes with it.
+static uint64_t checksum_of(const struct owners *owners, uint32_t shape, uint32_t class)
+{
+	const struct shape_step *step = owners_step(owners, shape);
+	uint64_t field = is_of_jdk(names_text(owners->texts, class))
+				 ? (uint64_t)step->class << 32 | step->member
+				 : 0;
+	return hash_mix(hash_mix(field) + class + 1);
+}
+
 struct class_tally {
 	uint32_t name;
 	struct amount amount;
 };
 
 static struct error *add_nodes(struct holdings *holdings, enum side side, const struct ways *ways,
-			       struct class_tally *classes)
+			       const struct bitmap *shared, struct class_tally *classes)
 {
 	const struct graph *graph = ways->graph;
 	const uint32_t *spelled = holdings->owners.by_graph_shape.items;
@@ -51,16 +70,24 @@ static struct error *add_nodes(struct holdings *holdings, enum side side, const 
 		amount_add(&holdings->all[side], size);
 		amount_add(&holding->own[side], size);
 		amount_add(&class->amount, size);
-		TRY(add_to_class(holdings, side, shape, class->name, (struct amount){ 1, size }));
-		if (side == NEW_SIDE && !holding->example &&
-		    spelled[ways->shape_by_node[ways->arrivals[node].referrer]] != shape)
+		TRY(holdings_add_to_class(holdings, side, shape, class->name,
+					  (struct amount){ 1, size }));
+		bool is_shared = bitmap_test(shared, node),
+		     lacks_example = side == NEW_SIDE && !holding->example;
+		if ((!is_shared && !lacks_example) ||
+		    spelled[ways->shape_by_node[ways->arrivals[node].referrer]] == shape)
+			continue;
+		if (lacks_example)
 			holding->example = node;
+		if (is_shared)
+			holding->entrants[side] +=
+				checksum_of(&holdings->owners, shape, class->name);
 	}
 	return NULL;
 }
 
 void holdings_add(struct holdings *holdings, enum side side, struct viewer *viewer,
-		  struct ways *ways)
+		  struct ways *ways, const struct bitmap *shared)
 {
 	const struct catalog *catalog = &viewer->graph->catalog;
 	struct owners *owners = &holdings->owners;
@@ -68,18 +95,17 @@ void holdings_add(struct holdings *holdings, enum side side, struct viewer *view
 	if (!viewer_check(viewer, ways_shape_all(ways)) || !ways->shapes.all.count)
 		return;
 	owners_spell(owners, viewer, ways, (uint32_t)ways->shapes.all.count - 1);
-	while (holdings->by_shape.count < owners->shapes.all.count && !viewer->error)
-		viewer_check(viewer, VECTOR_PUSH(&holdings->by_shape, (struct holding){ 0 }));
+	viewer_check(viewer, holdings_cover_shapes(holdings));
 	struct class_tally *classes =
 		viewer_allocate(viewer, catalog->classes.count, sizeof(*classes));
 	for (size_t i = 0; classes && i < catalog->classes.count; i++)
 		classes[i].name =
 			owners_spell_class(owners, viewer, catalog->classes.items[i].name);
 	if (classes && !viewer->error)
-		viewer_check(viewer, add_nodes(holdings, side, ways, classes));
+		viewer_check(viewer, add_nodes(holdings, side, ways, shared, classes));
 	for (size_t i = 0; classes && i < catalog->classes.count && !viewer->error; i++)
-		viewer_check(viewer,
-			     add_to_class(holdings, side, 0, classes[i].name, classes[i].amount));
+		viewer_check(viewer, holdings_add_to_class(holdings, side, 0, classes[i].name,
+							   classes[i].amount));
 	free(classes);
 }
 

@@ -13,6 +13,8 @@ enum side {
 struct holding {
 	struct amount own[SIDE_COUNT];
 	struct amount amounts[SIDE_COUNT]; // with those of the shapes that count for it
+	// A checksum of the classes of the shared objects that the last step leads to; 0 for none.
+	uint64_t entrants[SIDE_COUNT];
 	uint32_t example; // a node of the new heap that the last step leads to; or 0
 	uint32_t holder;  // the shape that it counts for, once they are merged
 };
@@ -43,9 +45,15 @@ static inline int64_t count_change(const struct amount amounts[static SIDE_COUNT
 
 void amounts_add(struct amount to[static SIDE_COUNT], const struct amount more[static SIDE_COUNT]);
 
-// The search has gone everywhere.
+// The search has gone everywhere. `shared` has the nodes with several holders.
 void holdings_add(struct holdings *holdings, enum side side, struct viewer *viewer,
-		  struct ways *ways);
+		  struct ways *ways, const struct bitmap *shared);
+MUST_CHECK struct error *holdings_add_to_class(struct holdings *holdings, enum side side,
+					       uint32_t shape, uint32_t class,
+					       struct amount amount);
+
+// Adds an empty holding for each shape that has none yet.
+MUST_CHECK struct error *holdings_cover_shapes(struct holdings *holdings);
 
 // The shape here of a node that was reached in the heap that was added last.
 static inline uint32_t holdings_shape_of(const struct holdings *holdings, const struct ways *ways,

@@ -1,1 +1,3 @@
-core_sources += files('diff.c', 'holdings.c', 'links.c', 'precedence.c', 'render.c', 'sharing.c')
+core_sources += files(
+  'detours.c', 'diff.c', 'holdings.c', 'links.c', 'precedence.c', 'render.c', 'sharing.c',
+)

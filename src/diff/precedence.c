@@ -245,13 +245,16 @@ static uint32_t find_winner(const struct contest *contest, uint32_t node)
 }
 
 // The winners take the memory of the lists, and the next search that of the first.
-static void find_winners(struct contest *contest)
+static void find_winners(struct contest *contest, struct bitmap *shared)
 {
 	struct sharing *sharing = &contest->sharing;
 	contest->winners = sharing->first_other;
-	for (uint32_t node = 1; node < sharing->ways.graph->first_stack_node; node++)
-		if (sharing_is_shared(sharing, node))
-			contest->winners[node] = find_winner(contest, node);
+	for (uint32_t node = 1; node < sharing->ways.graph->first_stack_node; node++) {
+		if (!sharing_is_shared(sharing, node))
+			continue;
+		contest->winners[node] = find_winner(contest, node);
+		bitmap_set_alone(shared, node);
+	}
 	VECTOR_FREE(&sharing->others);
 	graph_free(sharing->ways.graph, sharing->ways.arrivals);
 	sharing->ways.arrivals = NULL;
@@ -295,14 +298,16 @@ static struct error *give_turn(void *context, struct arrival step, uint32_t node
 }
 
 void precedence_search(struct precedence *precedence, enum side side, struct viewer *viewer,
-		       struct ways *ret)
+		       struct ways *ret, struct bitmap *ret_shared)
 {
 	struct contest contest = { .precedence = precedence };
 	*ret = (struct ways){ 0 };
+	*ret_shared = (struct bitmap){ 0 };
 	survey(precedence, side, viewer, &contest.sharing);
 	find_places(&contest, viewer);
-	if (!viewer->error && viewer_check(viewer, ways_init(ret, viewer->graph, NULL))) {
-		find_winners(&contest);
+	if (!viewer->error && viewer_check(viewer, ways_init(ret, viewer->graph, NULL)) &&
+	    viewer_check(viewer, bitmap_init(ret_shared, graph_node_count(viewer->graph)))) {
+		find_winners(&contest, ret_shared);
 		ways_want_all(ret);
 		ret->referee = (struct referee){ give_turn, &contest };
 		viewer_check(viewer, ways_search(ret));

@@ -31,8 +31,8 @@ struct precedence {
 // Takes in the holders of the viewer's graph.
 void precedence_survey(struct precedence *precedence, enum side side, struct viewer *viewer);
 
-// Finds the ways to all of the viewer's graph, once the other side is surveyed. Call ways_deinit in
-// any case.
+// Finds the ways to all of the viewer's graph, once the other side is surveyed, and the nodes
+// that have several holders. Deinit both in any case.
 void precedence_search(struct precedence *precedence, enum side side, struct viewer *viewer,
-		       struct ways *ret);
+		       struct ways *ret, struct bitmap *ret_shared);
 void precedence_deinit(struct precedence *precedence);

@@ -107,11 +107,7 @@ static struct error *measure(struct leaks *leaks, struct ways *ways)
 {
 	struct diff *diff = &leaks->diff;
 	struct viewer viewer = viewer_of(&leaks->heap.graph, &diff->texts);
-	precedence_search(&diff->precedence, NEW_SIDE, &viewer, ways);
-	if (!viewer.error)
-		holdings_add(&diff->holdings, NEW_SIDE, &viewer, ways);
-	if (!viewer.error)
-		holdings_merge(&diff->holdings);
+	diff_add_up(diff, NEW_SIDE, &viewer, ways);
 	return viewer_finish(&viewer);
 }
 

@@ -49,7 +49,7 @@ def test_growth_inside_each_entry_names_its_field(stages):
 
 
 CHANGES_OF_CHAIN = ["none", "alias", "switch", "inner", "iterator", "local", "unalias", "twin",
-                    "dispatch", "listed", "open", "read", "some", "more"]
+                    "dispatch", "deliver", "listed", "open", "read", "some", "more"]
 
 
 @pytest.fixture(scope="module")

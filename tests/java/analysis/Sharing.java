@@ -8,13 +8,19 @@ import java.util.Map;
 
 /** Each request leaks a little, and changes who else refers to objects that stay as they are. */
 public final class Sharing {
-    static final class Catalog {
+    static class Catalog {
         final List<byte[]> items = new LinkedList<>();
 
         Catalog(int count) {
             for (int i = 0; i < count; i++) {
                 items.add(new byte[1008]);
             }
+        }
+    }
+
+    static final class Connection extends Catalog {
+        Connection() {
+            super(300);
         }
     }
 
@@ -60,6 +66,22 @@ public final class Sharing {
         }
     }
 
+    /** Its connection is reached only through messages, which are never in the same queues. */
+    static final class Relay {
+        Message sent, copied, delivered, logged;
+
+        Relay(Catalog connection) {
+            sent = new Message(connection);
+            copied = new Message(connection);
+        }
+
+        void deliver() {
+            delivered = sent;
+            logged = copied;
+            sent = copied = null;
+        }
+    }
+
     static final class Shop {
         final Page cover = new Page();
         final Service large = new Service(new Catalog(4000));
@@ -76,6 +98,7 @@ public final class Sharing {
     static Page bookmark;
     static final Broker broker = new Broker(new Catalog(100));
     static Message inFlight;
+    static final Relay relay = new Relay(new Connection());
 
     private static void pick(int count) {
         recent.clear();
@@ -110,6 +133,7 @@ public final class Sharing {
                 inFlight = broker.table.get(0);
                 broker.table.add(new Message(null));
                 break;
+            case "deliver": relay.deliver(); break;
             case "crowd":
                 pick(50);
                 for (int i = 0; i < 100; i++) {
