@@ -1,7 +1,7 @@
 core_sources = []
-foreach folder : ['base', 'model', 'os', 'output', 'gzip', 'hprof', 'hotspot', 'hold', 'dump',
-                  'analysis', 'view', 'report', 'diff', 'inspect', 'leaks', 'watch', 'supervise',
-                  'cli']
+foreach folder : ['base', 'model', 'os', 'output', 'gzip', 'hprof', 'hotspot', 'native', 'hold',
+                  'dump', 'analysis', 'view', 'report', 'diff', 'inspect', 'leaks', 'watch',
+                  'supervise', 'cli']
   subdir(folder)
 endforeach
 

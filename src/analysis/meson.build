@@ -4,7 +4,7 @@ core_sources += files(
   'graph/values.c', 'load/anchors.c', 'load/catalog.c', 'load/digests.c', 'load/link.c',
   'load/load.c', 'load/segments.c', 'load/shallow.c', 'open_heap.c', 'passes/buffers.c',
   'passes/chains.c', 'passes/cuts.c', 'passes/dominators.c', 'passes/duplicates.c',
-  'passes/histogram.c', 'passes/holders.c', 'passes/loaders.c', 'passes/picture.c',
-  'passes/reach.c', 'passes/shapes.c', 'passes/suspects.c', 'passes/totals.c', 'passes/waste.c',
-  'passes/ways.c',
+  'passes/fronts.c', 'passes/histogram.c', 'passes/holders.c', 'passes/loaders.c',
+  'passes/picture.c', 'passes/reach.c', 'passes/shapes.c', 'passes/suspects.c', 'passes/totals.c',
+  'passes/waste.c', 'passes/ways.c',
 )

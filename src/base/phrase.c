@@ -55,3 +55,12 @@ struct phrase phrase_address(uint64_t address)
 	snprintf(phrase.text, sizeof(phrase.text), "0x%" PRIx64, address);
 	return phrase;
 }
+
+struct phrase phrase_change(int64_t change, struct phrase (*put)(uint64_t))
+{
+	struct phrase phrase;
+	const char *sign = change < 0 ? "-" : "+";
+	snprintf(phrase.text, sizeof(phrase.text), "%s%.30s", change ? sign : "",
+		 put(change < 0 ? -(uint64_t)change : (uint64_t)change).text);
+	return phrase;
+}

@@ -9,17 +9,24 @@ struct address_range {
 
 typedef VECTOR(struct address_range) range_vector;
 
-// In sorted, disjoint ranges: the one that holds `address`, or NULL.
-static inline const struct address_range *range_find(const range_vector *ranges, uint64_t address)
+static inline const void *range_search(const void *items, size_t count, size_t item_size,
+				       uint64_t address)
 {
-	for (size_t low = 0, high = ranges->count; low < high;) {
+	for (size_t low = 0, high = count; low < high;) {
 		size_t middle = low + (high - low) / 2;
-		if (address < ranges->items[middle].start)
+		const uint64_t *bounds =
+			(const uint64_t *)((const char *)items + middle * item_size);
+		if (address < bounds[0])
 			high = middle;
-		else if (address >= ranges->items[middle].end)
+		else if (address >= bounds[1])
 			low = middle + 1;
 		else
-			return &ranges->items[middle];
+			return bounds;
 	}
 	return NULL;
 }
+
+// In a vector of sorted, disjoint items that begin with a start and an end: the one that holds
+// `address`, or NULL.
+#define RANGE_FIND(vector, address) \
+	range_search((vector)->items, (vector)->count, sizeof(*(vector)->items), address)

@@ -59,6 +59,13 @@ static void print_kill(const struct options *options, const struct ending *endin
 		     phrase_known(ending->heap_used, "unknown").text,
 		     phrase_known(ending->resident, "unknown").text,
 		     phrase_known(ending->limit, "none that we can see").text);
+	const struct rough_split *split = &ending->split;
+	if (split->own)
+		message_line("  charged  the JVM %s, other processes %s, tmpfs %s, the kernel %s",
+			     phrase_size(split->own).text,
+			     phrase_size(split->charges[CHARGE_PROCESSES]).text,
+			     phrase_size(split->charges[CHARGE_TMPFS]).text,
+			     phrase_size(split->charges[CHARGE_KERNEL]).text);
 	if (!threshold_is_on(options->thresholds.at[METRIC_MEMORY]))
 		message_line("  remedy   --at-memory %s would have dumped it before that",
 			     ending->limit ? "90%" : "SIZE");

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/options/clashes.h"
+#include "hprof/account.h"
 #include "output/name.h"
 #include "output/output.h"
 
@@ -132,6 +133,12 @@ static void add_ending(struct json *json, const struct ending *ending)
 	json_integer_or_null(json, "heap_used", ending->heap_used);
 	json_integer_or_null(json, "resident", ending->resident);
 	json_integer_or_null(json, "limit", ending->limit);
+	if (json_open_if(json, "charged", ending->split.own)) {
+		json_integer(json, "jvm", ending->split.own);
+		for (enum charge charge = 0; charge < CHARGE_COUNT; charge++)
+			json_integer(json, CHARGE_KEYS[charge], ending->split.charges[charge]);
+		json_close(json, '}');
+	}
 	json_close(json, '}');
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/containers/largest.h"
 #include "diff/detours.h"
+#include "view/account.h"
 
 #define TRIVIAL_SHARE 100 // one part in so many of the largest change, unless --top is given
 
@@ -199,6 +200,9 @@ static struct error *read_heap(struct diff *diff, enum side side, const struct h
 	diff->options.loading.allowance = &diff->allowance;
 	struct error *error = open_heap_load(input->file, &diff->options.loading, &heap);
 	diff->files[side] = heap_file_of(input, &heap.graph);
+	diff->accounts[side] = heap.graph.catalog.account;
+	if (!error)
+		error = account_respell(&diff->accounts[side]);
 	if (!error) {
 		struct viewer viewer = viewer_of(&heap.graph, &diff->texts);
 		if (only_surveys)

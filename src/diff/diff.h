@@ -40,6 +40,7 @@ struct diff {
 	struct precedence precedence;
 	struct holdings holdings;
 	struct heap_file files[SIDE_COUNT];
+	struct account accounts[SIDE_COUNT];
 	struct holder_changes grown, shrunk;
 	size_t class_total;
 	VECTOR(struct class_change) classes; // the largest change first

@@ -1,25 +1,13 @@
 // A comparison for people, in any markup, and for programs; docs/json.md describes the latter.
-#include <stdio.h>
-
 #include "base/phrase.h"
 #include "diff/diff.h"
+#include "diff/native.h"
 #include "view/chain_words.h"
 
 #define DIFF_SCHEMA 1
 #define CHAIN_LINES 10
 
 static const char *const SIDE_KEYS[SIDE_COUNT] = { "old", "new" };
-
-static struct phrase with_sign(int64_t change, struct phrase (*put)(uint64_t))
-{
-	struct phrase phrase;
-	snprintf(phrase.text, sizeof(phrase.text), "%s%.30s",
-		 change > 0   ? "+"
-		 : change < 0 ? "-"
-			      : "",
-		 put((uint64_t)llabs(change)).text);
-	return phrase;
-}
 
 static void write_opening(struct document *document, const struct diff *diff)
 {
@@ -38,6 +26,7 @@ static void write_opening(struct document *document, const struct diff *diff)
 		document_words(document, "warning: a JVM wrote one of the two itself, so its sizes "
 					 "and roots differ a little");
 	}
+	write_native_growth(document, diff->accounts, growth);
 	document_line(document, 0);
 	if (growth)
 		document_words(
@@ -47,7 +36,8 @@ static void write_opening(struct document *document, const struct diff *diff)
 	else
 		document_words(document, "The reachable heap stayed at %s",
 			       phrase_size(all[NEW_SIDE].size).text);
-	document_words(document, " (%s objects).", with_sign(count_change(all), phrase_count).text);
+	document_words(document, " (%s objects).",
+		       phrase_change(count_change(all), phrase_count).text);
 }
 
 static void write_contents(struct document *document, const struct holder_change *holder)
@@ -59,11 +49,12 @@ static void write_contents(struct document *document, const struct holder_change
 			break;
 		if (!i)
 			document_line(document, 1);
-		document_words(document, "%s%s in %s ", i ? ", " : "mostly ",
-			       with_sign(size_change(class->amounts), phrase_size).text,
-			       count_change(class->amounts)
-				       ? with_sign(count_change(class->amounts), phrase_count).text
-				       : "the same number of");
+		document_words(
+			document, "%s%s in %s ", i ? ", " : "mostly ",
+			phrase_change(size_change(class->amounts), phrase_size).text,
+			count_change(class->amounts)
+				? phrase_change(count_change(class->amounts), phrase_count).text
+				: "the same number of");
 		document_name(document, class->name);
 	}
 }
@@ -73,7 +64,7 @@ static void write_holder(struct document *document, const struct holder_change *
 {
 	document_line(document, 0);
 	document_words(document, "%s held by ",
-		       with_sign(size_change(holder->amounts), phrase_size).text);
+		       phrase_change(size_change(holder->amounts), phrase_size).text);
 	document_name(document, holder->owner);
 	document_words(document, ", from %s to %s",
 		       phrase_size(holder->amounts[OLD_SIDE].size).text,
@@ -110,6 +101,7 @@ static void write_diff(const struct diff *diff, struct buffer *to)
 	size_t lines = diff->options.top || document.format == FORMAT_HTML ? SIZE_MAX : CHAIN_LINES;
 	document_begin_page(&document, "Changes in", diff->files[NEW_SIDE].name);
 	write_opening(&document, diff);
+	write_native_changes(&document, diff->accounts, diff->options.top);
 	write_holders(&document, "Grew", &diff->grown, lines);
 	write_holders(&document, "Shrank", &diff->shrunk, lines);
 	if (diff->classes.count) {
@@ -119,8 +111,8 @@ static void write_diff(const struct diff *diff, struct buffer *to)
 	}
 	VECTOR_FOR_EACH (class, &diff->classes) {
 		document_row(&document,
-			     TEXTS(with_sign(size_change(class->amounts), phrase_size).text,
-				   with_sign(count_change(class->amounts), phrase_count).text,
+			     TEXTS(phrase_change(size_change(class->amounts), phrase_size).text,
+				   phrase_change(count_change(class->amounts), phrase_count).text,
 				   phrase_size(class->amounts[NEW_SIDE].size).text),
 			     0);
 		document_name(&document, class->name);
@@ -185,6 +177,7 @@ static void json_diff(const struct diff *diff, struct buffer *to)
 	json_open(&json, "totals", '{');
 	json_amounts(&json, diff->holdings.all);
 	json_close(&json, '}');
+	json_native_changes(&json, diff->accounts);
 	json_holders(&json, "grown", "grown_count", &diff->grown);
 	json_holders(&json, "shrunk", "shrunk_count", &diff->shrunk);
 	json_integer(&json, "class_count", diff->class_total);

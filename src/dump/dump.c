@@ -14,6 +14,7 @@
 #include "hotspot/vm/vm_core.h"
 #include "hotspot/vm/vm_guess.h"
 #include "hotspot/vm/vm_live.h"
+#include "native/totals.h"
 #include "os/attach/agent_file.h"
 #include "os/proc/access.h"
 #include "os/proc/turn.h"
@@ -58,6 +59,7 @@ static struct error *size_up(struct task *task, const struct vm *vm)
 	TRY(footprint_fit(is_read ? vm : NULL, options->workers, &task->footprint));
 	task->facts =
 		facts_of_vm(vm, &summary->event, is_read ? task->footprint.extent.heap_used : 0);
+	task->facts.crossing = options->crossing;
 	return NULL;
 }
 
@@ -95,6 +97,7 @@ static struct error *attempt(struct task *task, const struct situation *situatio
 	const struct vm *vm = situation->vm;
 	*ret_may_go_on = false;
 	TRY(task_take_turn(task, vm->process));
+	totals_read(vm->process, &task->account);
 	if (!method->hold)
 		return dump_from_jvm(task, vm);
 	uint64_t room = task->output.memory_left;
@@ -176,6 +179,7 @@ static struct error *take_own_dump(struct task *task, const struct vm *vm)
 	decision->method = METHOD_JVM;
 	TEXT_COPY(decision->reason, vm->unreadable ? vm->unreadable->cause : "");
 	TRY(task_open_output(task));
+	totals_read(vm->process, &task->account);
 	return dump_from_jvm_file(task, vm->process, task->options->written_by_jvm);
 }
 

@@ -28,6 +28,7 @@ struct reading {
 	const struct hold_method *method;
 	struct hold hold;
 	struct image image;
+	struct native native;
 	struct marks marks;
 	struct records records;
 	struct staging staging;
@@ -179,11 +180,28 @@ static bool is_redacted(const struct dump_options *options)
 	return options->redact || (!options->path && !options->spool_has_values);
 }
 
+static struct error *begin_account(struct reading *reading, const struct cancel *cancel)
+{
+	const struct hold *hold = &reading->hold;
+	struct task *task = reading->task;
+	return native_begin(
+		(struct native_request){ .vm = hold->halt.vm,
+					 .image = &hold->memory,
+					 .process = hold->process,
+					 .cancel = cancel,
+					 .account = &task->account,
+					 .heap_used = hold->heap_used,
+					 .memory = task->footprint.for_owners,
+					 .must_hurry = hold->is_budgeted || hold->halt.paused },
+		&reading->native);
+}
+
 static struct error *find_objects(struct reading *reading, const struct cancel *cancel)
 {
 	const struct vm *vm = reading->hold.halt.vm;
 	struct task *task = reading->task;
 	struct image *image = &reading->image;
+	TRY(begin_account(reading, cancel));
 	if (reading->hold.is_budgeted)
 		give_back_free(reading, vm);
 	TRY(image_open(vm, &reading->hold.memory, &reading->hold.halt.moment, &task->footprint,
@@ -191,17 +209,21 @@ static struct error *find_objects(struct reading *reading, const struct cancel *
 	image->facts = task->facts;
 	image->error_is_thrown = task->summary->event.is_thrown;
 	image->facts.figures[DIRECT_USED] = facts_direct_memory(image);
+	image->native = &reading->native;
+	TRY(native_split(image->native, &image->classes));
 	image->redacted = is_redacted(task->options);
 	if (image->redacted)
 		redact_classes(&image->classes);
 	TRY(mark_reachable(image, cancel, &reading->marks));
 	TRY(cancel_poll(cancel));
 	log_note("marked %" PRIu64 " objects", (uint64_t)reading->marks.found.objects);
+	TRY(native_find_owners(image->native));
 	TRY(redact_find_kept_arrays(image, &reading->marks));
 	if (task->options->tracked)
 		TRY(allocation_traces_locate(image, &reading->marks, task->options->tracked));
 	TRY(records_init(&reading->records, image, &reading->marks, task->footprint.workers,
 			 reading->time));
+	native_deinit(image->native);
 	give_back_unmarked(reading, image->heap);
 	return NULL;
 }
@@ -253,6 +275,7 @@ static void reading_deinit(struct reading *reading)
 	staging_deinit(&reading->staging);
 	records_deinit(&reading->records);
 	marks_deinit(&reading->marks);
+	native_deinit(&reading->native);
 	image_close(&reading->image);
 }
 

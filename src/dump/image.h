@@ -6,6 +6,7 @@
 #include "hotspot/classes/classes.h"
 #include "hotspot/stacks/moment.h"
 #include "model/facts.h"
+#include "native/native.h"
 
 struct image {
 	const struct vm *vm;
@@ -17,7 +18,8 @@ struct image {
 	struct moves moves;
 	struct class_table classes;
 	struct jvm_facts facts;
-	bool error_is_thrown; // by Java code
+	struct native *native; // NULL in a census
+	bool error_is_thrown;  // by Java code
 	bool redacted;
 	struct index_map kept_arrays;	   // which redaction spares
 	const struct tracked *tracked;	   // may be NULL

@@ -5,6 +5,7 @@
 #include "dump/mark/tally.h"
 #include "dump/request.h"
 #include "gzip/writer.h"
+#include "model/account.h"
 #include "model/facts.h"
 
 struct task {
@@ -14,6 +15,7 @@ struct task {
 	uint64_t started;
 	struct footprint footprint;
 	struct jvm_facts facts;
+	struct account account;
 	uint64_t next_reserve_check;
 	int turn;	 // -1 unless it is ours
 	bool keeps_turn; // to the end

@@ -30,7 +30,8 @@ static struct error *capture(struct hold *hold)
 	*(struct pace *)hold->state = (struct pace){
 		.since = now, .cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID), .last_poll = now
 	};
-	return memory_open(hold->halt.vm->process, &hold->memory);
+	hold->process = hold->halt.vm->process;
+	return memory_open(hold->process, &hold->memory);
 }
 
 // Under a small quota of CPU time, we would keep the JVM frozen many times longer than the work

@@ -13,7 +13,8 @@ struct hold {
 	struct halt halt;
 	void *state; // the method's own: `state_size` bytes of zeros
 
-	struct memory memory;	// the image, once it is captured
+	struct memory memory;	       // the image, once it is captured
+	const struct process *process; // whose memory that is; NULL for a core
 	bool is_budgeted;	// known once it is prepared: memory is too short for a whole copy
 	uint64_t poll_interval; // these two once it is captured, as in struct cancel
 	bool polls_are_urgent;

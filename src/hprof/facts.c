@@ -22,6 +22,7 @@ const char *const JVM_FIGURE_KEYS[JVM_FIGURE_COUNT] = {
 	[CGROUP_LIMIT] = "cgroup_limit",
 };
 const char *const OOM_KIND_KEYS[] = { "heap", "metaspace", "direct", "threads", NULL };
+const char *const THRESHOLD_KEYS[METRIC_COUNT] = { "heap", "memory" };
 
 // Only printable ASCII, since other readers decode every string.
 static void put_text(struct buffer *to, const char *key, const char *text)
@@ -46,6 +47,12 @@ void facts_put(struct buffer *to, const struct jvm_facts *facts)
 		if (facts->figures[figure])
 			buffer_printf(&text, "%s %" PRIu64 "\n", JVM_FIGURE_KEYS[figure],
 				      facts->figures[figure]);
+	if (facts->crossing.happened)
+		buffer_printf(&text,
+			      "threshold %s\nthreshold_used %" PRIu64 "\nthreshold_limit %" PRIu64
+			      "\nthreshold_early %d\n",
+			      THRESHOLD_KEYS[facts->crossing.kind], facts->crossing.level.used,
+			      facts->crossing.level.limit, facts->crossing.is_early);
 	to->failed |= text.failed;
 	hprof_put_string(to, STRING_ID, buffer_text(&text), (uint32_t)text.size);
 	buffer_deinit(&text);
@@ -58,13 +65,28 @@ static void take_text(const char *lines, const char *key, char *to, size_t size)
 		text_copy(to, min_u64(size, strcspn(value, "\n") + 1), value);
 }
 
+static struct crossing take_crossing(const char *lines)
+{
+	struct crossing crossing = { 0 };
+	char kind[16] = "";
+	uint64_t is_early = 0;
+	take_text(lines, "threshold", kind, sizeof(kind));
+	text_number(lines, "threshold_used", &crossing.level.used);
+	text_number(lines, "threshold_limit", &crossing.level.limit);
+	crossing.is_early = text_number(lines, "threshold_early", &is_early) && is_early;
+	crossing.kind =
+		strcmp(kind, THRESHOLD_KEYS[METRIC_HEAP]) == 0 ? METRIC_HEAP : METRIC_MEMORY;
+	crossing.happened = strcmp(kind, THRESHOLD_KEYS[crossing.kind]) == 0;
+	return crossing;
+}
+
 bool facts_parse(const uint8_t *text, size_t length, struct jvm_facts *ret)
 {
 	if (length < strlen(PREFIX) || memcmp(text, PREFIX, strlen(PREFIX)) != 0)
 		return false;
 	char lines[MAX_LENGTH + 1] = "", kind[16] = "";
 	memcpy(lines, text, min_u64(length, MAX_LENGTH));
-	*ret = (struct jvm_facts){ 0 };
+	*ret = (struct jvm_facts){ .crossing = take_crossing(lines) };
 	take_text(lines, "error", kind, sizeof(kind));
 	take_text(lines, "message", ret->message, sizeof(ret->message));
 	take_text(lines, "jdk", ret->jdk, sizeof(ret->jdk));

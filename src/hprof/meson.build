@@ -1,4 +1,4 @@
 core_sources += files(
-  'facts.c', 'file.c', 'foreign.c', 'notes.c', 'parts.c', 'read.c', 'regroup.c', 'source.c',
-  'write.c',
+  'account.c', 'facts.c', 'file.c', 'foreign.c', 'notes.c', 'parts.c', 'read.c', 'regroup.c',
+  'source.c', 'write.c',
 )

@@ -9,6 +9,7 @@
 static const char *const PREFIXES[] = {
 	[NOTES_ON_SIZES] = "heapdump sizes 1:",
 	[NOTES_ON_TYPES] = "heapdump types 1:",
+	[NOTES_ON_OWNERS] = "heapdump owners 1:",
 };
 
 static void flush(struct notes *notes)

@@ -1,5 +1,6 @@
-// HPROF says neither how large objects were in the heap, nor what a class implements. We say it in
-// strings that no record uses, which other readers ignore. docs/dumps.md has their format.
+// HPROF does not say how large objects were in the heap, what a class implements, or who owns
+// native memory. We say it in strings that no record uses, which other readers ignore.
+// docs/dumps.md has their format.
 #pragma once
 
 #include "base/containers/buffer.h"
@@ -9,6 +10,7 @@
 enum note_topic {
 	NOTES_ON_SIZES,
 	NOTES_ON_TYPES,
+	NOTES_ON_OWNERS,
 };
 
 enum note_kind {
@@ -20,6 +22,10 @@ enum note_kind {
 	// On types.
 	NOTE_IMPLEMENTS = 'I', // the value is the interface's id
 	NOTE_ABSTRACT = 'X',   // a class or an interface
+	// On the owners of native memory. Values are resident sizes.
+	NOTE_GROUP = 'G', // the id is an index in the account; its owners follow
+	NOTE_OWNER = 'N',
+	NOTE_STACK = 'S', // of the thread with this id
 };
 
 struct note {

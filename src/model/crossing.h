@@ -1,8 +1,7 @@
 // Why a JVM was dumped before any error, and how one ended.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "model/account.h"
 
 enum metric {
 	METRIC_HEAP,   // what is still in use after a collection
@@ -32,9 +31,16 @@ enum ending_kind {
 	ENDING_OUT_OF_MEMORY, // by the kernel's OOM killer
 };
 
+// What /proc and the cgroup tell cheaply, in bytes; all 0 if unknown.
+struct rough_split {
+	uint64_t own; // the JVM's, without mapped files
+	uint64_t charges[CHARGE_COUNT];
+};
+
 struct ending {
 	enum ending_kind kind;
 	int number; // the exit status or the signal; -1 if that is unknown
 	// As last seen, in bytes; 0 where unknown.
 	uint64_t heap_used, resident, limit;
+	struct rough_split split;
 };

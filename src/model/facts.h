@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "model/crossing.h"
 #include "model/oom.h"
 
 // In bytes.
@@ -23,6 +24,7 @@ enum jvm_figure {
 struct jvm_facts {
 	bool failed; // it ran out of memory
 	enum oom_kind kind;
+	struct crossing crossing; // that led to the dump
 	char message[128], jdk[64], collector[16];
 	uint64_t figures[JVM_FIGURE_COUNT];
 };

@@ -2,12 +2,13 @@
 
 #include "base/text.h"
 #include "model/roots.h"
+#include "view/account.h"
 
 #define TELLING_FRAMES 8
 
 static const struct cause_kind *const kinds[CAUSE_KIND_COUNT] = {
-	&LOADERS_CAUSE,		&BUFFERS_CAUSE, &THREADS_CAUSE,	 &FINALIZERS_CAUSE,
-	&SOFT_REFERENCES_CAUSE, &BACKLOG_CAUSE, &HUMONGOUS_CAUSE
+	&NATIVE_CAUSE,	   &LOADERS_CAUSE,	   &BUFFERS_CAUSE, &THREADS_CAUSE,
+	&FINALIZERS_CAUSE, &SOFT_REFERENCES_CAUSE, &BACKLOG_CAUSE, &HUMONGOUS_CAUSE
 };
 
 // The JDK dumps itself for the heap and for Metaspace, and does not note which.
@@ -35,14 +36,22 @@ static bool comes_before(const struct cause *cause, const struct cause *other)
 						  : cause->heap_size > other->heap_size;
 }
 
+void diagnosis_take_notes(struct viewer *viewer, struct diagnosis *ret)
+{
+	const struct catalog *catalog = &viewer->graph->catalog;
+	*ret = (struct diagnosis){ .facts = catalog->facts, .account = catalog->account };
+	viewer_check(viewer, account_respell(&ret->account));
+}
+
 void diagnosis_examine(struct inquiry *inquiry, const struct threads_view *threads,
 		       struct ways *ways, struct diagnosis *ret)
 {
-	*ret = (struct diagnosis){ .facts = inquiry->graph->catalog.facts };
+	diagnosis_take_notes(inquiry->viewer, ret);
 	for (enum strength strength = 0; strength < UNREACHABLE; strength++)
 		ret->live_size += inquiry->strengths->amounts[strength].size;
 	inquiry->failure = ret->failure = find_failure(&ret->facts, threads);
 	inquiry->facts = &ret->facts;
+	inquiry->account = &ret->account;
 	inquiry->live_size = ret->live_size;
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
 		struct cause *cause = viewer_allocate(inquiry->viewer, 1, kinds[i]->size);
@@ -56,6 +65,7 @@ void diagnosis_examine(struct inquiry *inquiry, const struct threads_view *threa
 			ret->causes[at] = ret->causes[at - 1];
 		ret->causes[at] = cause;
 	}
+	ret->is_heap_bystander = inquiry->is_heap_bystander;
 	VECTOR_FOR_EACH (request, &inquiry->requests)
 		VECTOR_FOR_EACH (member, &request->members)
 			if (inquiry->tree->places[member->node])
@@ -97,6 +107,7 @@ bool diagnosis_heap_has_room(const struct diagnosis *diagnosis)
 bool diagnosis_clears_heap(const struct diagnosis *diagnosis)
 {
 	const struct failure *failure = &diagnosis->failure;
-	return failure->kind_is_known && !failure->kind_is_inferred && failure->kind != OOM_HEAP &&
-	       diagnosis_heap_has_room(diagnosis);
+	bool is_elsewhere =
+		failure->kind_is_known && !failure->kind_is_inferred && failure->kind != OOM_HEAP;
+	return (is_elsewhere || diagnosis->is_heap_bystander) && diagnosis_heap_has_room(diagnosis);
 }

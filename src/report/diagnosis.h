@@ -3,15 +3,20 @@
 
 #include "report/causes/cause.h"
 
-#define CAUSE_KIND_COUNT 7
+#define CAUSE_KIND_COUNT 8
 
 struct diagnosis {
 	struct jvm_facts facts;
+	struct account account;
 	struct failure failure;
+	bool is_heap_bystander;
 	uint64_t live_size;
 	size_t count;
 	struct cause *causes[CAUSE_KIND_COUNT]; // what explains the error, then by size
 };
+
+// Only what the dump notes.
+void diagnosis_take_notes(struct viewer *viewer, struct diagnosis *ret);
 
 // The first half, which needs the tree. `inquiry` has its viewer, graph, tree and strengths.
 void diagnosis_examine(struct inquiry *inquiry, const struct threads_view *threads,
@@ -27,5 +32,6 @@ uint64_t diagnosis_occupied(const struct diagnosis *diagnosis);
 // Whether the heap's limit is known, and was far from reached.
 bool diagnosis_heap_has_room(const struct diagnosis *diagnosis);
 
-// Whether something else ran out while the heap had room, so that what fills it is harmless.
+// Whether something else ran out, or takes far more, while the heap had room, so that what fills it
+// is harmless.
 bool diagnosis_clears_heap(const struct diagnosis *diagnosis);

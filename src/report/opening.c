@@ -1,6 +1,8 @@
 // The first lines of a report for people.
+#include "hprof/facts.h"
 #include "model/thread_name.h"
 #include "report/render.h"
+#include "view/account.h"
 #include "view/origin.h"
 
 #define TRIVIAL_SHARE 100 // one part in so many
@@ -142,6 +144,8 @@ void write_diagnosis(struct document *document, const struct report *report)
 	uint64_t explained = 0;
 	for (size_t i = 0; i < diagnosis->count; i++) {
 		const struct cause *cause = diagnosis->causes[i];
+		if (cause->is_minor)
+			continue;
 		document_line(document, 0);
 		cause->kind->sum_up(document, cause);
 		explained = cause->explains ? UINT64_MAX : max_u64(explained, cause->heap_size);
@@ -172,8 +176,9 @@ static void write_title(struct document *document, const struct report *report)
 		       report->only_classes->cause);
 }
 
-static void write_figures(struct document *document, const struct jvm_facts *facts)
+static void write_figures(struct document *document, const struct diagnosis *diagnosis)
 {
+	const struct jvm_facts *facts = &diagnosis->facts;
 	static const struct {
 		const char *name, *limit_name;
 		enum jvm_figure used, limit;
@@ -195,7 +200,8 @@ static void write_figures(struct document *document, const struct jvm_facts *fac
 	for (size_t i = 0; i < COUNT_OF(pairs); i++) {
 		uint64_t used = facts->figures[pairs[i].used],
 			 limit = facts->figures[pairs[i].limit];
-		if (used < MIB && pairs[i].used == DIRECT_USED)
+		if ((used < MIB && pairs[i].used == DIRECT_USED) ||
+		    (diagnosis->account.source && pairs[i].used == RESIDENT_SIZE))
 			continue;
 		if (used)
 			document_words(document, "; %s %s", pairs[i].name, phrase_size(used).text);
@@ -206,6 +212,31 @@ static void write_figures(struct document *document, const struct jvm_facts *fac
 			document_words(document, "; %s %s %s", pairs[i].name, pairs[i].limit_name,
 				       phrase_size(limit).text);
 	}
+}
+
+static void write_memory(struct document *document, const struct diagnosis *diagnosis)
+{
+	const struct account *account = &diagnosis->account;
+	const struct crossing *crossing = &diagnosis->facts.crossing;
+	uint64_t limit = diagnosis->facts.figures[CGROUP_LIMIT];
+	if (account->source)
+		write_split_line(document, account);
+	if (account->source && limit) {
+		document_line(document, 0);
+		document_words(
+			document,
+			"cgroup's limit %s, charged %s: that leaves out the %s of mapped files, "
+			"and has %s beside the JVM",
+			phrase_size(limit).text, phrase_size(account_charged(account)).text,
+			phrase_size(account->resident[MEMORY_FILES]).text,
+			phrase_size(account_other_charges(account)).text);
+	}
+	if (!crossing->happened)
+		return;
+	document_line(document, 0);
+	document_words(document, "dumped for --at-%s, at %s%s", THRESHOLD_KEYS[crossing->kind],
+		       phrase_size(crossing->level.used).text,
+		       crossing->is_early ? " and growing fast" : "");
 }
 
 static void explain_masks(struct document *document, const struct report *report)
@@ -231,7 +262,8 @@ void write_opening(struct document *document, const struct report *report)
 	write_title(document, report);
 	write_diagnosis(document, report);
 	document_aside(document);
-	write_figures(document, &report->diagnosis.facts);
+	write_figures(document, &report->diagnosis);
+	write_memory(document, &report->diagnosis);
 	document_line(document, 0);
 	document_words(document, "%s in %s objects and classes%s",
 		       phrase_size(report->all.size).text, phrase_count(report->all.count).text,

@@ -2,6 +2,7 @@
 #include "report/render.h"
 
 #include "base/phrase.h"
+#include "view/account.h"
 #include "view/chain_words.h"
 
 #define SCREEN_LINES 56
@@ -120,6 +121,31 @@ static void write_causes(struct writing *writing)
 				   i || writing->detail == SIZE_MAX
 					   ? writing->detail
 					   : writing->detail + LEAST_DETAIL);
+	}
+}
+
+static void write_account(struct writing *writing)
+{
+	struct document *document = &writing->document;
+	const struct account *account = &writing->report->diagnosis.account;
+	if (!account->source)
+		return;
+	document_counted_heading(document, "All memory", 0, 0);
+	if (document->format == FORMAT_HTML) {
+		document_end(document);
+		write_split_picture(account, document->to);
+	}
+	write_split(document, account, 1);
+	if (account->gap) {
+		document_line(document, 0);
+		document_words(document, "Native memory's ");
+		write_owner_gap(document, account);
+		document_words(document, ".");
+	}
+	if (account->figures[MALLOC_FAULTS]) {
+		document_line(document, 0);
+		document_words(document, "A part of malloc could not be read, as when a thread was "
+					 "just changing it.");
 	}
 }
 
@@ -267,6 +293,7 @@ static void write_sections(struct writing *writing)
 	const struct report *report = writing->report;
 	struct document *document = &writing->document;
 	if (document->format == FORMAT_HTML) {
+		write_account(writing);
 		document_counted_heading(document, "Retained size", 0, 0);
 		document_end(document);
 		write_picture(report, document->to);
@@ -280,6 +307,8 @@ static void write_sections(struct writing *writing)
 	write_threads(writing);
 	if (!writing->is_screen)
 		write_roots(writing);
+	if (!writing->is_screen && document->format != FORMAT_HTML)
+		write_account(writing);
 }
 
 static void write_report(const struct report *report, enum format format, size_t detail,

@@ -1,6 +1,7 @@
 // The report for programs. docs/json.md describes it.
 #include "hprof/facts.h"
 #include "report/render.h"
+#include "view/account.h"
 #include "view/chain_words.h"
 
 #define REPORT_SCHEMA 1
@@ -103,6 +104,13 @@ static void add_facts(struct json *json, const struct jvm_facts *facts)
 	json_text(json, "collector", facts->collector);
 	for (enum jvm_figure figure = 0; figure < JVM_FIGURE_COUNT; figure++)
 		json_integer_or_null(json, JVM_FIGURE_KEYS[figure], facts->figures[figure]);
+	if (json_open_if(json, "threshold", facts->crossing.happened)) {
+		json_text(json, "kind", THRESHOLD_KEYS[facts->crossing.kind]);
+		json_integer(json, "used", facts->crossing.level.used);
+		json_integer_or_null(json, "limit", facts->crossing.level.limit);
+		json_boolean(json, "early", facts->crossing.is_early);
+		json_close(json, '}');
+	}
 	json_close(json, '}');
 }
 
@@ -167,6 +175,7 @@ void render_json(const struct report *report, struct buffer *to)
 	json_heap_file(&json, &report->file);
 	json_boolean(&json, "only_classes", report->only_classes != NULL);
 	add_facts(&json, &report->diagnosis.facts);
+	json_account(&json, "memory", &report->diagnosis.account);
 	add_totals(&json, report);
 	if (!report->only_classes)
 		add_findings(&json, report);

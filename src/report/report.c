@@ -170,7 +170,7 @@ static struct error *count_classes(const struct graph *graph, const struct repor
 {
 	struct viewer viewer = viewer_of(graph, &report->texts);
 	class_totals totals = { 0 };
-	report->diagnosis.facts = graph->catalog.facts;
+	diagnosis_take_notes(&viewer, &report->diagnosis);
 	viewer_check(&viewer, histogram_count(graph, &totals));
 	view_classes(&viewer, &totals,
 		     options->top ? options->top

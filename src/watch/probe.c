@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "native/totals.h"
 #include "os/proc/exit.h"
 
 #define CALM_INTERVAL (500 * MILLISECOND)
@@ -14,6 +15,7 @@
 #define QUICK_TRIES 50
 #define EAGER_LOOKS 400
 #define SLOW_INTERVAL (2 * SECOND)
+#define SPLIT_INTERVAL (100 * MILLISECOND)
 #define PACE_SPAN (200 * MILLISECOND)
 #define ALERT_SECONDS 5.0      // before the limit
 #define LEAD_SECONDS 0.5       // from a look until the JVM is held
@@ -123,6 +125,21 @@ static void read_heap(struct probe *probe, uint64_t now)
 				heap->old_limit };
 }
 
+// For the line on a kill, so only near the limit.
+static void read_split(struct probe *probe, uint64_t now)
+{
+	struct level level = probe->levels[METRIC_MEMORY];
+	if (!level.limit || level.used < level.limit / 2 || now < probe->next_split)
+		return;
+	struct account account;
+	probe->next_split = now + SPLIT_INTERVAL;
+	totals_read(&probe->process, &account);
+	if (!account.source)
+		return;
+	probe->split.own = account_resident(&account) - account.resident[MEMORY_FILES];
+	memcpy(probe->split.charges, account.charges, sizeof(account.charges));
+}
+
 static void read_levels(struct probe *probe, const struct thresholds *thresholds, uint64_t now)
 {
 	read_heap(probe, now);
@@ -140,6 +157,7 @@ static void read_levels(struct probe *probe, const struct thresholds *thresholds
 	// A kill that the JVM has outlived for two looks was another process's.
 	uint64_t kills = cgroup_oom_kills(&probe->cgroup);
 	read_resident(probe);
+	read_split(probe, now);
 	if (kills != probe->oom_kills && probe->earlier_kills == kills &&
 	    !process_has_exited(&probe->process))
 		probe->oom_kills = kills;
@@ -222,6 +240,7 @@ struct ending probe_ending(struct probe *probe)
 				 .number = -1,
 				 .heap_used = probe->heap.used,
 				 .resident = probe->resident,
+				 .split = probe->split,
 				 .limit = probe->levels[METRIC_MEMORY].limit };
 	if (status >= 0) {
 		ending.kind = WIFSIGNALED(status) ? ENDING_SIGNALLED : ENDING_EXITED;

@@ -35,10 +35,11 @@ struct probe {
 	struct cgroup_memory cgroup;
 	uint64_t oom_kills, earlier_kills; // in its cgroup: those of others, and at the last look
 	unsigned start_tries, eager_looks;
-	uint64_t next_look, next_slow_look;
+	uint64_t next_look, next_slow_look, next_split;
 
 	struct level levels[METRIC_COUNT];
 	uint64_t resident;
+	struct rough_split split;
 	struct memory_growth growth;
 	struct alarm alarms[METRIC_COUNT];
 	bool had_room; // the heap did, at some look since this was cleared

@@ -9,8 +9,9 @@ static enum role role_of(const struct heap_class *class, const char *name)
 	static const char *const parts[] = { "Node", "Entry", "TreeBin", "Segment" };
 	if (class->kind == CLASS_OF_ARRAYS)
 		return class->element_type == TYPE_REFERENCE ? ROLE_PART : ROLE_PLAIN;
-	if (!text_starts_with(name, "java/util/") &&
-	    !text_starts_with(name, "java/lang/ThreadLocal$ThreadLocalMap"))
+	bool is_of_util =
+		text_starts_with(name, "java/util/") && !text_starts_with(name, "java/util/zip/");
+	if (!is_of_util && !text_starts_with(name, "java/lang/ThreadLocal$ThreadLocalMap"))
 		return ROLE_PLAIN;
 	const char *inner = strrchr(name, '$');
 	for (size_t i = 0; inner && i < COUNT_OF(parts); i++)

@@ -1,6 +1,7 @@
 #include "analysis/load/catalog.h"
 
 #include "base/text.h"
+#include "hprof/account.h"
 #include "hprof/facts.h"
 #include "hprof/notes.h"
 #include "model/roots.h"
@@ -104,6 +105,24 @@ static void add_type_note(void *context, struct note note)
 	}
 }
 
+static void add_owner_note(void *context, struct note note)
+{
+	struct visit *visit = context;
+	struct catalog *catalog = visit->catalog;
+	if (note.kind == NOTE_GROUP) {
+		catalog->noted_group = (uint32_t)min_u64(note.id, MAX_ACCOUNT_GROUPS);
+	} else if ((note.kind == NOTE_OWNER || note.kind == NOTE_STACK) &&
+		   note.value < 1024 * GIB) {
+		struct native_owner owner = { .id = note.id,
+					      .resident = note.value,
+					      .group = note.kind == NOTE_STACK
+							       ? GROUP_OF_STACKS
+							       : catalog->noted_group };
+		hprof_fail(visit->reader, VECTOR_PUSH(&catalog->native_owners, owner));
+		catalog->bytes_used += sizeof(owner);
+	}
+}
+
 // False if `text` is none of ours.
 static bool add_notes(struct catalog *catalog, struct hprof_reader *reader, const uint8_t *text,
 		      size_t length)
@@ -112,7 +131,9 @@ static bool add_notes(struct catalog *catalog, struct hprof_reader *reader, cons
 	bool is_on_types = notes_parse(NOTES_ON_TYPES, text, length, add_type_note, &visit);
 	catalog->has_type_notes |= is_on_types;
 	return is_on_types || notes_parse(NOTES_ON_SIZES, text, length, add_size_note, &visit) ||
-	       facts_parse(text, length, &catalog->facts);
+	       notes_parse(NOTES_ON_OWNERS, text, length, add_owner_note, &visit) ||
+	       facts_parse(text, length, &catalog->facts) ||
+	       account_parse(text, length, &catalog->account);
 }
 
 static void add_string(struct catalog *catalog, struct hprof_reader *reader,
@@ -383,6 +404,7 @@ void catalog_deinit(struct catalog *catalog)
 	VECTOR_FREE(&catalog->roots);
 	VECTOR_FREE(&catalog->sized_objects);
 	VECTOR_FREE(&catalog->implementations);
+	VECTOR_FREE(&catalog->native_owners);
 	index_map_deinit(&catalog->name_by_id);
 	index_map_deinit(&catalog->class_by_id);
 	index_map_deinit(&catalog->class_by_serial);

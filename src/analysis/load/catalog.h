@@ -4,6 +4,7 @@
 #include "base/containers/names.h"
 #include "base/range.h"
 #include "hprof/read.h"
+#include "model/account.h"
 #include "model/facts.h"
 
 #define MAX_NAME_LENGTH 1024
@@ -119,6 +120,15 @@ struct sized_object {
 	uint64_t id, size;
 };
 
+#define GROUP_OF_STACKS UINT32_MAX
+
+// An object that owns native memory, or a thread.
+struct native_owner {
+	uint64_t id, resident;
+	uint32_t node;	// 0 until the graph is linked
+	uint32_t group; // an index in the account, or GROUP_OF_STACKS
+};
+
 struct implementation {
 	uint32_t class, interface; // indexes of classes
 };
@@ -140,6 +150,9 @@ struct catalog {
 	VECTOR(struct sized_object) sized_objects;
 	bool has_type_notes;
 	VECTOR(struct implementation) implementations;
+	struct account account;
+	VECTOR(struct native_owner) native_owners;
+	uint32_t noted_group; // of the owners that follow
 };
 
 // Takes in any item but an object. Failures go to the reader.

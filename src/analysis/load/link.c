@@ -52,6 +52,8 @@ static struct error *find_others(struct graph *graph, const struct id_index *ind
 		root->node = id_index_find(index, root->id);
 	VECTOR_FOR_EACH (object, &graph->catalog.sized_objects)
 		object->node = id_index_find(index, object->id);
+	VECTOR_FOR_EACH (owner, &graph->catalog.native_owners)
+		owner->node = id_index_find(index, owner->id);
 	const u64_vector *wanted = options->wanted;
 	for (size_t i = 0; wanted && i < wanted->count; i++)
 		TRY(VECTOR_PUSH(

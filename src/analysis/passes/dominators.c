@@ -18,7 +18,7 @@ struct frame {
 
 // A vertex on the search's way down. The others' dominators are all on that way, so these are
 // depths in the search.
-struct level {
+struct waypoint {
 	uint32_t vertex, dominator, jump;
 	uint32_t height; // in the dominator tree
 };
@@ -161,34 +161,35 @@ static struct error *find_semidominators(struct work *work)
 
 // Climbing one dominator at a time would be quadratic for a long list of shared items. With
 // skew-binary jumps (Myers, 1983) each climb is logarithmic.
-static inline void add_level(struct level *way, uint32_t depth, uint32_t vertex, uint32_t semi)
+static inline void add_waypoint(struct waypoint *way, uint32_t depth, uint32_t vertex,
+				uint32_t semi)
 {
 	uint32_t above = depth - 1;
 	while (way[above].vertex > semi)
 		above = way[way[above].jump].vertex > semi ? way[above].jump : way[above].dominator;
-	const struct level *near = &way[above], *far = &way[near->jump];
+	const struct waypoint *near = &way[above], *far = &way[near->jump];
 	bool evenly = near->height - far->height == far->height - way[far->jump].height;
-	way[depth] = (struct level){ .vertex = vertex,
-				     .dominator = above,
-				     .jump = evenly ? far->jump : above,
-				     .height = near->height + 1 };
+	way[depth] = (struct waypoint){ .vertex = vertex,
+					.dominator = above,
+					.jump = evenly ? far->jump : above,
+					.height = near->height + 1 };
 }
 
 static struct error *find_dominators(struct work *work)
 {
-	VECTOR(struct level) way = { .allowance = work->graph->allowance };
+	VECTOR(struct waypoint) way = { .allowance = work->graph->allowance };
 	struct packed_reader depths = packed_reader_of(&work->depths);
-	struct error *error = VECTOR_PUSH(&way, (struct level){ 0 });
+	struct error *error = VECTOR_PUSH(&way, (struct waypoint){ 0 });
 	for (uint32_t vertex = 1; vertex < work->count && !error; vertex++) {
 		uint32_t depth = (uint32_t)packed_read(&depths, vertex - 1);
 		if (!VECTOR_RESERVE(&way, depth + 1ULL) || !way.items) {
 			error = error_out_of_memory();
 			break;
 		}
-		add_level(way.items, depth, vertex,
-			  bitmap_test(&work->has_other_semi, vertex)
-				  ? work->semis.items[--work->semis.count]
-				  : vertex);
+		add_waypoint(way.items, depth, vertex,
+			     bitmap_test(&work->has_other_semi, vertex)
+				     ? work->semis.items[--work->semis.count]
+				     : vertex);
 		work->dominators[vertex] = way.items[way.items[depth].dominator].vertex;
 	}
 	VECTOR_FREE(&way);

@@ -4,6 +4,7 @@
 
 #include "dump/redact/redact_file.h"
 #include "gzip/member.h"
+#include "hprof/account.h"
 #include "hprof/facts.h"
 #include "hprof/regroup.h"
 
@@ -49,7 +50,7 @@ static void survey(struct copy *copy, struct hprof_reader *reader)
 static struct error *produce(void *context, unsigned worker, uint64_t job, struct plain *to)
 {
 	struct copy *copy = context;
-	// The header is a job of its own, so that our note can follow it.
+	// The header is a job of its own, so that our notes can follow it.
 	bool is_header = !job;
 	job -= !is_header;
 	struct address_range part = {
@@ -69,8 +70,10 @@ static struct error *produce(void *context, unsigned worker, uint64_t job, struc
 	if (count != size)
 		return error_create(EXIT_FAILED, "try again",
 				    "the JVM's own dump cannot be read to its end");
-	if (is_header && copy->takes_notes)
+	if (is_header && copy->takes_notes) {
 		facts_put(&to->bytes, &copy->task->facts);
+		account_put(&to->bytes, &copy->task->account);
+	}
 	if (is_header || (!options->redact && !regroups))
 		return buffer_check(&to->bytes);
 	struct hprof_reader reader;

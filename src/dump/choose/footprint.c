@@ -20,6 +20,7 @@
 #define MARKING_CACHE (16 * MIB)
 #define READING_CACHE (8 * MIB)
 #define HEAP_PER_WORKER (32 * MIB) // beyond the first two
+#define LEAST_FOR_OWNERS (2 * MIB) // which the writing needs only later
 #define PLENTY 4		   // times our need
 #define BLIND_ALLOWANCE (16 * MIB) // beyond the least, under a limit that we cannot see
 
@@ -122,6 +123,8 @@ struct error *footprint_fit(const struct vm *vm, unsigned workers, struct footpr
 	while (cost(ret) > allowed && economise(ret))
 		continue;
 	ret->needed = cost(ret);
+	ret->for_owners = max_u64(LEAST_FOR_OWNERS,
+				  min_u64(footprint_leaves(ret), spare_memory_for_certain()) / 4);
 	log_note("%s of memory are spare; taking %s for %u workers, %s of used heap and %s classes",
 		 phrase_size(ret->spare).text, phrase_size(ret->needed).text, ret->workers,
 		 phrase_size(ret->extent.heap_used).text, phrase_count(ret->extent.classes).text);

@@ -19,12 +19,15 @@
 #define OBJECTS_PER_POLL 4096
 #define FAR_DELAY 32
 #define FAR_BATCH 16
+#define LONGEST_WITHOUT_POINTER (64 * KIB) // of a long[], whose rest is then taken for numbers
 
 struct scanner {
 	struct marker *marker;
 	struct marks *marks;
 	struct heap heap;
 	const struct cancel *cancel;
+	struct owners_table *owners;
+	uint64_t lowest_native, native_width; // of what may lead to a block; the latter may be 0
 	struct cache cache;
 	struct reader resolver;
 	uint64_t bytes_read, bytes_chased; // by the last poll; and of those, with a narrow frontier
@@ -134,6 +137,42 @@ static void scan_class(struct scanner *scanner, const struct java_class *class)
 			follow(scanner, field->value);
 }
 
+// True if it leads to native memory.
+static inline bool offer_long(struct scanner *scanner, const struct java_class *class,
+			      uint32_t offset, uint64_t address, uint64_t value)
+{
+	return value - scanner->lowest_native < scanner->native_width &&
+	       owners_offer(scanner->owners, class, offset, address, value);
+}
+
+static inline void scan_longs(struct scanner *scanner, const struct java_class *class,
+			      uint64_t address, const uint8_t *bytes)
+{
+	for (size_t i = 0; i < class->longs.count; i++)
+		offer_long(scanner, class, class->longs.items[i], address,
+			   load_u64(bytes + class->longs.items[i]));
+}
+
+static struct error *scan_long_array(struct scanner *scanner, uint64_t address,
+				     const struct object *object)
+{
+	uint64_t start = address + object->class->size, end = address + object->size;
+	for (uint64_t last_pointer = start;
+	     start < end && start - last_pointer < LONGEST_WITHOUT_POINTER;) {
+		size_t size = min_u64(end - start, CACHE_PAGE_SIZE - start % CACHE_PAGE_SIZE);
+		const uint8_t *bytes = cache_view(&scanner->cache, start, size);
+		if (!bytes)
+			return cache_take_error(&scanner->cache);
+		for (size_t at = 0; at + WORD <= size; at += WORD)
+			if (offer_long(scanner, object->class, 0, address, load_u64(bytes + at)))
+				last_pointer = start;
+		start += size;
+		if (start % CACHE_WINDOW_SIZE == 0)
+			TRY(cancel_poll(scanner->cancel));
+	}
+	return NULL;
+}
+
 static struct error *scan_instance(struct scanner *scanner, uint64_t address,
 				   const struct object *object)
 {
@@ -147,6 +186,7 @@ static struct error *scan_instance(struct scanner *scanner, uint64_t address,
 	const uint8_t *bytes = object_view(&scanner->cache, address, object, class->size);
 	if (!bytes)
 		return cache_take_error(&scanner->cache);
+	scan_longs(scanner, class, address, bytes);
 	scanner->references += class->references.count;
 	VECTOR_FOR_EACH (offset, &class->references)
 		follow(scanner, load_reference(scanner, bytes + *offset));
@@ -209,7 +249,7 @@ static struct error *count_object(struct scanner *scanner, uint64_t address,
 static bool needs_no_care(const struct java_class *class)
 {
 	return class->kind == KIND_ARRAY
-		       ? class->element_type != TYPE_REFERENCE
+		       ? class->element_type != TYPE_REFERENCE && class->element_type != TYPE_LONG
 		       : class->kind != KIND_MIRROR && !class->owns_stack && !class->size_varies &&
 				 !class->listed && !class->hidden_references.count;
 }
@@ -235,6 +275,8 @@ static struct error *scan_object(struct scanner *scanner, uint64_t address)
 	TRY(count_object(scanner, address, &object));
 	if (object.class->kind != KIND_ARRAY)
 		return scan_instance(scanner, address, &object);
+	if (object.class->element_type == TYPE_LONG && scanner->native_width)
+		return scan_long_array(scanner, address, &object);
 	if (object.class->element_type != TYPE_REFERENCE)
 		return NULL;
 	scanner->references += object.length;
@@ -266,6 +308,7 @@ static void scan_usual(struct scanner *scanner)
 		scanner->depth--;
 		sizes += size;
 		references += offset_count;
+		scan_longs(scanner, usual->class, address, bytes);
 		for (size_t i = 0; i < offset_count; i++)
 			follow(scanner,
 			       reader_resolve(&scanner->resolver,
@@ -401,7 +444,14 @@ static struct error *drain_queue(void *context, unsigned worker, const struct ca
 				     .marks = marker->marks,
 				     .heap = *marker->image->heap,
 				     .cancel = cancel,
+				     .owners = marker->image->native
+						       ? native_owners(marker->image->native)
+						       : NULL,
 				     .block = NO_BLOCK };
+	if (scanner->owners) {
+		scanner->lowest_native = scanner->owners->survey->blocks.lowest;
+		scanner->native_width = scanner->owners->survey->blocks.width;
+	}
 	struct error *error =
 		cache_init(&scanner->cache, marker->image->memory,
 			   max_u64(footprint->marking_cache / footprint->workers, 2 * BLOCK_SIZE));

@@ -49,9 +49,9 @@ static uint64_t last_known(const struct verifier *verifier, uint64_t start, uint
 
 static bool is_object(struct verifier *verifier, uint64_t address, struct object *ret)
 {
-	const struct address_range *space = range_find(&verifier->spaces.used, address);
+	const struct address_range *space = RANGE_FIND(&verifier->spaces.used, address);
 	if (!heap_holds(verifier->image->heap, address) || !space ||
-	    range_find(&verifier->buffer_ends, address) ||
+	    RANGE_FIND(&verifier->buffer_ends, address) ||
 	    object_was_moved(&verifier->image->reader, address) ||
 	    !read_object(verifier, address, ret) || ret->size > space->end - address)
 		return false;

@@ -47,11 +47,30 @@ static void put_types(struct image *image, const struct marks *marks, struct not
 	VECTOR_FREE(&supertypes.interfaces);
 }
 
+static void put_owners(struct image *image, const struct marks *marks, struct notes *notes)
+{
+	uint32_t group = UINT32_MAX;
+	notes_begin(notes, NOTES_ON_OWNERS);
+	VECTOR_FOR_EACH (stack, &image->native->survey.stacks) {
+		uint64_t thread =
+			read_handle_field(&image->reader, stack->thread, VM_THREAD_OBJECT);
+		if (marks_has(marks, thread))
+			notes_put(notes, NOTE_STACK, thread, stack->resident);
+	}
+	VECTOR_FOR_EACH (owner, &image->native->owners.all) {
+		if (owner->group != group)
+			notes_put(notes, NOTE_GROUP, group = owner->group, 0);
+		if (marks_has(marks, owner->object))
+			notes_put(notes, NOTE_OWNER, owner->object, owner->resident);
+	}
+}
+
 struct error *image_notes_put(struct image *image, const struct marks *marks, struct buffer *to)
 {
 	struct notes notes = { .to = to, .last_string_id = image->classes.names.all.count };
 	put_sizes(image, marks, &notes);
 	put_types(image, marks, &notes);
+	put_owners(image, marks, &notes);
 	notes_finish(&notes);
 	return image_check(image);
 }

@@ -4,6 +4,7 @@
 #include "dump/write/notes.h"
 #include "dump/write/thrown.h"
 #include "hotspot/roots/roots.h"
+#include "hprof/account.h"
 #include "hprof/facts.h"
 #include "hprof/write.h"
 
@@ -207,6 +208,7 @@ static struct error *build(struct builder *builder, uint64_t time)
 	VECTOR_FOR_EACH (name, &image->classes.names.all)
 		hprof_put_string(to, ++id, name->text, name->length);
 	facts_put(to, &image->facts);
+	account_put(to, image->native->request.account);
 	TRY(image_notes_put(image, builder->marks, to));
 	VECTOR_FOR_EACH (class, &image->classes.all)
 		if (marks_has(builder->marks, class->mirror))

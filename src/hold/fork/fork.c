@@ -142,6 +142,7 @@ static struct error *capture(struct hold *hold)
 	if (!error)
 		error = blame_kill(hold, fork_settle(&forking->fork, &hold->memory));
 	TRY(fail_alone(hold, error));
+	hold->process = &forking->fork.process;
 	lease_guard_reads(&forking->keeper.lease, &hold->memory);
 	forking->fork.calls.most_bytes =
 		align_up(max_u64(LEAST_PIECE, hold->halt.vm->heap.size / MOST_PIECES), LEAST_PIECE);

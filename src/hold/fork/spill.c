@@ -35,7 +35,7 @@ static _Atomic uint32_t *slot_of(const struct spill *spill, const struct address
 
 static uint32_t find_slot(const struct spill *spill, uint64_t address)
 {
-	const struct address_range *range = range_find(&spill->fork->copied, address);
+	const struct address_range *range = RANGE_FIND(&spill->fork->copied, address);
 	return range ? *slot_of(spill, range, address) : 0;
 }
 
@@ -82,7 +82,7 @@ static struct error *publish(struct batch *batch)
 	uint32_t slot = (uint32_t)(spill->size / batch->page_size);
 	spill->size += batch->size;
 	VECTOR_FOR_EACH (moved, &batch->ranges) {
-		const struct address_range *range = range_find(&spill->fork->copied, moved->start);
+		const struct address_range *range = RANGE_FIND(&spill->fork->copied, moved->start);
 		for (uint64_t at = moved->start; at < moved->end; at += batch->page_size)
 			*slot_of(spill, range, at) = ++slot;
 		TRY(calls_post(&spill->fork->calls,

@@ -112,6 +112,8 @@ static void add_instance_field(struct reader *reader, const struct heap *heap,
 	u32_vector *offsets = field->injected ? &class->hidden_references : &class->references;
 	if (is_reference)
 		reader_fail(reader, VECTOR_PUSH(offsets, field->offset));
+	if (field->type == TYPE_LONG && !field->injected)
+		reader_fail(reader, VECTOR_PUSH(&class->longs, field->offset));
 	if (!field->injected) {
 		reader_fail(reader, VECTOR_PUSH(&class->fields, *field));
 		class->values_size += field_type_size(field->type);

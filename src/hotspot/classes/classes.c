@@ -13,6 +13,7 @@ void classes_deinit(struct class_table *table)
 	VECTOR_FOR_EACH (class, &table->all) {
 		VECTOR_FREE(&class->references);
 		VECTOR_FREE(&class->hidden_references);
+		VECTOR_FREE(&class->longs);
 		VECTOR_FREE(&class->fields);
 		VECTOR_FREE(&class->statics);
 		VECTOR_FREE(&class->declared);

@@ -30,7 +30,8 @@ struct java_class {
 	unsigned element_shift;
 	u32_vector references;	      // the offsets of an instance's reference fields
 	u32_vector hidden_references; // the same for injected fields
-	field_vector fields;	      // as Java sees them: its own, then each superclass's
+	u32_vector longs;    // the offsets of its long fields, which may be native addresses
+	field_vector fields; // as Java sees them: its own, then each superclass's
 	uint32_t own_field_count;
 	uint32_t values_size; // of those fields, with references as whole addresses
 	uint32_t name;

@@ -72,7 +72,7 @@ static void search_operation(struct reader *reader, const struct vm *vm, struct 
 	for (uint64_t slot = vm->libjvm.data_start; slot < vm->libjvm.data_end && !reader->error;
 	     slot += WORD) {
 		uint64_t word = read_pointer(reader, slot);
-		if (range_find(&stacks, word) && read_operation(vm, word, event))
+		if (RANGE_FIND(&stacks, word) && read_operation(vm, word, event))
 			break;
 	}
 	VECTOR_FREE(&threads);

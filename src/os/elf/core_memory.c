@@ -5,22 +5,10 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "base/range.h"
 #include "base/text.h"
 #include "os/elf/core.h"
 #include "os/proc/paths.h"
-
-// For structures that begin with a start and an end.
-static int compare_to_range(const void *address, const void *range)
-{
-	uint64_t wanted = *(const uint64_t *)address;
-	const uint64_t *bounds = range;
-	return (wanted >= bounds[1]) - (wanted < bounds[0]);
-}
-
-#define FIND_RANGE(vector, address) \
-	((vector)->count ? bsearch(&(address), (vector)->items, (vector)->count, \
-				   sizeof(*(vector)->items), compare_to_range) \
-			 : NULL)
 
 static int open_mapped_file(const struct core *core, const struct mapping *mapping)
 {
@@ -44,15 +32,15 @@ static int descriptor_of(const struct core *core, const struct mapping *mapping)
 
 bool core_stores(const struct core *core, uint64_t address)
 {
-	const struct core_segment *segment = FIND_RANGE(&core->segments, address);
+	const struct core_segment *segment = RANGE_FIND(&core->segments, address);
 	return segment && address - segment->start < segment->stored_size;
 }
 
 // Gives how much it has read; that ends at the latest where the source changes.
 static size_t read_piece(const struct core *core, uint64_t address, uint8_t *to, size_t size)
 {
-	const struct core_segment *segment = FIND_RANGE(&core->segments, address);
-	const struct mapping *mapping = FIND_RANGE(&core->files.all, address);
+	const struct core_segment *segment = RANGE_FIND(&core->segments, address);
+	const struct mapping *mapping = RANGE_FIND(&core->files.all, address);
 	ssize_t count = 0;
 	if (segment && address - segment->start < segment->stored_size) {
 		uint64_t within = address - segment->start;

@@ -73,17 +73,25 @@ static uint64_t address_of_offset(const struct maps *maps, const struct mapping 
 }
 
 // The program headers need not be in the first mapping: patchelf may move them to a last segment.
+struct error *library_from_memory(const struct memory *memory, const struct maps *maps,
+				  const struct mapping *mapping, struct library *ret)
+{
+	*ret = (struct library){ .file = -1 };
+	Elf64_Ehdr header;
+	TRY(memory_read(memory, mapping->start, &header, sizeof(header)));
+	return describe(&header, memory, address_of_offset(maps, mapping, header.e_phoff), mapping,
+			ret);
+}
+
 static struct error *describe_without_file(const struct process *process,
-					   const struct memory *memory, const uint8_t *page,
+					   const struct memory *memory,
 					   const struct mapping *mapping, struct library *ret)
 {
-	Elf64_Ehdr header;
-	memcpy(&header, page, sizeof(header));
 	struct maps maps;
 	TRY(maps_read(process, &maps));
-	uint64_t address = address_of_offset(&maps, mapping, header.e_phoff);
+	struct error *error = library_from_memory(memory, &maps, mapping, ret);
 	maps_deinit(&maps);
-	return describe(&header, memory, address, mapping, ret);
+	return error;
 }
 
 // The first page holds the places of the file's tables and, where there is one, the build id.
@@ -118,7 +126,7 @@ struct error *library_open(const struct process *process, const struct memory *m
 	TRY(memory_read(memory, mapping->start, page, sizeof(page)));
 	int file = open_loaded_file(process, mapping, page);
 	TRY(file >= 0 ? library_from_file(file, page, mapping, ret)
-		      : describe_without_file(process, memory, page, mapping, ret));
+		      : describe_without_file(process, memory, mapping, ret));
 	// Its registers are the emulator's.
 	return ret->machine == OWN_MACHINE
 		       ? NULL

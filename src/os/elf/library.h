@@ -37,4 +37,8 @@ MUST_CHECK struct error *library_open(const struct process *process, const struc
 // The same from its file, which begins with `page`. Takes `file`, even on failure.
 MUST_CHECK struct error *library_from_file(int file, const uint8_t page[LIBRARY_HEADER_SIZE],
 					   const struct mapping *mapping, struct library *ret);
+
+// The same without its file, so the result need not be closed.
+MUST_CHECK struct error *library_from_memory(const struct memory *memory, const struct maps *maps,
+					     const struct mapping *mapping, struct library *ret);
 void library_close(struct library *library);

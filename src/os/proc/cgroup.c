@@ -197,10 +197,12 @@ bool cgroup_memory_spare(const struct cgroup_memory *memory, uint64_t *ret)
 	return readable;
 }
 
-bool cgroup_memory_use(const struct cgroup_memory *memory, double share, uint64_t size,
-		       uint64_t *ret_used, uint64_t *ret_limit)
+// Gives its level in the chain, or the chain's length.
+static unsigned find_tightest(const struct cgroup_memory *memory, double share, uint64_t size,
+			      uint64_t *ret_used, uint64_t *ret_limit)
 {
 	uint64_t least_spare = CGROUP_UNLIMITED;
+	unsigned tightest = memory->chain.count;
 	for (unsigned level = 0; level < memory->chain.count; level++) {
 		struct cgroup cgroup = cgroup_at(&memory->chain, level);
 		uint64_t limit = limit_at(memory, level, &cgroup);
@@ -212,10 +214,33 @@ bool cgroup_memory_use(const struct cgroup_memory *memory, double share, uint64_
 		if (cgroup.unreadable || subtract_or_zero(limit, used) >= least_spare)
 			continue;
 		least_spare = subtract_or_zero(limit, used);
+		tightest = level;
 		*ret_used = used;
 		*ret_limit = limit;
 	}
-	return least_spare != CGROUP_UNLIMITED;
+	return tightest;
+}
+
+bool cgroup_memory_use(const struct cgroup_memory *memory, double share, uint64_t size,
+		       uint64_t *ret_used, uint64_t *ret_limit)
+{
+	return find_tightest(memory, share, size, ret_used, ret_limit) < memory->chain.count;
+}
+
+bool cgroup_memory_charges(const struct cgroup_memory *memory, struct cgroup_charges *ret)
+{
+	uint64_t used = 0, limit;
+	unsigned level = find_tightest(memory, 0, 0, &used, &limit);
+	if (level == memory->chain.count)
+		return false;
+	struct cgroup cgroup = cgroup_at(&memory->chain, level);
+	struct buffer text = { 0 };
+	const char *stat = read_file(&cgroup, "memory.stat", &text);
+	ret->anonymous = stat_number(stat, cgroup.unified ? "anon" : "total_rss");
+	ret->shared = stat_number(stat, cgroup.unified ? "shmem" : "total_shmem");
+	ret->kernel = subtract_or_zero(used, ret->anonymous + ret->shared);
+	buffer_deinit(&text);
+	return !cgroup.unreadable && ret->anonymous;
 }
 
 uint64_t cgroup_oom_kills(const struct cgroup_memory *memory)

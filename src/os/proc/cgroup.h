@@ -31,6 +31,15 @@ MUST_CHECK bool cgroup_memory_spare(const struct cgroup_memory *memory, uint64_t
 MUST_CHECK bool cgroup_memory_use(const struct cgroup_memory *memory, double share, uint64_t size,
 				  uint64_t *ret_used, uint64_t *ret_limit);
 
+// In bytes, what a cgroup cannot reclaim.
+struct cgroup_charges {
+	uint64_t anonymous, shared, kernel;
+};
+
+// Of the same cgroup as cgroup_memory_use, and false in the same cases.
+MUST_CHECK bool cgroup_memory_charges(const struct cgroup_memory *memory,
+				      struct cgroup_charges *ret);
+
 // How many of its processes the kernel has killed for memory.
 uint64_t cgroup_oom_kills(const struct cgroup_memory *memory);
 

@@ -20,6 +20,7 @@ static struct error *parse_lines(struct maps *maps)
 			   &mapping.start, &mapping.end, permissions, &mapping.file_offset,
 			   &path_at) != 4)
 			continue;
+		mapping.readable = permissions[0] == 'r';
 		mapping.writable = permissions[1] == 'w';
 		mapping.executable = permissions[2] == 'x';
 		mapping.shared = permissions[3] == 's';

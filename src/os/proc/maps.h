@@ -5,7 +5,7 @@
 
 struct mapping {
 	uint64_t start, end, file_offset;
-	bool writable, executable, shared;
+	bool readable, writable, executable, shared;
 	const char *path; // empty for anonymous memory
 };
 

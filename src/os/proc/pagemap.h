@@ -4,7 +4,9 @@
 #include "os/proc/process.h"
 
 #define PAGE_PRESENT ((uint64_t)1 << 63)
+#define PAGE_SWAPPED ((uint64_t)1 << 62)
 #define PAGE_OF_FILE ((uint64_t)1 << 61)
+#define PAGE_GUARD ((uint64_t)1 << 58)	   // which counts as swapped too
 #define PAGE_EXCLUSIVE ((uint64_t)1 << 56) // no other process maps it
 
 // A descriptor, or -1.

@@ -54,6 +54,27 @@ uint64_t process_resident_size(const struct process *process)
 	return process_status(process, "VmRSS:", &kibibytes) ? UNKNOWN_SIZE : kibibytes * KIB;
 }
 
+static uint64_t size_in(const char *status, const char *key)
+{
+	uint64_t kibibytes = 0;
+	text_number(status, key, &kibibytes);
+	return kibibytes * KIB;
+}
+
+bool process_resident_sizes(const struct process *process, struct resident_sizes *ret)
+{
+	struct buffer status = { 0 };
+	const char *text =
+		text_read_file(process->directory, "status", &status) ? "" : buffer_text(&status);
+	*ret = (struct resident_sizes){ .anonymous = size_in(text, "RssAnon:"),
+					.files = size_in(text, "RssFile:"),
+					.shared = size_in(text, "RssShmem:"),
+					.swapped = size_in(text, "VmSwap:"),
+					.hugetlb = size_in(text, "HugetlbPages:") };
+	buffer_deinit(&status);
+	return ret->anonymous != 0;
+}
+
 // The value of `key` in the process's status, or NULL. It points into `status`.
 static const char *status_value(const struct process *process, const char *key,
 				struct buffer *status)

@@ -31,6 +31,15 @@ MUST_CHECK int process_stat(const struct process *process, int field, uint64_t *
 // In bytes, or UNKNOWN_SIZE.
 uint64_t process_resident_size(const struct process *process);
 
+// In bytes, as of one moment.
+struct resident_sizes {
+	uint64_t anonymous, files, shared, swapped;
+	uint64_t hugetlb; // which is in none of the others
+};
+
+// False if it is gone, or before Linux 4.5.
+MUST_CHECK bool process_resident_sizes(const struct process *process, struct resident_sizes *ret);
+
 // The letter that ps shows; 'X' when the process is gone.
 char process_state(const struct process *process);
 bool process_has_exited(const struct process *process);

@@ -8,6 +8,7 @@
 struct buffers {
 	struct cause cause;
 	struct buffer_census census;
+	uint64_t direct_used; // by the JDK's count
 	struct holders_view holders;
 };
 
@@ -21,7 +22,9 @@ static bool examine(struct inquiry *inquiry, struct cause *cause)
 	// The JDK does not count what Netty allocates without a cleaner.
 	uint64_t *used = &inquiry->facts->figures[DIRECT_USED];
 	*used = max_u64(*used, census->direct.size);
-	cause->explains = failure_is(&inquiry->failure, OOM_DIRECT);
+	found->direct_used = *used;
+	cause->explains =
+		failure_is(&inquiry->failure, OOM_DIRECT) && !inquiry->is_direct_memory_explained;
 	bool matters = cause->explains || (!inquiry->failure.happened &&
 					   size >= max_u64(LEAST_SIZE, inquiry->live_size / 2));
 	if (matters)
@@ -40,6 +43,14 @@ static void sum_up(struct document *document, const struct cause *cause)
 	const struct buffers *found = (const struct buffers *)cause;
 	const struct buffer_census *census = &found->census;
 	uint64_t held = found->holders.count ? found->holders.shown->size : 0;
+	if (cause->explains && census->direct.size < found->direct_used / 2) {
+		document_words(document,
+			       "Only %s of the %s of direct memory are in buffers; the JDK counts "
+			       "memory segments too, so look for an Arena that is never closed.",
+			       phrase_size(census->direct.size).text,
+			       phrase_size(found->direct_used).text);
+		return;
+	}
 	if (census->direct.size < census->mapped.size / 100)
 		document_words(document, "Mapped files take %s outside the heap",
 			       phrase_size(census->mapped.size).text);

@@ -39,15 +39,19 @@ struct inquiry {
 	const struct tree *tree;
 	struct strengths *strengths;
 	struct jvm_facts *facts; // to which a cause may add what the heap shows
+	const struct account *account;
 	struct failure failure;
-	uint64_t live_size; // all but the unreachable
+	bool is_heap_bystander;		 // since far more is outside it
+	bool is_direct_memory_explained; // by something other than buffers
+	uint64_t live_size;		 // all but the unreachable
 	VECTOR(struct holder_request) requests;
 };
 
 // The first member of each kind's own structure, which owns no memory.
 struct cause {
 	const struct cause_kind *kind;
-	bool explains;	      // the error that is known, if that is not about the heap
+	bool explains; // the error that is known or the memory that is used, if not by the heap
+	bool is_minor; // so it has its section, and no sentence in the diagnosis
 	uint64_t heap_size;   // that it accounts for
 	uint64_t wasted_size; // of that, in no object
 };
@@ -57,14 +61,14 @@ struct cause_kind {
 	size_t size;
 	// False if there is nothing worth saying; then it has asked for no holder and no name.
 	bool (*examine)(struct inquiry *inquiry, struct cause *cause);
-	void (*sum_up)(struct document *document, const struct cause *cause); // in one line
+	void (*sum_up)(struct document *document, const struct cause *cause); // in a line or two
 	// `detail` is the most lines for a chain or a stack.
 	void (*write)(struct document *document, const struct cause *cause, size_t detail);
 	void (*add_json)(struct json *json, const struct cause *cause);
 };
 
-extern const struct cause_kind LOADERS_CAUSE, BUFFERS_CAUSE, THREADS_CAUSE, FINALIZERS_CAUSE,
-	SOFT_REFERENCES_CAUSE, BACKLOG_CAUSE, HUMONGOUS_CAUSE;
+extern const struct cause_kind NATIVE_CAUSE, LOADERS_CAUSE, BUFFERS_CAUSE, THREADS_CAUSE,
+	FINALIZERS_CAUSE, SOFT_REFERENCES_CAUSE, BACKLOG_CAUSE, HUMONGOUS_CAUSE;
 
 static inline bool failure_is(const struct failure *failure, enum oom_kind kind)
 {

@@ -10,9 +10,9 @@ from support.waiting import PATIENCE_SECONDS, wait_until
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 # These do nothing between requests.
-IDLE_PROGRAMS = {"Ballast", "Causes", "Crowd", "Leaks", "LoneMirror", "Nameless", "Owners",
-                 "Resolving", "Roots", "Sample", "Scattered", "Secrets", "Sizes", "Upcall",
-                 "Values"}
+IDLE_PROGRAMS = {"Ballast", "Causes", "Crowd", "Leaks", "LoneMirror", "Nameless", "Natives",
+                 "Owners", "Resolving", "Roots", "Sample", "Scattered", "Secrets", "Sizes",
+                 "Upcall", "Values"}
 
 
 def clean_environment():

@@ -31,7 +31,8 @@ class Programs:
 
 
 def compile_c(source, output, *flags, compiler="cc"):
-    subprocess.run([compiler, "-std=c11", "-D_GNU_SOURCE", "-O1", "-Wall", "-Wextra", "-Werror",
+    language = ["-std=c11"] if source.endswith(".c") else []
+    subprocess.run([compiler, *language, "-D_GNU_SOURCE", "-O1", "-Wall", "-Wextra", "-Werror",
                     *flags, TESTS / "native" / source, "-o", output], check=True)
     return output
 
@@ -47,6 +48,8 @@ def _compile_all(jdk, directory):
     (directory / "Subroutine.class").write_bytes(subroutine_class())
     for source, library in ("jni_roots.c", "libjniroots.so"), ("critical.c", "libcritical.so"):
         compile_c(source, directory / library, "-shared", "-fPIC", *jdk.include_flags)
+    compile_c("natives.cpp", directory / "libnatives.so", "-shared", "-fPIC", "-std=c++14",
+              *jdk.include_flags, compiler="c++")
 
 
 def _digest(jdk):

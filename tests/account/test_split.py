@@ -1,0 +1,147 @@
+"""Resident memory by kind, against the kernel, Native Memory Tracking and malloc's own figures."""
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
+from tempfile import NamedTemporaryFile
+
+import pytest
+
+from support.command import run
+from support.dumps import cores
+from support.java.jdk import MOVING_COLLECTORS, READABLE_COLLECTORS
+from support.java.jvm import Jvm
+from support.matrix import on_every_jdk, on_every_jdk_under
+from support.natives import account, mallinfo, resident_by_kind, take, tracked_ranges
+from support.reports import MIB, only, report
+from support.system.cgroup import child_cgroup
+
+scratch = cores.scratch
+QUIET = ["-Xint", "-Xms128m"]
+
+
+def status_of(jvm, key):
+    return 1024 * int(Path(f"/proc/{jvm.pid}/status").read_text().split(f"{key}:")[1].split()[0])
+
+
+@on_every_jdk_under((*READABLE_COLLECTORS, *MOVING_COLLECTORS))
+def test_the_jvms_kinds_are_those_of_native_memory_tracking(start_jvm, programs, collector):
+    """In a large heap that is all touched, the collector's tables are several MiB."""
+    jvm = start_jvm("Natives", flags=[
+        *programs.jdk.collector(collector), "-XX:NativeMemoryTracking=detail", "-Xmx1g", "-Xms384m",
+        "-XX:+AlwaysPreTouch"])
+    take(jvm, "catalog 2000", "threads 10", "mapped 8", "boxes 10")
+    jvm.send("collect")
+    jvm.expect("ok")
+    ranges = tracked_ranges(jvm)
+    jvm.await_rest()
+    expected = resident_by_kind(jvm, ranges)
+    kinds = account(jvm)["kinds"]
+    if "ZGC" in collector:  # its heap is a file, and Tracking counts each view of it
+        expected["heap"] = 384 * MIB
+    assert expected["heap"] > 100 * MIB and min(expected["classes"], expected["code"]) > MIB / 4
+    for kind in "heap", "collector", "classes", "code", "stacks":
+        assert kinds[kind] == pytest.approx(expected[kind], abs=MIB), (kind, kinds, expected)
+    assert kinds["rest"] - 8 * MIB == pytest.approx(0, abs=sum(kinds.values()) / 200), kinds
+
+
+@on_every_jdk
+def test_the_kinds_add_up_and_malloc_is_what_it_says(start_jvm):
+    """To answer through attach, the JVM would take memory. Every 5 s it frees some by itself."""
+    jvm = start_jvm("Natives", flags=[*QUIET, "-XX:+DisableAttachMechanism"])
+    take(jvm, "threads 20", "sessions 50", "pages 4000", "boxes 20", "burst 300", "fast 100000",
+         "boxes 1")
+    for _ in range(3):
+        in_use, free = mallinfo(jvm)
+        found = account(jvm)
+        if mallinfo(jvm) == (in_use, free):
+            break
+    assert found["resident"] == sum(found["kinds"].values())
+    assert found["resident"] == pytest.approx(status_of(jvm, "VmRSS"), rel=0.01)
+    assert found["kinds"]["rest"] < found["resident"] / 100
+    assert (found["allocator"], found["faults"], found["kinds"]["malloc_unread"]) == ("glibc", 0, 0)
+    assert found["allocated"] == pytest.approx(in_use, rel=0.001)
+    assert found["free"] == pytest.approx(free, abs=in_use / 1000) and free > 10 * MIB
+
+
+def test_a_trim_gives_back_what_was_foretold(start_jvm):
+    jvm = start_jvm("Natives", flags=QUIET)
+    take(jvm, "burst 1000")
+    foretold, before = account(jvm)["trimmable"], status_of(jvm, "RssAnon")
+    take(jvm, "trim 1")
+    assert foretold > 40 * MIB
+    assert before - status_of(jvm, "RssAnon") == pytest.approx(foretold, rel=0.03)
+
+
+@pytest.mark.parametrize("method", ["fork", "freeze"])
+def test_pages_that_were_only_read_are_not_resident(start_jvm, method):
+    jvm = start_jvm("Natives", flags=QUIET)
+    take(jvm, "read 100", "mapped 10")
+    found = account(jvm, "--method", method)
+    assert found["resident"] == pytest.approx(status_of(jvm, "VmRSS"), rel=0.01)
+    assert found["kinds"]["rest"] == pytest.approx(10 * MIB, abs=3 * MIB)
+
+
+@pytest.mark.parametrize("allocator, library", [
+    ("jemalloc", "libjemalloc.so.2"), ("tcmalloc", "libtcmalloc_minimal.so.4"),
+    ("mimalloc", "libmimalloc.so.2")])
+def test_another_allocator_is_named_with_its_total(start_jvm, allocator, library):
+    if not list(Path("/usr/lib").glob(f"*/{library}")):
+        pytest.skip(f"needs {library}")
+    jvm = start_jvm("Natives", flags=QUIET, launcher=["env", f"LD_PRELOAD={library}"])
+    before, resident = account(jvm)["kinds"], status_of(jvm, "RssAnon")
+    take(jvm, "pages 6000")
+    found = report("-p", jvm.pid)
+    memory = found["memory"]
+    assert (memory["allocator"], memory["no_owners"]) == (allocator, "allocator")
+    assert memory["kinds"]["malloc_unread"] - before["malloc_unread"] == pytest.approx(
+        status_of(jvm, "RssAnon") - resident, rel=0.02)
+    assert memory["kinds"]["classes"] > MIB / 4 and memory["kinds"]["collector"] > MIB / 4
+    assert f"({allocator}); the owners are unknown" in found["diagnosis"][0]
+
+
+def test_a_damaged_chunk_costs_the_rest_of_its_heap_and_no_more(start_jvm):
+    jvm = start_jvm("Natives", flags=QUIET)
+    take(jvm, "pages 500", "damage 1", "pages 1000", "boxes 10")
+    found = account(jvm)
+    assert found["faults"] == 1 and found["kinds"]["malloc_unread"] >= 1000 * 20_000
+    assert only(found["groups"], field="java.lang.Long.value")["count"] == 10
+
+
+def test_the_method_jvm_gives_what_proc_shows(start_jvm):
+    jvm = start_jvm("Natives", flags=["-Xmx32m"])
+    take(jvm, "pages 16000")
+    found = report("-p", jvm.pid, "--method", "jvm")
+    memory = found["memory"]
+    assert (memory["source"], memory["no_owners"]) == ("proc", "method")
+    assert memory["kinds"]["unsplit"] == pytest.approx(status_of(jvm, "RssAnon"), rel=0.03)
+    assert "are outside the heap; this dump cannot tell" in found["diagnosis"][0]
+
+
+def test_a_core_gives_what_a_running_jvm_does(programs, scratch):
+    with Jvm(programs, scratch, "Natives", **cores.small("-Xint")) as jvm:
+        take(jvm, "pages 1000", "forgotten 1000")
+        running = account(jvm)
+        core = cores.gcore(jvm.pid, scratch)
+    run("--core", core, "-o", scratch / "core.hprof").summary()
+    found = report(scratch / "core.hprof")["memory"]
+    assert (found["source"], found["faults"]) == ("core", 0)
+    assert found["allocated"] == pytest.approx(running["allocated"], rel=0.01)
+    assert found["kinds"]["stacks"] == pytest.approx(running["kinds"]["stacks"], rel=0.2)
+    assert only(found["groups"], field="Natives$Page.address")["count"] == 1000
+
+
+@pytest.mark.unsanitized
+def test_the_figures_add_up_to_the_cgroups(start_jvm):
+    fill = ('head -c 30M /dev/zero >"$0" && '
+            'exec python3 -c "kept = bytes([1]) * (50 << 20); print(flush=True); input()"')
+    with child_cgroup("memory") as cgroup, start_jvm(
+            "Natives", flags=QUIET, launcher=cgroup.launcher) as jvm, NamedTemporaryFile(
+            dir="/dev/shm") as file, Popen([*cgroup.launcher, "sh", "-c", fill, file.name],
+                                           stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as other:
+        cgroup.limit_memory(1000 * MIB)
+        other.stdout.readline()
+        take(jvm, "pages 1000")
+        expected = cgroup.unreclaimable()
+        found = account(jvm)["cgroup"]
+    assert found["charged"] == pytest.approx(expected, rel=0.03)
+    assert found["tmpfs"] == pytest.approx(30 * MIB, abs=MIB)
+    assert 50 * MIB < found["other_processes"] < 65 * MIB
