@@ -188,6 +188,7 @@ static struct error *begin_account(struct reading *reading, const struct cancel 
 		(struct native_request){ .vm = hold->halt.vm,
 					 .image = &hold->memory,
 					 .process = hold->process,
+					 .pagemap = &hold->pagemap,
 					 .cancel = cancel,
 					 .account = &task->account,
 					 .heap_used = hold->heap_used,

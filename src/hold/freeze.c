@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "hold/hold.h"
 #include "hold/ptrace/watchdog.h"
+#include "os/memory/pagemap.h"
 #include "os/proc/access.h"
 
 #define STALL_LIMIT (10 * SECOND)
@@ -31,6 +32,7 @@ static struct error *capture(struct hold *hold)
 		.since = now, .cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID), .last_poll = now
 	};
 	hold->process = hold->halt.vm->process;
+	hold->pagemap = pagemap_open(hold->process);
 	return memory_open(hold->process, &hold->memory);
 }
 
@@ -82,6 +84,7 @@ static struct error *close_hold(struct hold *hold, struct error *error)
 {
 	const struct vm *vm = hold->halt.vm;
 	halt_close(&hold->halt);
+	memory_close(&hold->pagemap);
 	memory_close(&hold->memory);
 	if (hold_may_blame_death(error) && hold_memory_is_gone(&vm->memory))
 		return error_first(access_exited(vm->process->pid), error);

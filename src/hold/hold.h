@@ -15,6 +15,7 @@ struct hold {
 
 	struct memory memory;	       // the image, once it is captured
 	const struct process *process; // whose memory that is; NULL for a core
+	struct memory pagemap;	       // of that process; its `read` may be NULL
 	bool is_budgeted;	// known once it is prepared: memory is too short for a whole copy
 	uint64_t poll_interval; // these two once it is captured, as in struct cancel
 	bool polls_are_urgent;

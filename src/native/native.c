@@ -12,7 +12,7 @@
 #define USUAL_TIME (30 * SECOND)
 #define BLOCK_COST 16 // with its share of the owners and of the closure's lists
 #define CACHE_SHARE 8 // one part in so many
-#define MOST_CACHE (2 * MIB)
+#define MOST_CACHE (4 * MIB)
 #define LEAST_CACHE (256 * KIB)
 
 static struct error *poll_native(void *context)
@@ -58,7 +58,9 @@ static struct error *find_residence(struct native *native)
 	const struct vm *vm = request->vm;
 	struct residence *residence = &native->survey.residence;
 	struct address_range heap = { vm->heap.start, vm->heap.start + vm->heap.size };
-	*residence = (struct residence){ .image = request->image, .cancel = &native->cancel };
+	*residence = (struct residence){ .image = request->image,
+					 .pagemap = request->pagemap,
+					 .cancel = &native->cancel };
 	if (vm->core)
 		return residence_of_core(vm->core, heap, residence);
 	TRY(maps_read(request->process, &native->maps));

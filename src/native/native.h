@@ -6,7 +6,7 @@
 
 struct native_request {
 	const struct vm *vm;
-	const struct memory *image;
+	const struct memory *image, *pagemap;
 	const struct process *process; // whose memory that is; NULL for a core
 	const struct cancel *cancel;
 	struct account *account; // with what /proc has told

@@ -91,14 +91,21 @@ static struct error *find_group(struct owners_table *owners, const struct java_c
 	return error ? error : index_map_put(&owners->by_slot, key, *ret);
 }
 
-// By names and addresses, so that the order in which the marker's threads come decides nothing. The
-// JDK's come first, since libraries copy the addresses of its buffers.
+// Libraries copy the addresses of the JDK's buffers, and keep their own in tables too.
+static int rank_of(const char *field)
+{
+	if (text_starts_with(field, "java/nio/"))
+		return 0;
+	return strcmp(field, "java/lang/Long.value") == 0 || strcmp(field, "long[]") == 0 ? 2 : 1;
+}
+
+// By names and addresses, so that the order in which the marker's threads come decides nothing.
 static bool comes_before(const struct owners_table *owners, struct owner one, struct owner other)
 {
 	const struct owner_group *groups = owners->groups.items;
 	const char *name = names_text(&owners->field_names, groups[one.group].name),
 		   *other_name = names_text(&owners->field_names, groups[other.group].name);
-	int order = text_starts_with(other_name, "java/") - text_starts_with(name, "java/");
+	int order = rank_of(name) - rank_of(other_name);
 	order = order ? order : strcmp(name, other_name);
 	return order ? order < 0 : one.object < other.object;
 }

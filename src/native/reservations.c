@@ -10,6 +10,8 @@
 #define SMALL_STRUCTURE 512	  // is searched for pointers
 #define LARGE_STRUCTURE (4 * KIB) // at most, of one that a variable points to
 #define RECORD_WORDS 4
+#define SMALLEST_PAGE (4 * KIB)
+#define HIGHEST_ADDRESS ((uint64_t)1 << 56)
 #define DEEPEST 3
 #define MAX_STRUCTURES (64 * KIB)
 #define MAX_RANGES (64 * KIB)
@@ -67,7 +69,7 @@ static bool is_reservation(struct search *search, uint64_t start, uint64_t size)
 {
 	struct residence *residence = &search->survey->residence;
 	return size - LEAST_RESERVATION < MOST_RESERVATION &&
-	       start - LEAST_RESERVATION < INT64_MAX &&
+	       start - LEAST_RESERVATION < HIGHEST_ADDRESS &&
 	       (start | size) % residence->page_size == 0 &&
 	       search->tables.count + search->metaspace.count < MAX_RANGES &&
 	       residence_is_unclaimed(residence, (struct address_range){ start, start + size });
@@ -84,7 +86,8 @@ static void add_table(struct search *search, uint64_t start, uint64_t size)
 static void enqueue(struct search *search, struct structure structure)
 {
 	struct survey *survey = search->survey;
-	if (structure.address % WORD || search->queue.count >= MAX_STRUCTURES)
+	if (structure.address % WORD || structure.address - LEAST_RESERVATION > HIGHEST_ADDRESS ||
+	    search->queue.count >= MAX_STRUCTURES)
 		return;
 	const struct area *area = residence_area(&survey->residence, structure.address);
 	if (!area || area->is_of_file || index_map_has(&search->seen, structure.address) ||
@@ -119,7 +122,7 @@ static bool take_range(struct search *search, const uint64_t words[static RECORD
 {
 	struct survey *survey = search->survey;
 	uint64_t start = words[0], size = words[1] > start ? words[1] - start : words[1];
-	if (!words[0] || !words[1])
+	if (!words[0] || !words[1] || (words[0] % SMALLEST_PAGE && words[1] % SMALLEST_PAGE))
 		return false;
 	if (is_card_table_size(survey, words[0]))
 		add_table(search, words[1], align_up(words[0], survey->residence.page_size));
@@ -184,8 +187,13 @@ void reservations_claim(struct survey *survey)
 	for (uint64_t at = libjvm->data_start; at < libjvm->data_end && !reader->error;
 	     at += LARGE_STRUCTURE - RECORD_WORDS * WORD)
 		visit(&search, (struct structure){ at });
-	for (size_t i = 0; i < search.queue.count && !reader->error; i++)
-		visit(&search, search.queue.items[i]);
+	// Round by round in address order, which reads far less.
+	for (size_t done = 0, end; (end = search.queue.count) > done && !reader->error;) {
+		qsort(search.queue.items + done, end - done, sizeof(*search.queue.items),
+		      compare_u64);
+		for (; done < end; done++)
+			visit(&search, search.queue.items[done]);
+	}
 	VECTOR_FOR_EACH (range, &search.metaspace) {
 		uint64_t size = residence_claim(&survey->residence, *range);
 		survey->account->resident[MEMORY_CLASSES] += size;

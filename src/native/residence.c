@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
-#include "os/proc/pagemap.h"
+#include "os/memory/pagemap.h"
 
 #define MAX_ADDRESSES (1024 * GIB) // outside the heap
 #define PAGES_PER_LOOK 512	   // the kernel locks the address space for no longer
@@ -215,14 +215,14 @@ static struct error *make_bitmaps(struct residence *residence)
 }
 
 // `area` is NULL for a part of the heap.
-static struct error *look_up_pages(struct residence *residence, int pagemap,
-				   struct address_range range, const struct area *area)
+static struct error *look_up_pages(struct residence *residence, struct address_range range,
+				   const struct area *area)
 {
 	uint64_t entries[PAGES_PER_LOOK], page = residence->page_size;
 	for (uint64_t at = range.start; at < range.end; at += PAGES_PER_LOOK * page) {
 		size_t count = min_u64(PAGES_PER_LOOK, (range.end - at) / page);
 		TRY(cancel_poll(residence->cancel));
-		pagemap_read(pagemap, at, entries, count);
+		pagemap_read(residence->pagemap, at, entries, count);
 		for (size_t i = 0; i < count; i++) {
 			if (!(entries[i] & (PAGE_PRESENT | PAGE_SWAPPED)) ||
 			    entries[i] & (PAGE_OF_FILE | PAGE_GUARD))
@@ -242,9 +242,9 @@ static bool is_all_zero(const uint8_t *bytes, size_t size)
 	return !*bytes && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
-// Until `*excess` is used up. A page that the process has to itself is real. `pagemap` may be -1.
+// Until `*excess` is used up. A page that the process has to itself is real.
 static struct error *forget_zeros_in(struct residence *residence, const struct area *area,
-				     int pagemap, uint8_t *bytes, uint64_t *excess)
+				     uint8_t *bytes, uint64_t *excess)
 {
 	uint64_t page = residence->page_size, entries[READ_SIZE / CORE_PAGE_SIZE] = { 0 };
 	for (struct address_range rest = { area->start, area->end }; *excess;) {
@@ -254,8 +254,7 @@ static struct error *forget_zeros_in(struct residence *residence, const struct a
 			break;
 		TRY(cancel_poll(residence->cancel));
 		TRY(memory_read(&residence->memory, run.start, bytes, size));
-		if (pagemap >= 0)
-			pagemap_read(pagemap, run.start, entries, size / page);
+		pagemap_read(residence->pagemap, run.start, entries, size / page);
 		for (size_t at = 0; at < size && *excess; at += page) {
 			if (entries[at / page] & PAGE_EXCLUSIVE || !is_all_zero(bytes + at, page))
 				continue;
@@ -267,13 +266,13 @@ static struct error *forget_zeros_in(struct residence *residence, const struct a
 	return NULL;
 }
 
-static struct error *forget_zeros(struct residence *residence, int pagemap, uint64_t excess)
+static struct error *forget_zeros(struct residence *residence, uint64_t excess)
 {
 	uint8_t *bytes = malloc(max_u64(READ_SIZE, residence->page_size));
 	struct error *error = bytes ? NULL : error_out_of_memory();
 	VECTOR_FOR_EACH (area, &residence->areas)
 		if (!error)
-			error = forget_zeros_in(residence, area, pagemap, bytes, &excess);
+			error = forget_zeros_in(residence, area, bytes, &excess);
 	free(bytes);
 	return error;
 }
@@ -283,23 +282,23 @@ static bool is_private(const struct mapping *mapping)
 	return mapping->readable && !mapping->shared && strncmp(mapping->path, "[v", 2) != 0;
 }
 
-static struct error *look_up_all(struct residence *residence, int pagemap, const struct maps *maps,
+static struct error *look_up_all(struct residence *residence, const struct maps *maps,
 				 struct address_range heap)
 {
 	VECTOR_FOR_EACH (area, &residence->areas)
-		TRY(look_up_pages(residence, pagemap,
-				  (struct address_range){ area->start, area->end }, area));
+		TRY(look_up_pages(residence, (struct address_range){ area->start, area->end },
+				  area));
 	VECTOR_FOR_EACH (mapping, &maps->all)
 		if (is_private(mapping))
 			TRY(look_up_pages(
-				residence, pagemap,
+				residence,
 				(struct address_range){ max_u64(mapping->start, heap.start),
 							min_u64(mapping->end, heap.end) },
 				NULL));
 	return NULL;
 }
 
-static struct error *reconcile(struct residence *residence, int pagemap, uint64_t expected)
+static struct error *reconcile(struct residence *residence, uint64_t expected)
 {
 	uint64_t found = residence->heap_size +
 			 residence_size(residence, (struct address_range){ 0, INT64_MAX });
@@ -308,7 +307,7 @@ static struct error *reconcile(struct residence *residence, int pagemap, uint64_
 	// A page that was only read is the kernel's shared page of zeros, yet looks resident.
 	uint64_t excess = subtract_or_zero(found, expected);
 	return excess > max_u64(LEAST_ZEROS, expected / ZEROS_SHARE)
-		       ? forget_zeros(residence, pagemap, excess)
+		       ? forget_zeros(residence, excess)
 		       : NULL;
 }
 
@@ -322,14 +321,10 @@ struct error *residence_of_process(const struct process *process, const struct m
 				     heap, *mapping->path == '/'));
 	TRY(make_bitmaps(ret));
 	struct resident_sizes sizes;
-	int pagemap = process_resident_sizes(process, &sizes) ? pagemap_open(process) : -1;
-	if (pagemap < 0)
+	if (!process_resident_sizes(process, &sizes))
 		return error_create(EXIT_FAILED, NULL, "the kernel does not tell what is resident");
-	struct error *error = look_up_all(ret, pagemap, maps, heap);
-	if (!error)
-		error = reconcile(ret, pagemap, sizes.anonymous + sizes.swapped + sizes.hugetlb);
-	close(pagemap);
-	return error;
+	TRY(look_up_all(ret, maps, heap));
+	return reconcile(ret, sizes.anonymous + sizes.swapped + sizes.hugetlb);
 }
 
 // The files' mappings that the core leaves out are areas too, so that they can be read.
@@ -359,7 +354,7 @@ struct error *residence_of_core(const struct core *core, struct address_range he
 		for (uint64_t at = area->start; at < area->end && core_stores(core, at);
 		     at += CORE_PAGE_SIZE)
 			bitmap_set_alone(&ret->resident, bit_of(ret, area, at));
-	return forget_zeros(ret, -1, UINT64_MAX);
+	return forget_zeros(ret, UINT64_MAX);
 }
 
 void residence_deinit(struct residence *residence)

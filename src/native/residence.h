@@ -15,7 +15,7 @@ struct area {
 };
 
 struct residence {
-	const struct memory *image;
+	const struct memory *image, *pagemap; // the latter's `read` is NULL for a core
 	const struct cancel *cancel;
 	uint64_t page_size;
 	unsigned page_shift;
@@ -28,7 +28,8 @@ struct residence {
 	struct memory memory;
 };
 
-// `ret` has its image and its cancel, and must stay where it is. Call residence_deinit in any case.
+// `ret` has its image, its pagemap and its cancel, and must stay where it is. Call residence_deinit
+// in any case.
 MUST_CHECK struct error *residence_of_process(const struct process *process,
 					      const struct maps *maps, struct address_range heap,
 					      struct residence *ret);

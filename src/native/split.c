@@ -28,8 +28,8 @@ static void claim_described(struct survey *survey)
 			     (struct address_range){ at->segment_map, at->segment_map + segments },
 			     MEMORY_CODE);
 	}
-	claim_metadata(survey, (struct address_range){ heap->archive_start, heap->archive_end },
-		       MEMORY_CLASSES);
+	survey_claim(survey, (struct address_range){ heap->archive_start, heap->archive_end },
+		     MEMORY_CLASSES);
 	VECTOR_SORT(&survey->metadata, compare_u64);
 }
 

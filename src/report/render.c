@@ -135,7 +135,7 @@ static void write_account(struct writing *writing)
 		document_end(document);
 		write_split_picture(account, document->to);
 	}
-	write_split(document, account, 1);
+	write_split(document, account);
 	if (account->gap) {
 		document_line(document, 0);
 		document_words(document, "Native memory's ");

@@ -132,17 +132,29 @@ static void sort_kinds(const struct account *account,
 	}
 }
 
-void write_split(struct document *document, const struct account *account, uint64_t least)
+static void write_groups(struct document *document, const struct account *account)
+{
+	for (size_t i = 0; i < account->group_count && account->groups[i].resident >= MIB; i++) {
+		const struct block_group *group = &account->groups[i];
+		document_row(document, TEXTS(phrase_size(group->resident).text), 1);
+		write_block_group(document, group);
+		document_words(document, "%s", group->is_approximate ? " (about)" : "");
+	}
+}
+
+void write_split(struct document *document, const struct account *account)
 {
 	enum memory_kind kinds[MEMORY_KIND_COUNT];
 	sort_kinds(account, kinds);
 	document_table(document, TEXTS(account_adjective(account), "kind"));
-	for (size_t i = 0; i < MEMORY_KIND_COUNT && account->resident[kinds[i]] >= least; i++) {
+	for (size_t i = 0; i < MEMORY_KIND_COUNT && account->resident[kinds[i]]; i++) {
 		document_row(document, TEXTS(phrase_size(account->resident[kinds[i]]).text), 0);
 		write_memory_kind(document, account, kinds[i]);
+		if (kinds[i] == MEMORY_MALLOC_USED)
+			write_groups(document, account);
 	}
 	for (enum charge charge = 0; charge < CHARGE_COUNT; charge++) {
-		if (account->charges[charge] < least)
+		if (!account->charges[charge])
 			continue;
 		document_row(document, TEXTS(phrase_size(account->charges[charge]).text), 0);
 		document_words(document, "beside the JVM in its cgroup: %s", CHARGE_WORDS[charge]);

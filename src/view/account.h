@@ -23,8 +23,9 @@ void write_block_group(struct document *document, const struct block_group *grou
 void write_forgotten_blocks(struct document *document, const struct block_group *group); // a plural
 void write_owner_gap(struct document *document, const struct account *account);
 
-// A table of the kinds and charges that have at least `least`, the largest kind first.
-void write_split(struct document *document, const struct account *account, uint64_t least);
+// A table of the kinds, the largest first, with malloc's larger groups and the cgroup's other
+// charges.
+void write_split(struct document *document, const struct account *account);
 void write_split_line(struct document *document, const struct account *account);
 void write_split_picture(const struct account *account, struct buffer *to); // in HTML
 

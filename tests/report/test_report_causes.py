@@ -87,7 +87,7 @@ def test_direct_buffers_count_once_with_their_views(programs, tmp_path):
     assert 39 * MIB <= cause["direct"] == jvm["direct_used"] < 41 * MIB
     assert cause["holders"][0]["owner"] == "Causes.kept" and cause["holders"][0]["size"] >= 39 * MIB
     assert "the limit is 40.0 MiB" in told.opening and "held by Causes.kept" in told.opening
-    assert place("allocateDirect") in told.opening and "; resident " in told.text
+    assert place("allocateDirect") in told.opening and " MiB resident: " in told.text
 
 
 @on_jdks(8, 21)

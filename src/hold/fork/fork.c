@@ -5,6 +5,7 @@
 #include "hold/fork/guards.h"
 #include "hold/fork/preparation.h"
 #include "hold/ptrace/seccomp.h"
+#include "os/memory/pagemap.h"
 #include "os/proc/access.h"
 #include "output/spool.h"
 
@@ -129,7 +130,7 @@ static void start_budget(struct hold *hold)
 	int file = hold->may_spill ? spool_create_on_disk(hold->spill_directory, disk_reserve) : -1;
 	if (file >= 0)
 		error_discard(spill_start(&forking->keeper.spill, &forking->fork, vm->process, file,
-					  disk_reserve, &hold->memory));
+					  disk_reserve, &hold->pagemap, &hold->memory));
 	else
 		log_note("no copied page will be moved to disk");
 }
@@ -143,6 +144,9 @@ static struct error *capture(struct hold *hold)
 		error = blame_kill(hold, fork_settle(&forking->fork, &hold->memory));
 	TRY(fail_alone(hold, error));
 	hold->process = &forking->fork.process;
+	hold->pagemap = pagemap_open(hold->process);
+	if (hold->pagemap.read)
+		lease_guard_reads(&forking->keeper.lease, &hold->pagemap);
 	lease_guard_reads(&forking->keeper.lease, &hold->memory);
 	forking->fork.calls.most_bytes =
 		align_up(max_u64(LEAST_PIECE, hold->halt.vm->heap.size / MOST_PIECES), LEAST_PIECE);
@@ -245,6 +249,7 @@ static struct error *close_hold(struct hold *hold, struct error *error)
 	if (forking->keeper.halt)
 		error = close_keeper(hold, error);
 	fork_close(&forking->fork);
+	memory_close(&hold->pagemap);
 	memory_close(&hold->memory);
 	stub_close(&forking->stub);
 	if (!error)

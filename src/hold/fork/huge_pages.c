@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "os/memory/pagemap.h"
 #include "os/proc/kernel.h"
 #include "os/proc/maps.h"
-#include "os/proc/pagemap.h"
 
 #define CALLS_BETWEEN_POLLS 128
 // Where pages are over 4 KiB, huge ones are too large for the application to wait for their copy.
@@ -93,7 +93,7 @@ bool huge_pages_can_be_joined(const struct vm *vm)
 }
 
 // Since Linux 6.12, a split replaces pages of zeros by the shared one. Most ranges have a few.
-static bool is_full(int pagemap, uint64_t start)
+static bool is_full(const struct memory *pagemap, uint64_t start)
 {
 	uint64_t entries[JOINED_PAGES];
 	size_t shared = 0;
@@ -121,18 +121,17 @@ static struct error *join_range(struct calls *calls, uint64_t start)
 struct error *huge_pages_join(const struct vm *vm, uint64_t size, struct fork *twin,
 			      const struct cancel *cancel)
 {
-	int pagemap = pagemap_open(vm->process);
+	struct memory pagemap = pagemap_open(vm->process);
 	struct error *error = NULL;
 	uint64_t end = align_down(vm->heap.start + vm->heap.size, JOINED_SIZE);
 	for (uint64_t at = align_up(vm->heap.start, JOINED_SIZE), joined = 0;
-	     pagemap >= 0 && at < end && joined < size && !error; at += JOINED_SIZE) {
+	     pagemap.read && at < end && joined < size && !error; at += JOINED_SIZE) {
 		error = cancel_poll(cancel);
-		if (error || !is_full(pagemap, at))
+		if (error || !is_full(&pagemap, at))
 			continue;
 		joined += JOINED_SIZE;
 		error = join_range(&twin->calls, at);
 	}
-	if (pagemap >= 0)
-		close(pagemap);
+	memory_close(&pagemap);
 	return error;
 }

@@ -59,14 +59,14 @@ static ssize_t read_within_lease(const struct memory *memory, uint64_t address, 
 	if (lease_has_run_out(lease))
 		return -1;
 	lease->state->readers++;
-	ssize_t count = lease->child.read(&lease->child, address, to, size);
+	ssize_t count = lease->plain_read(memory, address, to, size);
 	lease->state->readers--;
 	return count;
 }
 
 void lease_guard_reads(struct lease *lease, struct memory *image)
 {
-	lease->child = *image;
+	lease->plain_read = image->read;
 	image->read = read_within_lease;
 	image->source = lease;
 }

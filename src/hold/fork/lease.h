@@ -20,15 +20,16 @@ struct lease {
 	struct lease_state *state, own_state;
 	int timer;	  // in the child
 	bool is_renewing; // in the list under way
-	struct memory child;
+	ssize_t (*plain_read)(const struct memory *memory, uint64_t address, void *to, size_t size);
 };
 
 // Of idle calls: starts the timer. `state` may be NULL, unless another process wants to see it.
 MUST_CHECK struct error *lease_begin(struct calls *calls, uint64_t length,
 				     struct lease_state *state, struct lease *ret);
 
-// From now on, `*image` reads as dead once the lease has run out. A read keeps the child's memory
-// in use, so readers that overlap would keep it for ever.
+// From now on, `*image`, which is the child's memory or its pagemap, reads as dead once the lease
+// has run out. A read keeps the child's memory in use, so readers that overlap would keep it for
+// ever.
 void lease_guard_reads(struct lease *lease, struct memory *image);
 
 bool lease_has_run_out(const struct lease *lease);

@@ -9,8 +9,8 @@
 #include "hold/fork/fuses.h"
 #include "hold/fork/gauge.h"
 #include "hold/fork/huge_pages.h"
+#include "os/memory/pagemap.h"
 #include "os/proc/kernel.h"
-#include "os/proc/pagemap.h"
 
 #define MARGIN (32 * MIB)	 // for the JVM to grow outside its heap
 #define AMPLE_MARGIN (512 * MIB) // the same, where we would rather have fuses than less
@@ -36,16 +36,15 @@ static uint64_t bytes_at(const char *text, const char *key)
 
 static uint64_t sample_untouched_heap(const struct vm *vm)
 {
-	int pagemap = pagemap_open(vm->process);
+	struct memory pagemap = pagemap_open(vm->process);
 	uint64_t step = vm->heap.size / HEAP_SAMPLES, untouched = 0, entry;
 	for (uint64_t i = 0; i < HEAP_SAMPLES; i++) {
 		// At scattered places, since each region of the heap is used from its start.
-		pagemap_read(pagemap, vm->heap.start + i * step + hash_mix(i) % max_u64(step, 1),
+		pagemap_read(&pagemap, vm->heap.start + i * step + hash_mix(i) % max_u64(step, 1),
 			     &entry, 1);
 		untouched += entry & PAGE_PRESENT ? 0 : step;
 	}
-	if (pagemap >= 0)
-		close(pagemap);
+	memory_close(&pagemap);
 	return untouched;
 }
 

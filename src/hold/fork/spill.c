@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/workers.h"
-#include "os/proc/pagemap.h"
+#include "os/memory/pagemap.h"
 #include "output/spool.h"
 
 #define PAGES_PER_LOOK 512
@@ -130,7 +130,7 @@ static struct error *search_part(struct batch *batch, const struct address_range
 		any |= child[i];
 	if (!(any & PAGE_PRESENT))
 		return NULL;
-	pagemap_read(spill->jvm_pages, start, jvm, count);
+	pagemap_read(&spill->jvm_pages, start, jvm, count);
 	for (size_t i = 0; i <= count; i++) {
 		bool joins = i < count && is_copied(child[i], jvm[i]) &&
 			     !*slot_of(spill, range, start + i * page);
@@ -192,15 +192,16 @@ static struct error *make_slots(struct spill *spill)
 }
 
 struct error *spill_start(struct spill *spill, struct fork *fork, const struct process *jvm,
-			  int file, uint64_t disk_reserve, struct memory *image)
+			  int file, uint64_t disk_reserve, const struct memory *pagemap,
+			  struct memory *image)
 {
 	*spill = (struct spill){ .fork = fork,
 				 .child = *image,
 				 .file = file,
-				 .child_pages = pagemap_open(&fork->process),
+				 .child_pages = pagemap,
 				 .jvm_pages = pagemap_open(jvm),
 				 .disk_reserve = disk_reserve };
-	if (spill->child_pages < 0)
+	if (!pagemap->read)
 		return error_create(EXIT_FAILED, NULL, "the fork's pagemap cannot be read");
 	TRY(make_slots(spill));
 	spill->runs = workers_start_thread(keep_spilling, spill, &spill->thread);
@@ -220,9 +221,7 @@ void spill_close(struct spill *spill)
 		pthread_join(spill->thread, NULL);
 	if (spill->slots)
 		munmap((void *)spill->slots, spill->slot_count * sizeof(*spill->slots));
-	const int files[] = { spill->file, spill->child_pages, spill->jvm_pages };
-	for (size_t i = 0; i < COUNT_OF(files); i++)
-		if (files[i] >= 0)
-			close(files[i]);
+	close(spill->file);
+	memory_close(&spill->jvm_pages);
 	VECTOR_FREE(&spill->first_slots);
 }

@@ -15,7 +15,9 @@ enum urgency {
 struct spill {
 	struct fork *fork;
 	struct memory child; // where the pages that were moved read as zeros
-	int file, child_pages, jvm_pages;
+	const struct memory *child_pages;
+	struct memory jvm_pages;
+	int file;
 	uint64_t disk_reserve;
 	// For each page of the fork's copied ranges, its number in the file from 1, or 0.
 	_Atomic uint32_t *slots;
@@ -33,5 +35,5 @@ struct spill {
 // through the spill. Call spill_close in any case, after the last read.
 MUST_CHECK struct error *spill_start(struct spill *spill, struct fork *fork,
 				     const struct process *jvm, int file, uint64_t disk_reserve,
-				     struct memory *image);
+				     const struct memory *pagemap, struct memory *image);
 void spill_close(struct spill *spill);

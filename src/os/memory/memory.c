@@ -36,9 +36,14 @@ static struct error *open_memory(const struct process *process, const char *path
 	return NULL;
 }
 
+struct error *memory_open_named(const struct process *process, const char *name, struct memory *ret)
+{
+	return open_memory(process, name, O_RDONLY, ret);
+}
+
 struct error *memory_open(const struct process *process, struct memory *ret)
 {
-	return open_memory(process, "mem", O_RDONLY, ret);
+	return memory_open_named(process, "mem", ret);
 }
 
 // With proc_mem.force_override=ptrace, only the file of the very thread that we trace writes to

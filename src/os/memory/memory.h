@@ -15,6 +15,10 @@ struct memory {
 MUST_CHECK struct error *memory_open(const struct process *process, struct memory *ret);
 MUST_CHECK struct error *memory_open_writable(const struct process *process, pid_t traced,
 					      struct memory *ret);
+
+// For another of its files that is read by offset.
+MUST_CHECK struct error *memory_open_named(const struct process *process, const char *name,
+					   struct memory *ret);
 void memory_close(struct memory *memory);
 
 // A file's bytes as memory, padded with zeros to a whole page. The caller keeps `file`, so the

@@ -3,7 +3,8 @@
 #include "analysis/passes/fronts.h"
 #include "view/account.h"
 
-#define LEAST_CULPRIT (64 * MIB)
+#define LEAST_GROUP (32 * MIB)
+#define LEAST_KIND (64 * MIB)
 #define LEAST_OF_JVM (256 * MIB) // every JVM has classes, code and tables
 #define LEAST_OWNER MIB
 
@@ -84,7 +85,8 @@ static bool leads(const struct inquiry *inquiry, struct culprit culprit)
 	if (is_of_jvm(account, culprit))
 		return culprit.size >= max_u64(LEAST_OF_JVM, whole / 2);
 	return (is_short || culprit.type != CULPRIT_CHARGE) &&
-	       culprit.size >= max_u64(LEAST_CULPRIT, whole / 3);
+	       culprit.size >=
+		       max_u64(culprit.type == CULPRIT_GROUP ? LEAST_GROUP : LEAST_KIND, whole / 3);
 }
 
 // Where the JVM was not read, only its objects and its heap's limit tell.
@@ -218,7 +220,7 @@ static bool judge(struct inquiry *inquiry, struct native_cause *found)
 						   account->resident[MEMORY_UNSPLIT] };
 		return cause->explains = true;
 	}
-	bool is_large = culprit.size >= max_u64(LEAST_CULPRIT, account_resident(account) / 10);
+	bool is_large = culprit.size >= max_u64(LEAST_GROUP, account_resident(account) / 10);
 	if (is_heap_too_large(inquiry)) {
 		found->culprit = (struct culprit){ CULPRIT_KIND, MEMORY_HEAP,
 						   account->resident[MEMORY_HEAP] };

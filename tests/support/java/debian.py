@@ -14,6 +14,9 @@ JARS = {
                          "geronimo-j2ee-management-1.1-spec", "slf4j-api", "slf4j-nop",
                          "jackson-core", "jackson-databind", "jackson-annotations"],
     "libh2-java": ["h2"],
+    "libzstd-jni-java": ["zstd-jni"],
+    "libxerial-sqlite-jdbc-java": ["sqlite-jdbc"],
+    "libjna-java": ["jna"],
 }
 
 

@@ -31,7 +31,7 @@ class Programs:
 
 
 def compile_c(source, output, *flags, compiler="cc"):
-    language = ["-std=c11"] if source.endswith(".c") else []
+    language = ["-std=c11"] if str(source).endswith(".c") else []
     subprocess.run([compiler, *language, "-D_GNU_SOURCE", "-O1", "-Wall", "-Wextra", "-Werror",
                     *flags, TESTS / "native" / source, "-o", output], check=True)
     return output

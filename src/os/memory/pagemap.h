@@ -1,7 +1,7 @@
 // What the kernel tells of each page of a process: see pagemap in its admin guide.
 #pragma once
 
-#include "os/proc/process.h"
+#include "os/memory/memory.h"
 
 #define PAGE_PRESENT ((uint64_t)1 << 63)
 #define PAGE_SWAPPED ((uint64_t)1 << 62)
@@ -9,8 +9,8 @@
 #define PAGE_GUARD ((uint64_t)1 << 58)	   // which counts as swapped too
 #define PAGE_EXCLUSIVE ((uint64_t)1 << 56) // no other process maps it
 
-// A descriptor, or -1.
-int pagemap_open(const struct process *process);
+// Its `read` is NULL after a failure. Call memory_close in any case.
+struct memory pagemap_open(const struct process *process);
 
 // An entry for each of `count` pages from `address` on. What cannot be read is 0.
-void pagemap_read(int pagemap, uint64_t address, uint64_t *to, size_t count);
+void pagemap_read(const struct memory *pagemap, uint64_t address, uint64_t *to, size_t count);
