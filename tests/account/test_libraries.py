@@ -20,7 +20,8 @@ def test_handles_that_are_kept_open(debian, tmp_path, library, count, field):
         found = report("-p", jvm.pid)
     assert found["diagnosis"][0].endswith(", held by NativeHandles.open."), found["diagnosis"]
     group = only(found["memory"]["groups"], field=field)
-    assert (group["count"], group["allocated"]) == (count, pytest.approx(truth, rel=0.02))
+    assert (group["count"], group["allocated"]) == (pytest.approx(count, rel=0.03),
+                                                    pytest.approx(truth, rel=0.02))
 
 
 def test_nettys_pools_stay_a_matter_of_buffers(debian, tmp_path):

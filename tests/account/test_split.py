@@ -1,4 +1,6 @@
 """Resident memory by kind, against the kernel, Native Memory Tracking and malloc's own figures."""
+import os
+import re
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from tempfile import NamedTemporaryFile
@@ -7,9 +9,10 @@ import pytest
 
 from support.command import run
 from support.dumps import cores
-from support.java.jdk import MOVING_COLLECTORS, READABLE_COLLECTORS
+from support.dumps.corruption import DAMAGES, Image, Patch, assert_dumps_or_refuses
+from support.java.jdk import CACHE, MOVING_COLLECTORS, READABLE_COLLECTORS
 from support.java.jvm import Jvm
-from support.matrix import on_every_jdk, on_every_jdk_under
+from support.matrix import on_every_jdk, on_every_jdk_under, on_jdks
 from support.natives import account, mallinfo, resident_by_kind, take, tracked_ranges
 from support.reports import MIB, only, report
 from support.system.cgroup import child_cgroup
@@ -43,10 +46,9 @@ def test_the_jvms_kinds_are_those_of_native_memory_tracking(start_jvm, programs,
     assert kinds["rest"] - 8 * MIB == pytest.approx(0, abs=sum(kinds.values()) / 200), kinds
 
 
-@on_every_jdk
-def test_the_kinds_add_up_and_malloc_is_what_it_says(start_jvm):
+def assert_malloc_is_what_it_says(start_jvm, launcher=()):
     """To answer through attach, the JVM would take memory. Every 5 s it frees some by itself."""
-    jvm = start_jvm("Natives", flags=[*QUIET, "-XX:+DisableAttachMechanism"])
+    jvm = start_jvm("Natives", flags=[*QUIET, "-XX:+DisableAttachMechanism"], launcher=launcher)
     take(jvm, "threads 20", "sessions 50", "pages 4000", "boxes 20", "burst 300", "fast 100000",
          "boxes 1")
     for _ in range(3):
@@ -60,6 +62,30 @@ def test_the_kinds_add_up_and_malloc_is_what_it_says(start_jvm):
     assert (found["allocator"], found["faults"], found["kinds"]["malloc_unread"]) == ("glibc", 0, 0)
     assert found["allocated"] == pytest.approx(in_use, rel=0.001)
     assert found["free"] == pytest.approx(free, abs=in_use / 1000) and free > 10 * MIB
+    assert only(found["groups"], field="Natives$Page.address")["count"] == 4000
+    return jvm
+
+
+@on_every_jdk
+def test_the_kinds_add_up_and_malloc_is_what_it_says(start_jvm):
+    assert_malloc_is_what_it_says(start_jvm)
+
+
+@pytest.mark.fetched
+@pytest.mark.needs_root
+@on_jdks(21)
+@pytest.mark.parametrize("libraries", [
+    CACHE.parent / "tools/x86_64-conda-linux-gnu/sysroot/lib64",
+    *map(Path, filter(None, os.environ.get("TEST_GLIBCS", "").split(":")))], ids=str)
+def test_other_versions_of_glibc(start_jvm, libraries):
+    """TEST_GLIBCS adds folders that hold a glibc, separated by colons."""
+    loader = libraries / "ld-linux-x86-64.so.2"
+    if not loader.exists():
+        pytest.skip("needs the glibc that scripts/fetch-tools installs")
+    jvm = assert_malloc_is_what_it_says(start_jvm, [
+        "unshare", "--mount", "sh", "-c",
+        f'mount --bind "$0" /lib64/{loader.name} && LD_LIBRARY_PATH="${{0%/*}}" exec "$@"', loader])
+    assert f"{libraries.resolve()}/libc" in Path(f"/proc/{jvm.pid}/maps").read_text()
 
 
 def test_a_trim_gives_back_what_was_foretold(start_jvm):
@@ -145,3 +171,35 @@ def test_the_figures_add_up_to_the_cgroups(start_jvm):
     assert found["charged"] == pytest.approx(expected, rel=0.03)
     assert found["tmpfs"] == pytest.approx(30 * MIB, abs=MIB)
     assert 50 * MIB < found["other_processes"] < 65 * MIB
+
+
+def test_threads_that_are_inside_malloc_cost_no_dump_and_invent_no_memory(start_jvm, rounds):
+    jvm = start_jvm("Natives")
+    take(jvm, "pages 1000")
+    jvm.is_idle = False
+    take(jvm, "churners 3")
+    for _ in range(rounds):
+        found = account(jvm)
+        assert found["resident"] == pytest.approx(status_of(jvm, "VmRSS"), rel=0.15)
+        assert found["kinds"]["rest"] < 3 * MIB
+        assert only(found["groups"], field="Natives$Page.address")["count"] == 1000
+
+
+def test_damaged_malloc_costs_no_dump(programs, scratch, chance, rounds):
+    """The damage is to blocks that are the program's own, so the JVM itself can still be read."""
+    with Jvm(programs, scratch, "Natives", **cores.small("-Xint")) as jvm:
+        take(jvm, "pages 200", "list 3000", "fast 3000", "burst 20", "codecs 50", "boxes 3")
+        jvm.send("addresses")
+        places = [int(each) for each in jvm.read_line().split()]
+        core = cores.gcore(jvm.pid, scratch)
+        libc = int(re.search(r"(\w+)-\w+ rw.*libc.so",
+                             Path(f"/proc/{jvm.pid}/maps").read_text())[1], 16)
+    with Image(core) as image:
+        words = [place + offset for place in places for offset in (-16, -8, 0, 8)]
+        variables = [at for at in range(libc, libc + 8192, 8) if image.number(at)]
+        for _ in range(3 * rounds):
+            damage, among = chance.choice(DAMAGES), chance.choice([words, variables])
+            patches = [Patch(*damage(image, chance, place, place - 16, among), damage.__name__)
+                       for place in chance.sample(among, round(2 ** chance.uniform(0, 7)))]
+            with image.patched(patches):
+                assert assert_dumps_or_refuses(core).status == 0, patches

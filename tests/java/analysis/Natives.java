@@ -1,3 +1,5 @@
+import static java.util.stream.Collectors.joining;
+
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.ref.SoftReference;
@@ -67,8 +69,8 @@ public final class Natives {
         back.await();
     }
 
-    /** The last block keeps malloc from giving back the others. */
-    static void takeAndRelease(int count, int size, boolean linked) {
+    /** Gives the last block, which keeps malloc from giving back the others. */
+    static long takeAndRelease(int count, int size, boolean linked) {
         long[] blocks = new long[count];
         for (int i = 0; i < count; i++) {
             blocks[i] = take(size, 0);
@@ -79,6 +81,7 @@ public final class Natives {
         for (int i = 0; i < count - 1; i++) {
             release(blocks[i]);
         }
+        return blocks[count - 1];
     }
 
     static long[] numbers(int count) {
@@ -107,6 +110,11 @@ public final class Natives {
             case "read": map(1 << 20, false); break;
             case "threads": startDeepThread(number); break;
             case "catalog": catalog.put(number, new byte[1 << 14]); break;
+            case "churners":
+                Random random = new Random(number);
+                Fixture.repeat("churner", () ->
+                    release(takeAndRelease(50, 16 << random.nextInt(13), false)));
+                break;
             case "trim": trim(); break;
             case "damage": poke(take(1000, 0) - 8, Long.MAX_VALUE); break;
             case "pages":
@@ -143,6 +151,9 @@ public final class Natives {
         String[] words = request.split(" ");
         if (request.equals("malloc")) {
             return inUse() + " " + kept();
+        }
+        if (request.equals("addresses")) {
+            return pages.stream().map(page -> ((Page) page).address + " ").collect(joining()) + list;
         }
         if (words.length == 1) {
             return Fixture.answer(request);
