@@ -193,7 +193,9 @@ static struct error *begin_account(struct reading *reading, const struct cancel 
 					 .account = &task->account,
 					 .heap_used = hold->heap_used,
 					 .memory = task->footprint.for_owners,
-					 .must_hurry = hold->is_budgeted || hold->halt.paused },
+					 .must_hurry = hold->is_budgeted || hold->halt.paused,
+					 .needs_owners = task->facts.failed &&
+							 task->facts.kind == OOM_DIRECT },
 		&reading->native);
 }
 

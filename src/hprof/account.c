@@ -38,7 +38,7 @@ const char *const ACCOUNT_SOURCE_KEYS[ACCOUNT_SOURCE_COUNT] = { "", "proc", "ima
 const char *const OWNER_GAP_KEYS[OWNER_GAP_COUNT] = {
 	[GAP_NONE] = "",	 [GAP_METHOD] = "method", [GAP_ALLOCATOR] = "allocator",
 	[GAP_BLOCKS] = "blocks", [GAP_MEMORY] = "memory", [GAP_TIME] = "time",
-	[GAP_FAULT] = "fault",
+	[GAP_SMALL] = "small",	 [GAP_FAULT] = "fault",
 };
 
 static void put_figures(struct buffer *to, const char *const *keys, const uint64_t *figures,

@@ -1,6 +1,7 @@
 // The leaks as JSON and as collapsed stacks.
 #include "base/clock.h"
 #include "base/escape.h"
+#include "diff/native.h"
 #include "leaks/ranking.h"
 #include "leaks/recording.h"
 #include "leaks/text.h"
@@ -66,6 +67,7 @@ static void add_baseline(struct json *json, const struct leaks *leaks)
 	add_measured(json, leaks, leaks->diff.holdings.all);
 	json_integer_if(json, "measured_ms", leaks_are_measured(leaks),
 			leaks->running_time / MILLISECOND);
+	json_native_changes(json, leaks->diff.accounts);
 	json_text(json, "why_unmeasured", baseline->why_none);
 }
 

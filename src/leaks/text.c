@@ -1,6 +1,7 @@
 #include "leaks/text.h"
 
 #include "base/phrase.h"
+#include "diff/native.h"
 #include "leaks/ranking.h"
 #include "view/chain_words.h"
 
@@ -138,6 +139,8 @@ void leaks_write_text(const struct leaks *leaks, size_t top, struct buffer *to)
 	document_heading(&document, true);
 	document_words(&document, "Allocated in JVM %d over %s, and still strongly reachable",
 		       leaks->summary.jvm.pid, phrase_duration(sampling->duration).text);
+	if (leaks_are_measured(leaks))
+		write_native_growth(&document, leaks->diff.accounts, diff_growth(&leaks->diff));
 	document_line(&document, 0);
 	document_words(&document, "about %s: %s of %s samples, one for each %s",
 		       phrase_bytes(leaks->bytes).text, phrase_count(leaks->survivors.count).text,

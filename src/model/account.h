@@ -68,6 +68,7 @@ enum owner_gap {
 	GAP_BLOCKS,
 	GAP_MEMORY,
 	GAP_TIME,
+	GAP_SMALL,
 	GAP_FAULT,
 	OWNER_GAP_COUNT
 };

@@ -6,6 +6,7 @@
 #define LONGEST_WITHOUT_POINTER (64 * KIB) // the rest of such a block is taken for plain data
 #define MAX_PUT_OFF (128 * KIB)
 #define MAX_GROUPS (8 * KIB)
+#define CLASS_RECORD_SIZE 512
 #define LEAST_VM_CHUNK 128
 #define VM_CHUNK_SLACK 80 // its header, malloc's, and that of Native Memory Tracking
 
@@ -19,7 +20,7 @@ struct closure {
 	struct owners_table *owners;
 	struct survey *survey;
 	struct malloc_block *blocks;
-	u32_vector pending;
+	u32_vector pending, spare;
 	taking_vector *put_off; // for pointers far into a block; NULL to follow those at once
 	struct index_map by_mark;
 };
@@ -116,39 +117,50 @@ static bool narrow_for_jvm(struct closure *closure, struct address_range *conten
 	return !library || library == survey->libjvm;
 }
 
+static void scan_block(struct closure *closure, struct malloc_block *block)
+{
+	struct address_range contents = blocks_range(&closure->survey->blocks, block);
+	// A block also has the first word of the next one's header.
+	contents = (struct address_range){ contents.start + BLOCK_HEADER, contents.end + WORD };
+	if (group_of(closure, block->owner)->kind == GROUP_OF_JVM &&
+	    !narrow_for_jvm(closure, &contents))
+		block->owner = 0;
+	else
+		scan_resident(closure, contents, block->owner, LONGEST_WITHOUT_POINTER);
+}
+
+static int compare_indexes(const void *a, const void *b)
+{
+	return (load_u32(a) > load_u32(b)) - (load_u32(a) < load_u32(b));
+}
+
+// Round by round in address order, since reading at random is many times slower.
 static void drain(struct closure *closure)
 {
-	struct survey *survey = closure->survey;
-	while (closure->pending.count && !survey->reader.error) {
-		struct malloc_block *block =
-			&closure->blocks[closure->pending.items[--closure->pending.count]];
-		struct address_range contents = blocks_range(&survey->blocks, block);
-		// A block also has the first word of the next one's header.
-		contents = (struct address_range){ contents.start + BLOCK_HEADER,
-						   contents.end + WORD };
-		if (group_of(closure, block->owner)->kind == GROUP_OF_JVM &&
-		    !narrow_for_jvm(closure, &contents))
-			block->owner = 0;
-		else
-			scan_resident(closure, contents, block->owner, LONGEST_WITHOUT_POINTER);
+	while (closure->pending.count && !closure->survey->reader.error) {
+		u32_vector round = closure->pending;
+		closure->pending = closure->spare;
+		VECTOR_SORT(&round, compare_indexes);
+		VECTOR_FOR_EACH (index, &round)
+			scan_block(closure, &closure->blocks[*index]);
+		round.count = 0;
+		closure->spare = round;
 	}
 }
 
 static void take_put_off(struct closure *closure, taking_vector *put_off)
 {
 	closure->put_off = NULL;
-	VECTOR_FOR_EACH (taking, put_off) {
+	VECTOR_FOR_EACH (taking, put_off)
 		if (is_to_be_had(&closure->blocks[taking->block]))
 			take(closure, *taking);
-		drain(closure);
-	}
+	drain(closure);
 	VECTOR_FREE(put_off);
 }
 
 static void take_for_root(struct closure *closure, struct address_range range, uint32_t group)
 {
 	scan_resident(closure, range, closure->owners->groups.items[group].unlisted, UINT64_MAX);
-	drain(closure);
 }
 
 static bool is_new(const struct malloc_block *block)
@@ -164,7 +176,6 @@ static void take_for_group(struct closure *closure, uint32_t group)
 			continue;
 		take(closure, (struct taking){ (uint32_t)(block - closure->blocks),
 					       block->owner & OWNER_NUMBER });
-		drain(closure);
 	}
 }
 
@@ -196,9 +207,24 @@ static void take_for_fields(struct closure *closure)
 		taking_vector put_off = { 0 };
 		closure->put_off = &put_off;
 		take_for_group(closure, (uint32_t)*key);
+		drain(closure);
 		take_put_off(closure, &put_off);
 	}
 	VECTOR_FREE(&order);
+}
+
+// The rest of Metaspace is far larger, and points only to names, which a table leads to as well.
+static void take_for_classes(struct closure *closure)
+{
+	u64_vector records = { 0 };
+	VECTOR_FOR_EACH (class, &closure->survey->classes->all)
+		reader_fail(&closure->survey->reader, VECTOR_PUSH(&records, class->klass));
+	VECTOR_SORT(&records, compare_u64);
+	VECTOR_FOR_EACH (record, &records)
+		take_for_root(closure,
+			      (struct address_range){ *record, *record + CLASS_RECORD_SIZE },
+			      JVM_GROUP);
+	VECTOR_FREE(&records);
 }
 
 static void take_for_libraries(struct closure *closure)
@@ -215,6 +241,7 @@ static void take_for_libraries(struct closure *closure)
 					     &group));
 		if (!survey->reader.error)
 			take_for_root(closure, library->data, group);
+		drain(closure);
 	}
 }
 
@@ -281,13 +308,16 @@ void closure_find(struct owners_table *owners)
 	take_for_group(&closure, JVM_GROUP);
 	take_for_root(&closure, (struct address_range){ libjvm->data_start, libjvm->data_end },
 		      JVM_GROUP);
-	VECTOR_FOR_EACH (range, &survey->metadata)
+	VECTOR_FOR_EACH (range, &survey->code)
 		take_for_root(&closure, *range, JVM_GROUP);
+	take_for_classes(&closure);
+	drain(&closure);
 	take_for_fields(&closure);
 	closure.put_off = NULL;
 	take_for_libraries(&closure);
 	take_put_off(&closure, &of_jvm);
 	take_for_nobody(&closure);
 	VECTOR_FREE(&closure.pending);
+	VECTOR_FREE(&closure.spare);
 	index_map_deinit(&closure.by_mark);
 }

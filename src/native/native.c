@@ -10,8 +10,9 @@
 
 #define HURRIED_TIME (3 * SECOND)
 #define USUAL_TIME (30 * SECOND)
-#define BLOCK_COST 16 // with its share of the owners and of the closure's lists
-#define CACHE_SHARE 8 // one part in so many
+#define BLOCK_COST 16  // with its share of the owners and of the closure's lists
+#define CACHE_SHARE 8  // one part in so many
+#define SMALL_SHARE 10 // the same
 #define MOST_CACHE (4 * MIB)
 #define LEAST_CACHE (256 * KIB)
 
@@ -48,7 +49,7 @@ static void close_survey(struct survey *survey)
 	residence_deinit(&survey->residence);
 	blocks_drop(&survey->blocks);
 	VECTOR_FREE(&survey->libraries);
-	VECTOR_FREE(&survey->metadata);
+	VECTOR_FREE(&survey->code);
 	survey->account = NULL;
 }
 
@@ -132,6 +133,9 @@ static void split(struct native *native)
 	split_by_kind(survey, first_stack(&native->maps));
 	if (note_failure(native) && !account->gap && survey->blocks.is_dropped)
 		account->gap = survey->blocks.limit < MAX_MALLOC_BLOCKS ? GAP_MEMORY : GAP_BLOCKS;
+	if (!account->gap && request->must_hurry && !request->needs_owners &&
+	    account->resident[MEMORY_MALLOC_USED] < account_resident(account) / SMALL_SHARE)
+		account->gap = GAP_SMALL;
 	if (account->gap)
 		return;
 	reader_fail(&survey->reader, owners_table_init(&native->owners, survey));

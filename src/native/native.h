@@ -11,8 +11,9 @@ struct native_request {
 	const struct cancel *cancel;
 	struct account *account; // with what /proc has told
 	uint64_t heap_used;
-	uint64_t memory; // that the blocks and their owners may take
-	bool must_hurry; // since the JVM waits meanwhile, or its memory is short
+	uint64_t memory;   // that the blocks and their owners may take
+	bool must_hurry;   // since the JVM waits meanwhile, or its memory is short
+	bool needs_owners; // however little malloc has
 };
 
 struct native {

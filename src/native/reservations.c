@@ -83,6 +83,14 @@ static void add_table(struct search *search, uint64_t start, uint64_t size)
 					(struct address_range){ start, start + size }));
 }
 
+static bool is_in_code(const struct survey *survey, uint64_t address)
+{
+	VECTOR_FOR_EACH (range, &survey->code)
+		if (address - range->start < range->end - range->start)
+			return true;
+	return false;
+}
+
 static void enqueue(struct search *search, struct structure structure)
 {
 	struct survey *survey = search->survey;
@@ -91,7 +99,7 @@ static void enqueue(struct search *search, struct structure structure)
 		return;
 	const struct area *area = residence_area(&survey->residence, structure.address);
 	if (!area || area->is_of_file || index_map_has(&search->seen, structure.address) ||
-	    RANGE_FIND(&survey->metadata, structure.address) ||
+	    is_in_code(survey, structure.address) ||
 	    libraries_find(&survey->libraries, structure.address))
 		return;
 	reader_fail(&survey->reader, index_map_put(&search->seen, structure.address, 0));
@@ -194,12 +202,8 @@ void reservations_claim(struct survey *survey)
 		for (; done < end; done++)
 			visit(&search, search.queue.items[done]);
 	}
-	VECTOR_FOR_EACH (range, &search.metaspace) {
-		uint64_t size = residence_claim(&survey->residence, *range);
-		survey->account->resident[MEMORY_CLASSES] += size;
-		if (size)
-			reader_fail(reader, VECTOR_PUSH(&survey->metadata, *range));
-	}
+	VECTOR_FOR_EACH (range, &search.metaspace)
+		survey_claim(survey, *range, MEMORY_CLASSES);
 	claim_tables(&search);
 	VECTOR_FREE(&search.metadata);
 	VECTOR_FREE(&search.queue);

@@ -8,13 +8,6 @@
 
 #define LEAST_MALLOC MIB // of a JVM that uses glibc's
 
-static void claim_metadata(struct survey *survey, struct address_range range, enum memory_kind kind)
-{
-	survey_claim(survey, range, kind);
-	if (range.start < range.end)
-		reader_fail(&survey->reader, VECTOR_PUSH(&survey->metadata, range));
-}
-
 static void claim_described(struct survey *survey)
 {
 	struct reader *reader = &survey->reader;
@@ -23,14 +16,15 @@ static void claim_described(struct survey *survey)
 	code_cache_read(reader, &code);
 	for (const struct code_heap *at = code.heaps; at < code.heaps + code.heap_count; at++) {
 		uint64_t segments = (at->end - at->start) >> at->segment_shift;
-		claim_metadata(survey, (struct address_range){ at->start, at->end }, MEMORY_CODE);
+		struct address_range range = { at->start, at->end };
+		survey_claim(survey, range, MEMORY_CODE);
+		reader_fail(reader, VECTOR_PUSH(&survey->code, range));
 		survey_claim(survey,
 			     (struct address_range){ at->segment_map, at->segment_map + segments },
 			     MEMORY_CODE);
 	}
 	survey_claim(survey, (struct address_range){ heap->archive_start, heap->archive_end },
 		     MEMORY_CLASSES);
-	VECTOR_SORT(&survey->metadata, compare_u64);
 }
 
 static void claim_libraries(struct survey *survey)

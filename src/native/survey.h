@@ -18,7 +18,7 @@ struct survey {
 		reader; // which fails only for want of time or memory, or if the image is gone
 	library_vector libraries;
 	const struct loaded_library *libjvm, *libc; // may be NULL
-	range_vector metadata; // Metaspace and code, which point to blocks of the JVM's
+	range_vector code;
 	struct blocks blocks;
 	VECTOR(struct stack_size) stacks; // of Java threads
 };

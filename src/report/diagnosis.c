@@ -65,7 +65,7 @@ void diagnosis_examine(struct inquiry *inquiry, const struct threads_view *threa
 			ret->causes[at] = ret->causes[at - 1];
 		ret->causes[at] = cause;
 	}
-	ret->is_heap_bystander = inquiry->is_heap_bystander;
+	ret->is_heap_bystander = inquiry->is_heap_bystander && !diagnosis_heap_is_short(ret);
 	VECTOR_FOR_EACH (request, &inquiry->requests)
 		VECTOR_FOR_EACH (member, &request->members)
 			if (inquiry->tree->places[member->node])
@@ -102,6 +102,14 @@ uint64_t diagnosis_occupied(const struct diagnosis *diagnosis)
 bool diagnosis_heap_has_room(const struct diagnosis *diagnosis)
 {
 	return diagnosis_occupied(diagnosis) < diagnosis->facts.figures[HEAP_LIMIT] / 5 * 3;
+}
+
+bool diagnosis_heap_is_short(const struct diagnosis *diagnosis)
+{
+	const struct jvm_facts *facts = &diagnosis->facts;
+	return !diagnosis->failure.happened &&
+	       ((facts->crossing.happened && facts->crossing.kind == METRIC_HEAP) ||
+		(facts->figures[HEAP_LIMIT] && !diagnosis_heap_has_room(diagnosis)));
 }
 
 bool diagnosis_clears_heap(const struct diagnosis *diagnosis)

@@ -32,6 +32,9 @@ uint64_t diagnosis_occupied(const struct diagnosis *diagnosis);
 // Whether the heap's limit is known, and was far from reached.
 bool diagnosis_heap_has_room(const struct diagnosis *diagnosis);
 
+// Whether nothing has run out yet, but the heap is near its limit or past a threshold.
+bool diagnosis_heap_is_short(const struct diagnosis *diagnosis);
+
 // Whether something else ran out, or takes far more, while the heap had room, so that what fills it
 // is harmless.
 bool diagnosis_clears_heap(const struct diagnosis *diagnosis);

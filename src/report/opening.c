@@ -148,7 +148,9 @@ void write_diagnosis(struct document *document, const struct report *report)
 			continue;
 		document_line(document, 0);
 		cause->kind->sum_up(document, cause);
-		explained = cause->explains ? UINT64_MAX : max_u64(explained, cause->heap_size);
+		explained = cause->explains && !diagnosis_heap_is_short(diagnosis)
+				    ? UINT64_MAX
+				    : max_u64(explained, cause->heap_size);
 	}
 	// A suspect of less than a fifth would be blamed for what it has not done.
 	const struct suspect_view *suspect = next_suspect(report, NULL);

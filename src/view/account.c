@@ -115,6 +115,7 @@ void write_owner_gap(struct document *document, const struct account *account)
 		[GAP_BLOCKS] = "malloc had more blocks than heapdump follows",
 		[GAP_MEMORY] = "heapdump had too little memory to find them",
 		[GAP_TIME] = "finding them would have taken too long",
+		[GAP_SMALL] = "malloc is too small a part to keep the JVM waiting for them",
 		[GAP_FAULT] = "that memory could not be read",
 	};
 	document_words(document, "owners are unknown, since %s", reasons[account->gap]);

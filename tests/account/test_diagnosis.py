@@ -1,6 +1,7 @@
 """What reports, comparisons and `watch` say of memory outside the heap."""
 import gzip
 import re
+import signal
 
 import pytest
 
@@ -23,7 +24,7 @@ CASES = {
     "forgotten 25000": (r"in blocks from malloc that no Java object owns; .* are 2[45],\d+ blocks "
                         r"of 4,208 bytes\.", "dropped without close"),
     "codecs 5000": (r".* objects of the C\+\+ class shop::Codec in libnatives.so\.", "dropped"),
-    "list 500000": (r"in blocks from malloc behind Natives.list\.", "Close each"),
+    "list 500000": (r"in blocks from malloc behind Natives.list\.", "Have it free"),
     "mapped 100": (r"in other mappings\.", "pmap"),
 }
 
@@ -55,6 +56,13 @@ def test_a_larger_heap_comes_first(start_jvm):
     assert sentence.endswith("held by Natives.catalog.")
     cause = native_cause(found)
     assert not cause["leads"] and cause["owners"][0]["holders"][0]["owner"] == "Natives.pages"
+
+
+def test_a_heap_that_is_nearly_full_is_no_bystander(start_jvm):
+    jvm = start_jvm("Natives", flags=["-Xmx48m"])
+    take(jvm, "catalog 2000", "pages 8000")
+    outside, _, inside = report("-p", jvm.pid)["diagnosis"]
+    assert outside.endswith("Natives.pages.") and inside.endswith("Natives.catalog.")
 
 
 @on_jdks(25)
@@ -94,6 +102,16 @@ def test_a_comparison_starts_with_what_grew_most(stages):
     assert only(memory["kinds"], kind="stacks")["change"] > 4 * MIB
     assert all(abs(group["change"]) < MIB for group in memory["groups"][1:])
     assert "outside the heap" not in run("diff", *reversed(stages)).stdout.decode()
+
+
+def test_leaks_says_when_the_growth_is_outside_the_heap(start_jvm):
+    jvm = start_jvm("Natives", flags=FLAGS)
+    with Running("leaks", "-p", jvm.pid, "--duration", "10m") as running:
+        running.await_line("sampling")
+        take(jvm, "pages 3000")
+        running.send_signal(signal.SIGINT)
+        first = running.finish().stdout.decode().splitlines()[1]
+    assert re.fullmatch(r"  Memory outside the heap grew by .* behind Natives\$Page.address\.", first)
 
 
 def test_the_gate_is_on_the_heap_alone(stages):

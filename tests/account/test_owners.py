@@ -67,3 +67,11 @@ def test_past_the_number_of_blocks_the_split_stays(start_jvm):
     assert (memory["no_owners"], memory["groups"]) == ("blocks", [])
     assert took < memory["kinds"]["malloc_used"] < took + 30 * MIB
     assert "since malloc had more blocks than heapdump follows" in found["diagnosis"][0]
+
+
+def test_a_frozen_jvm_does_not_wait_for_the_owners_of_a_small_part(start_jvm):
+    jvm = start_jvm("Natives", flags=[*QUIET, "-XX:+AlwaysPreTouch"])
+    assert account(jvm, "--method", "freeze")["no_owners"] == "small"
+    assert account(jvm, "--method", "fork")["no_owners"] is None
+    take(jvm, "pages 3000")
+    assert account(jvm, "--method", "freeze")["groups"][0]["field"] == "Natives$Page.address"

@@ -13,7 +13,7 @@ from support.dumps.corruption import DAMAGES, Image, Patch, assert_dumps_or_refu
 from support.java.jdk import CACHE, MOVING_COLLECTORS, READABLE_COLLECTORS
 from support.java.jvm import Jvm
 from support.matrix import on_every_jdk, on_every_jdk_under, on_jdks
-from support.natives import account, mallinfo, resident_by_kind, take, tracked_ranges
+from support.natives import account, mallinfo, pages_of, resident_by_kind, take
 from support.reports import MIB, only, report
 from support.system.cgroup import child_cgroup
 
@@ -34,9 +34,9 @@ def test_the_jvms_kinds_are_those_of_native_memory_tracking(start_jvm, programs,
     take(jvm, "catalog 2000", "threads 10", "mapped 8", "boxes 10")
     jvm.send("collect")
     jvm.expect("ok")
-    ranges = tracked_ranges(jvm)
+    tracking = jvm.jcmd("VM.native_memory", "detail")
     jvm.await_rest()
-    expected = resident_by_kind(jvm, ranges)
+    expected = resident_by_kind(pages_of(jvm.pid), tracking, programs.jdk.version)
     kinds = account(jvm)["kinds"]
     if "ZGC" in collector:  # its heap is a file, and Tracking counts each view of it
         expected["heap"] = 384 * MIB

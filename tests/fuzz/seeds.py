@@ -124,6 +124,19 @@ def with_size_notes(writer):
     return writer
 
 
+def with_account(writer):
+    """Its objects own native memory in turn, and are threads too."""
+    account = (f"heapdump memory 1:\nsource image\nallocator glibc\nheap 4096\nstacks {1 << 20}\n"
+               f"malloc_used {1 << 30}\ntmpfs 5\n"
+               f"group field 9 {1 << 30} {1 << 29} 0 1 % p/A.b%c3%a9\n"
+               f"group nobody 9 99 {1 << 28} 48 0 liba.so n::C\n")
+    owners = "".join(f"G{index % 2}=0;N{each.id:x}=400000;S{each.id:x}=1000;"
+                     for index, each in enumerate(writer.model.objects))
+    for number, text in enumerate([account, f"heapdump owners 1:{owners}"], 4):
+        writer.prelude += record(STRING, writer.pack("@", number) + text.encode())
+    return writer
+
+
 def seeds(build):
     for id_size in (4, 8):
         yield f"{id_size}-byte-ids", Writer(build(), id_size).encode()
@@ -132,6 +145,7 @@ def seeds(build):
     yield "sizes", plain
     for kind in ("heap", "metaspace", "direct", "threads"):
         yield kind, with_error(Writer(build()), kind).encode()
+    yield "account", with_account(Writer(build())).encode()
     yield "truncated", plain[:-100]
     yield "gzip", packing.with_every_header_field(plain)
     yield "chunked", packing.chunked(plain, 1024)

@@ -19,6 +19,8 @@ from support.dumps.sample import assert_equals_the_jdks, assert_is_sample
 from support.java.jdk import CACHE
 from support.java.jvm import Jvm
 from support.listing import listed
+from support.natives import PAGE, own_pages, resident_by_kind
+from support.reports import MIB, report
 from support.supervised import only_failure
 from support.system import guest
 from support.system.guest import assert_answered, recorded
@@ -124,6 +126,18 @@ def test_leaks(results, version):
         assert result.status == 0, result.stderr
         assert json.loads(result.stdout)["leaks"][0]["site"]["method"] == "large"
     assert_answered(results, "leaks")
+
+
+def test_the_jvms_kinds_are_those_of_native_memory_tracking(results, version):
+    pages = set().union(*(own_pages(int(path.name) * PAGE, path.read_bytes())
+                          for path in (results / "pagemap").iterdir()))
+    expected = resident_by_kind(pages, (results / "jvm.stderr").read_text(), version)
+    found = report(results / "tracked.hprof")["memory"]
+    assert expected["heap"] > 60 * MIB and expected["collector"] > MIB
+    for kind in "heap", "collector", "classes", "code", "stacks":
+        assert found["kinds"][kind] == pytest.approx(expected[kind], abs=MIB), (kind, found)
+    assert found["kinds"]["rest"] < found["resident"] / 100
+    assert (found["allocator"], found["faults"], found["no_owners"]) == ("glibc", 0, None)
 
 
 def test_the_hook_and_run(results):

@@ -2,6 +2,7 @@
 import os
 import re
 import struct
+from bisect import bisect_left
 from collections import Counter
 
 from support.reports import only, report
@@ -39,31 +40,30 @@ def native_cause(found):
     return only(found["causes"], kind="native")
 
 
-def own_pages(pid, start, end):
+def own_pages(start, entries):
     """The addresses of the resident pages that are neither a file's nor the page of zeros."""
-    with open(f"/proc/{pid}/pagemap", "rb", buffering=0) as pagemap:
-        entries = os.pread(pagemap.fileno(), (end - start) // PAGE * 8, start // PAGE * 8)
     return {start + index * PAGE for index, (entry,) in enumerate(struct.iter_unpack("Q", entries))
             if entry & (PRESENT | OF_FILE | EXCLUSIVE) == PRESENT | EXCLUSIVE}
 
 
-def tracked_ranges(jvm):
-    """What Native Memory Tracking has reserved for the JVM's own kinds."""
-    text = jvm.jcmd("VM.native_memory", "detail")
-    kinds = TRACKED_KINDS | ({"Unknown": "collector"} if jvm.jdk.version == 8 else {})  # for CMS
-    return [(int(start, 16), int(end, 16), kinds[name]) for start, end, name in re.findall(
-        r"^\[(0x\w+) - (0x\w+)\] reserved(?: and committed)? \d+KB for (.+?)(?: from)?\s*$", text,
-        re.MULTILINE) if name in kinds]
+def pages_of(pid):
+    pages = set()
+    with open(f"/proc/{pid}/maps") as maps, open(f"/proc/{pid}/pagemap", "rb") as pagemap:
+        for found in re.finditer(r"^(\w+)-(\w+) r..p", maps.read(), re.MULTILINE):
+            start, end = int(found[1], 16), int(found[2], 16)
+            pages |= own_pages(start, os.pread(pagemap.fileno(), (end - start) // PAGE * 8,
+                                               start // PAGE * 8))
+    return pages
 
 
-def resident_by_kind(jvm, ranges):
-    with open(f"/proc/{jvm.pid}/maps") as maps:
-        readable = [[int(each, 16) for each in line.split()[0].split("-")] for line in maps
-                    if line.split()[1][0] == "r"]
-    kinds = {}
-    for start, end, kind in ranges:
-        for low, high in readable:
-            if max(start, low) < min(end, high):
-                kinds |= dict.fromkeys(own_pages(jvm.pid, max(start, low) // PAGE * PAGE,
-                                                 min(end, high)), kind)
+def resident_by_kind(pages, tracking, version):
+    """By the ranges that the detailed text of Native Memory Tracking lists."""
+    names = TRACKED_KINDS | ({"Unknown": "collector"} if version == 8 else {})  # for CMS
+    ordered, kinds = sorted(pages), {}
+    for start, end, name in re.findall(
+            r"^\[(0x\w+) - (0x\w+)\] reserved(?: and committed)? \w+ for (.+?)(?: from)?\s*$",
+            tracking, re.MULTILINE):
+        if name in names:
+            first, last = (bisect_left(ordered, int(each, 16)) for each in (start, end))
+            kinds |= dict.fromkeys(ordered[first:last], names[name])
     return Counter({kind: count * PAGE for kind, count in Counter(kinds.values()).items()})

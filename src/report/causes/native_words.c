@@ -84,6 +84,15 @@ static void sum_up_owner(struct document *document, const struct native_owner_vi
 	}
 }
 
+static const char *next_step(const struct block_group *group, const struct native_owner_view *owner)
+{
+	if (is_mostly_garbage(owner))
+		return "Close each one where it is used, since only a later collection frees it.";
+	if (owner && owner->listed.count == 1)
+		return "Have it free what it no longer needs, or close it and make a new one.";
+	return GROUP_STEPS[group->kind];
+}
+
 static void sum_up_group(struct document *document, const struct native_cause *found)
 {
 	const struct block_group *group = &found->account->groups[found->culprit.index];
@@ -103,11 +112,7 @@ static void sum_up_group(struct document *document, const struct native_cause *f
 	}
 	document_words(document, ".");
 	document_line(document, 0);
-	document_words(
-		document, "%s",
-		is_mostly_garbage(owner)
-			? "Close each one where it is used, since only a later collection frees it."
-			: GROUP_STEPS[group->kind]);
+	document_words(document, "%s", next_step(group, owner));
 }
 
 static void sum_up_kind(struct document *document, const struct native_cause *found)
@@ -255,6 +260,10 @@ void native_write(struct document *document, const struct cause *cause, size_t d
 		document_words(document, "%s in the stacks of ",
 			       phrase_size(found->stacks.shown[i].weight).text);
 		write_pool(document, &found->stacks.shown[i], i && detail != SIZE_MAX ? 1 : detail);
+	}
+	if (found->culprit.type != CULPRIT_GROUP && !found->stacks.shown_count) {
+		write_split(document, account);
+		return;
 	}
 	size_t most = detail == SIZE_MAX ? SIZE_MAX : max_u64(BRIEF_GROUPS, detail / 2);
 	uint64_t least = detail == SIZE_MAX ? MIB : found->culprit.size / LESSER_SHARE;
