@@ -34,7 +34,7 @@ static struct error *find_successor(struct joining *joining, uint32_t shape, uin
 	struct holdings *holdings = joining->holdings;
 	struct shape_step step = *owners_step(&holdings->owners, shape);
 	*ret = shape;
-	if (!holdings->by_shape.items[shape].own[OLD_SIDE].count)
+	if (!joining->successors.items || !holdings->by_shape.items[shape].own[OLD_SIDE].count)
 		return NULL;
 	if (joining->successors.items[step.parent] != step.parent) {
 		step.parent = joining->successors.items[step.parent];

@@ -1,9 +1,12 @@
 #include "native/blocks.h"
 
+#define STRETCH 4096 // positions
+
 void blocks_drop(struct blocks *blocks)
 {
 	VECTOR_FREE(&blocks->spans);
 	VECTOR_FREE(&blocks->all);
+	VECTOR_FREE(&blocks->by_stretch);
 	blocks->is_dropped = true;
 	blocks->width = 0;
 }
@@ -26,9 +29,8 @@ void blocks_begin_span(struct blocks *blocks, struct address_range span)
 		return;
 	blocks->lowest = count ? blocks->lowest : span.start;
 	blocks->width = span.end - blocks->lowest;
-	drop_if(blocks,
-		VECTOR_PUSH(&blocks->spans, (struct span){ span.start, span.end, (uint32_t)position,
-							   (uint32_t)count }));
+	drop_if(blocks, VECTOR_PUSH(&blocks->spans,
+				    (struct span){ span.start, span.end, (uint32_t)position }));
 }
 
 static uint32_t position_in(const struct span *span, uint64_t address)
@@ -42,10 +44,14 @@ void blocks_add(struct blocks *blocks, uint64_t start, bool is_in_use)
 		blocks_drop(blocks);
 	if (blocks->is_dropped)
 		return;
-	const struct span *span = &blocks->spans.items[blocks->spans.count - 1];
-	drop_if(blocks,
-		VECTOR_PUSH(&blocks->all, (struct malloc_block){ position_in(span, start),
-								 is_in_use ? 0 : NOT_IN_USE }));
+	uint32_t position = position_in(&blocks->spans.items[blocks->spans.count - 1], start);
+	struct error *error = NULL;
+	while (!error && blocks->by_stretch.count <= position / STRETCH)
+		error = VECTOR_PUSH(&blocks->by_stretch, (uint32_t)blocks->all.count);
+	if (!error)
+		error = VECTOR_PUSH(&blocks->all,
+				    (struct malloc_block){ position, is_in_use ? 0 : NOT_IN_USE });
+	drop_if(blocks, error);
 }
 
 void blocks_end_span(struct blocks *blocks)
@@ -61,11 +67,12 @@ struct malloc_block *blocks_find(const struct blocks *blocks, uint64_t pointer,
 	const struct span *span = RANGE_FIND(&blocks->spans, address);
 	if (!span)
 		return NULL;
-	bool is_last = span == &blocks->spans.items[blocks->spans.count - 1];
-	struct malloc_block *block = blocks->all.items + span->first_block;
-	uint32_t position = position_in(span, address);
-	for (size_t count = (is_last ? blocks->all.count : span[1].first_block) - span->first_block;
-	     count > 1; count -= count / 2)
+	uint32_t position = position_in(span, address), stretch = position / STRETCH;
+	size_t first = subtract_or_zero(blocks->by_stretch.items[stretch], 1),
+	       end = stretch + 1 < blocks->by_stretch.count ? blocks->by_stretch.items[stretch + 1]
+							    : blocks->all.count;
+	struct malloc_block *block = blocks->all.items + first;
+	for (size_t count = end - first; count > 1; count -= count / 2)
 		block += block[count / 2].position <= position ? count / 2 : 0;
 	// Malloc's own links, which stay behind in reused memory, lead to the next block's header.
 	if (position_in(span, pointer) == block[1].position)

@@ -9,15 +9,16 @@
 #define NEAR_START 64	// a library may keep a header of its own before what it hands out
 
 // The low bits of an owner are a number; 0 for none.
-#define OWNER_NUMBER 0x3fffffffU
-#define OWNER_IS_NEW 0x40000000U  // what the block leads to is yet to be taken
-#define OWNER_IS_WEAK 0x80000000U // any other may take the block
+#define OWNER_NUMBER 0x1fffffffU
+#define OWNER_IS_PENDING 0x20000000U // the block has been taken, and is yet to be read
+#define OWNER_IS_NEW 0x40000000U     // a long leads to the block, whose turn is yet to come
+#define OWNER_IS_WEAK 0x80000000U    // any other may take the block
 #define NOT_IN_USE UINT32_MAX
 
 // Blocks that lie side by side.
 struct span {
 	uint64_t start, end;
-	uint32_t first_position, first_block;
+	uint32_t first_position;
 };
 
 // It ends where the next begins.
@@ -29,6 +30,7 @@ struct malloc_block {
 struct blocks {
 	VECTOR(struct span) spans;
 	VECTOR(struct malloc_block) all; // each span's last is not in use
+	u32_vector by_stretch; // for each stretch of positions, how many blocks begin before it
 	size_t limit;
 	bool is_dropped; // since there were more; then it is empty
 	uint64_t lowest, width;

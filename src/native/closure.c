@@ -4,9 +4,13 @@
 
 #define PIECE_SIZE (4 * KIB)
 #define LONGEST_WITHOUT_POINTER (64 * KIB) // the rest of such a block is taken for plain data
+#define OWNER_IS_CONFIRMED OWNER_IS_NEW	   // of the JVM's blocks, none of which is new by then
+#define NEARBY (64 * KIB / BLOCK_HEADER)
+#define MAX_NEARBY (4 * KIB)
 #define MAX_PUT_OFF (128 * KIB)
 #define MAX_GROUPS (8 * KIB)
 #define CLASS_RECORD_SIZE 512
+#define JVM_LIKE_SHARE 100 // one part in so many of a structure's blocks shows it to be the JVM's
 #define LEAST_VM_CHUNK 128
 #define VM_CHUNK_SLACK 80 // its header, malloc's, and that of Native Memory Tracking
 
@@ -16,12 +20,22 @@ struct taking {
 
 typedef VECTOR(struct taking) taking_vector;
 
+// What an owner would take from the JVM.
+struct trial {
+	u32_vector taken;
+	uint64_t jvm_like; // how many of those point into the JVM
+};
+
 struct closure {
 	struct owners_table *owners;
 	struct survey *survey;
 	struct malloc_block *blocks;
 	u32_vector pending, spare;
+	u32_vector nearby;	// pending blocks that lie close to the one that is being read
+	uint32_t position;	// of that one
 	taking_vector *put_off; // for pointers far into a block; NULL to follow those at once
+	taking_vector disputed; // blocks of the JVM's that the present owner points to
+	struct trial *trial;	// NULL unless such a dispute is being tried
 	struct index_map by_mark;
 };
 
@@ -38,8 +52,20 @@ static bool is_to_be_had(const struct malloc_block *block)
 
 static void take(struct closure *closure, struct taking taking)
 {
-	closure->blocks[taking.block].owner = taking.owner;
+	closure->blocks[taking.block].owner = taking.owner | OWNER_IS_PENDING;
 	reader_fail(&closure->survey->reader, VECTOR_PUSH(&closure->pending, taking.block));
+	if (closure->trial)
+		reader_fail(&closure->survey->reader,
+			    VECTOR_PUSH(&closure->trial->taken, taking.block));
+}
+
+static bool is_disputable(const struct closure *closure, const struct malloc_block *block,
+			  uint32_t by)
+{
+	return !(block->owner & OWNER_IS_CONFIRMED) && block->owner &&
+	       group_of(closure, block->owner)->kind == GROUP_OF_JVM &&
+	       (group_of(closure, by)->kind == GROUP_OF_FIELD ||
+		group_of(closure, by)->kind == GROUP_OF_LIBRARY);
 }
 
 // Most of a group's members point into the blocks of another if the two share a structure.
@@ -61,14 +87,24 @@ static bool follow(struct closure *closure, uint64_t word, uint32_t owner)
 	if (!block || block->owner == NOT_IN_USE)
 		return false;
 	struct taking taking = { (uint32_t)(block - closure->blocks), owner };
-	if (!is_to_be_had(block)) {
-		if (!offset)
+	struct reader *reader = &closure->survey->reader;
+	if (offset <= NEAR_START && is_disputable(closure, block, owner)) {
+		if (closure->trial)
+			take(closure, taking);
+		else if (closure->disputed.count < MAX_PUT_OFF)
+			reader_fail(reader, VECTOR_PUSH(&closure->disputed, taking));
+	} else if (!is_to_be_had(block)) {
+		if (!offset && !closure->trial)
 			note_crossing(closure, owner, block->owner);
 	} else if (offset <= NEAR_START || !closure->put_off) {
 		take(closure, taking);
 	} else if (closure->put_off->count < MAX_PUT_OFF) {
-		reader_fail(&closure->survey->reader, VECTOR_PUSH(closure->put_off, taking));
+		reader_fail(reader, VECTOR_PUSH(closure->put_off, taking));
 	}
+	if (block->owner & OWNER_IS_PENDING &&
+	    block->position + NEARBY - closure->position < 2 * NEARBY &&
+	    closure->nearby.count < MAX_NEARBY)
+		reader_fail(reader, VECTOR_PUSH(&closure->nearby, taking.block));
 	return true;
 }
 
@@ -117,16 +153,53 @@ static bool narrow_for_jvm(struct closure *closure, struct address_range *conten
 	return !library || library == survey->libjvm;
 }
 
+static bool points_into_jvm(struct survey *survey, struct address_range contents)
+{
+	for (uint64_t at = contents.start; at < min_u64(contents.end, contents.start + NEAR_START);
+	     at += WORD) {
+		uint64_t word = read_pointer(&survey->reader, at);
+		if ((survey->libjvm &&
+		     libraries_find(&survey->libraries, word) == survey->libjvm) ||
+		    RANGE_FIND(&survey->metaspace, word) || survey_is_in_code(survey, word))
+			return true;
+	}
+	return false;
+}
+
 static void scan_block(struct closure *closure, struct malloc_block *block)
 {
+	if (!(block->owner & OWNER_IS_PENDING))
+		return;
+	block->owner &= ~OWNER_IS_PENDING;
+	closure->position = block->position;
 	struct address_range contents = blocks_range(&closure->survey->blocks, block);
 	// A block also has the first word of the next one's header.
 	contents = (struct address_range){ contents.start + BLOCK_HEADER, contents.end + WORD };
+	if (closure->trial)
+		closure->trial->jvm_like += points_into_jvm(closure->survey, contents);
 	if (group_of(closure, block->owner)->kind == GROUP_OF_JVM &&
 	    !narrow_for_jvm(closure, &contents))
 		block->owner = 0;
 	else
 		scan_resident(closure, contents, block->owner, LONGEST_WITHOUT_POINTER);
+}
+
+// Blocks that were made together often lie together. Only such a run is worth reading ahead.
+static void scan_with_nearby(struct closure *closure, uint32_t index)
+{
+	enum {
+		LONG_RUN = 8
+	};
+	struct cache *cache = &closure->survey->reader.cache;
+	cache->is_sparse =
+		closure->blocks[index + 1].position - closure->blocks[index].position < NEARBY / 4;
+	scan_block(closure, &closure->blocks[index]);
+	for (size_t run = 0; closure->nearby.count; run++) {
+		cache->is_sparse = run < LONG_RUN;
+		scan_block(closure,
+			   &closure->blocks[closure->nearby.items[--closure->nearby.count]]);
+	}
+	cache->is_sparse = false;
 }
 
 static int compare_indexes(const void *a, const void *b)
@@ -142,10 +215,40 @@ static void drain(struct closure *closure)
 		closure->pending = closure->spare;
 		VECTOR_SORT(&round, compare_indexes);
 		VECTOR_FOR_EACH (index, &round)
-			scan_block(closure, &closure->blocks[*index]);
+			scan_with_nearby(closure, *index);
 		round.count = 0;
 		closure->spare = round;
 	}
+}
+
+// One of the two pointers is stale, and would take a whole structure along. The JVM keeps the
+// structure if that looks like its own.
+static void try_dispute(struct closure *closure, struct taking dispute)
+{
+	struct trial trial = { 0 };
+	size_t put_off_count = closure->put_off->count;
+	closure->trial = &trial;
+	take(closure, dispute);
+	drain(closure);
+	closure->trial = NULL;
+	if (trial.jvm_like * JVM_LIKE_SHARE >= trial.taken.count) {
+		closure->put_off->count = put_off_count;
+		VECTOR_FOR_EACH (index, &trial.taken)
+			closure->blocks[*index].owner =
+				closure->owners->groups.items[JVM_GROUP].unlisted |
+				OWNER_IS_CONFIRMED;
+	}
+	VECTOR_FREE(&trial.taken);
+}
+
+// Gives the pending blocks' owners all that those lead to by pointers near a start.
+static void drain_and_dispute(struct closure *closure)
+{
+	drain(closure);
+	VECTOR_FOR_EACH (dispute, &closure->disputed)
+		if (is_disputable(closure, &closure->blocks[dispute->block], dispute->owner))
+			try_dispute(closure, *dispute);
+	closure->disputed.count = 0;
 }
 
 static void take_put_off(struct closure *closure, taking_vector *put_off)
@@ -155,6 +258,7 @@ static void take_put_off(struct closure *closure, taking_vector *put_off)
 		if (is_to_be_had(&closure->blocks[taking->block]))
 			take(closure, *taking);
 	drain(closure);
+	closure->disputed.count = 0;
 	VECTOR_FREE(put_off);
 }
 
@@ -207,7 +311,7 @@ static void take_for_fields(struct closure *closure)
 		taking_vector put_off = { 0 };
 		closure->put_off = &put_off;
 		take_for_group(closure, (uint32_t)*key);
-		drain(closure);
+		drain_and_dispute(closure);
 		take_put_off(closure, &put_off);
 	}
 	VECTOR_FREE(&order);
@@ -239,9 +343,13 @@ static void take_for_libraries(struct closure *closure)
 					     (struct owner_group){ GROUP_OF_LIBRARY,
 								   .mark = library->start },
 					     &group));
-		if (!survey->reader.error)
-			take_for_root(closure, library->data, group);
-		drain(closure);
+		if (survey->reader.error)
+			continue;
+		taking_vector put_off = { 0 };
+		closure->put_off = &put_off;
+		take_for_root(closure, library->data, group);
+		drain_and_dispute(closure);
+		take_put_off(closure, &put_off);
 	}
 }
 
@@ -313,11 +421,12 @@ void closure_find(struct owners_table *owners)
 	take_for_classes(&closure);
 	drain(&closure);
 	take_for_fields(&closure);
-	closure.put_off = NULL;
 	take_for_libraries(&closure);
 	take_put_off(&closure, &of_jvm);
 	take_for_nobody(&closure);
 	VECTOR_FREE(&closure.pending);
 	VECTOR_FREE(&closure.spare);
+	VECTOR_FREE(&closure.nearby);
+	VECTOR_FREE(&closure.disputed);
 	index_map_deinit(&closure.by_mark);
 }

@@ -50,6 +50,7 @@ static void close_survey(struct survey *survey)
 	blocks_drop(&survey->blocks);
 	VECTOR_FREE(&survey->libraries);
 	VECTOR_FREE(&survey->code);
+	VECTOR_FREE(&survey->metaspace);
 	survey->account = NULL;
 }
 

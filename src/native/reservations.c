@@ -23,8 +23,7 @@
 struct structure {
 	uint64_t address;
 	uint16_t depth;
-	uint16_t
-		metaspace_words; // a bit for each at which the node before has a range of Metaspace
+	uint16_t metaspace_words; // a bit for each at which the last node had its range
 	bool is_heap;
 };
 
@@ -83,14 +82,6 @@ static void add_table(struct search *search, uint64_t start, uint64_t size)
 					(struct address_range){ start, start + size }));
 }
 
-static bool is_in_code(const struct survey *survey, uint64_t address)
-{
-	VECTOR_FOR_EACH (range, &survey->code)
-		if (address - range->start < range->end - range->start)
-			return true;
-	return false;
-}
-
 static void enqueue(struct search *search, struct structure structure)
 {
 	struct survey *survey = search->survey;
@@ -99,7 +90,7 @@ static void enqueue(struct search *search, struct structure structure)
 		return;
 	const struct area *area = residence_area(&survey->residence, structure.address);
 	if (!area || area->is_of_file || index_map_has(&search->seen, structure.address) ||
-	    is_in_code(survey, structure.address) ||
+	    survey_is_in_code(survey, structure.address) ||
 	    libraries_find(&survey->libraries, structure.address))
 		return;
 	reader_fail(&survey->reader, index_map_put(&search->seen, structure.address, 0));
@@ -136,11 +127,9 @@ static bool take_range(struct search *search, const uint64_t words[static RECORD
 		add_table(search, words[1], align_up(words[0], survey->residence.page_size));
 	if (is_heap && search->is_shenandoah)
 		add_table(search, start, words[1] * WORD);
-	if (!is_reservation(search, start, size))
+	if (!is_confirmed(survey, words) || !is_reservation(search, start, size))
 		return false;
 	struct address_range range = { start, start + size };
-	if (!is_confirmed(survey, words))
-		return false;
 	is_metaspace |= holds_metadata(search, range);
 	reader_fail(&survey->reader,
 		    VECTOR_PUSH(is_metaspace ? &search->metaspace : &search->tables, range));
@@ -168,6 +157,21 @@ static void visit(struct search *search, struct structure structure)
 		enqueue(search, (struct structure){ words[i], structure.depth + 1 });
 	for (int i = 0; found && i < __builtin_ctz(found); i++)
 		enqueue(search, (struct structure){ words[i], DEEPEST, (uint16_t)found });
+}
+
+static void claim_metaspace(struct search *search)
+{
+	range_vector *joined = &search->survey->metaspace;
+	VECTOR_SORT(&search->metaspace, compare_u64);
+	VECTOR_FOR_EACH (range, &search->metaspace) {
+		struct address_range *last =
+			joined->count ? &joined->items[joined->count - 1] : NULL;
+		survey_claim(search->survey, *range, MEMORY_CLASSES);
+		if (last && range->start <= last->end)
+			last->end = max_u64(last->end, range->end);
+		else
+			reader_fail(&search->survey->reader, VECTOR_PUSH(joined, *range));
+	}
 }
 
 // A thread has its stack's top beside its size, which looks like the range above that stack.
@@ -202,8 +206,7 @@ void reservations_claim(struct survey *survey)
 		for (; done < end; done++)
 			visit(&search, search.queue.items[done]);
 	}
-	VECTOR_FOR_EACH (range, &search.metaspace)
-		survey_claim(survey, *range, MEMORY_CLASSES);
+	claim_metaspace(&search);
 	claim_tables(&search);
 	VECTOR_FREE(&search.metadata);
 	VECTOR_FREE(&search.queue);

@@ -18,7 +18,7 @@ struct survey {
 		reader; // which fails only for want of time or memory, or if the image is gone
 	library_vector libraries;
 	const struct loaded_library *libjvm, *libc; // may be NULL
-	range_vector code;
+	range_vector code, metaspace;		    // the latter is sorted
 	struct blocks blocks;
 	VECTOR(struct stack_size) stacks; // of Java threads
 };
@@ -27,6 +27,14 @@ static inline void survey_claim(struct survey *survey, struct address_range rang
 				enum memory_kind kind)
 {
 	survey->account->resident[kind] += residence_claim(&survey->residence, range);
+}
+
+static inline bool survey_is_in_code(const struct survey *survey, uint64_t address)
+{
+	VECTOR_FOR_EACH (range, &survey->code)
+		if (address - range->start < range->end - range->start)
+			return true;
+	return false;
 }
 
 // The first run of resident pages from `start` on that have no kind yet; empty past the last.

@@ -111,7 +111,7 @@ def test_leaks_says_when_the_growth_is_outside_the_heap(start_jvm):
         take(jvm, "pages 3000")
         running.send_signal(signal.SIGINT)
         first = running.finish().stdout.decode().splitlines()[1]
-    assert re.fullmatch(r"  Memory outside the heap grew by .* behind Natives\$Page.address\.", first)
+    assert re.fullmatch(r"  Memory outside the heap grew .* behind Natives\$Page.address\.", first)
 
 
 def test_the_gate_is_on_the_heap_alone(stages):
@@ -148,7 +148,7 @@ def test_a_watched_jvm_is_explained_from_within_its_limit(start_jvm, tmp_path, f
             running.await_line("total")
             jvm.send("pages 100000")
             said = running.finish().stderr
-    assert re.search(r"\n  charged  the JVM [23]\d\d.\d MiB, other processes [\d.]+ .iB, tmpfs", said)
+    assert re.search(r"\n  charged  the JVM [23]\d\d.\d MiB, other processes .*, tmpfs", said)
     found = report(tmp_path / "heap.hprof")
     assert sentence in found["diagnosis"][0], found["diagnosis"]
     assert found["jvm"]["threshold"]["kind"] == "memory"

@@ -38,6 +38,15 @@ def test_each_field_has_what_it_took(start_jvm, before):
     assert not any(group["approximate"] for group in found["groups"] if group["resident"] > 4 * MIB)
 
 
+def test_a_stale_pointer_of_the_jvms_takes_no_list_away(start_jvm):
+    jvm = start_jvm("Natives", flags=QUIET)
+    before = only(account(jvm)["groups"], owner="jvm")["allocated"]
+    truth = take(jvm, "list 50000", "stale 1")["list"] + take(jvm, "list 1000")["list"]
+    found = account(jvm)
+    assert allocated_behind(found, "Natives.list") == pytest.approx(truth, rel=0.02)
+    assert only(found["groups"], owner="jvm")["allocated"] < before + 2 * MIB
+
+
 @on_every_jdk
 def test_live_owners_have_holders_and_the_others_are_garbage(start_jvm):
     jvm = start_jvm("Natives", flags=QUIET)

@@ -7,8 +7,11 @@
 
 namespace shop
 {
-struct Codec {
+class Codec
+{
 	void *window = memset(malloc(20000), 1, 20000);
+
+      public:
 	virtual ~Codec() = default;
 };
 } // namespace shop
@@ -46,6 +49,12 @@ NATIVE(void, map)(JNIEnv *, jclass, jint size, jboolean writes)
 NATIVE(void, poke)(JNIEnv *, jclass, jlong address, jlong value)
 {
 	*reinterpret_cast<jlong *>(address) = value;
+}
+
+// The first slot of the JNI table is reserved. The table is among the JVM's variables.
+NATIVE(void, plantInJvm)(JNIEnv *env, jclass, jlong address)
+{
+	*const_cast<jlong *>(reinterpret_cast<const jlong *>(env->functions)) = address;
 }
 
 NATIVE(void, trim)(JNIEnv *, jclass)

@@ -69,7 +69,8 @@ static const uint8_t *load_within_window(struct cache *cache, uint64_t address, 
 	if (window->start != address - offset)
 		*window = (struct cache_window){ .start = address - offset };
 	uint32_t wanted = cache_page_bits(offset, size);
-	if (wanted & ~window->loaded_pages && window->misses++ == MISSES_BEFORE_WHOLE_WINDOW)
+	if (wanted & ~window->loaded_pages && window->misses++ == MISSES_BEFORE_WHOLE_WINDOW &&
+	    !cache->is_sparse)
 		load_rest(cache, window, bytes);
 	if (wanted & ~window->loaded_pages) {
 		uint64_t first = align_down(offset, CACHE_PAGE_SIZE),

@@ -21,6 +21,7 @@ struct cache {
 	struct cache_window *windows;
 	uint8_t *bytes;
 	uint64_t bytes_read;
+	bool is_sparse;	     // so it reads no page that was not asked for
 	struct buffer spill; // for views that cross windows
 	struct error *error; // why the last view failed
 };

@@ -43,6 +43,7 @@ public final class Natives {
     static native void forgetCodec();
     static native void map(int size, boolean writes);
     static native void poke(long address, long value);
+    static native void plantInJvm(long address);
     static native void trim();
     static native long inUse();
     static native long kept();
@@ -115,6 +116,7 @@ public final class Natives {
                 Fixture.repeat("churner", () ->
                     release(takeAndRelease(50, 16 << random.nextInt(13), false)));
                 break;
+            case "stale": plantInJvm(list); break;
             case "trim": trim(); break;
             case "damage": poke(take(1000, 0) - 8, Long.MAX_VALUE); break;
             case "pages":
