@@ -5,15 +5,34 @@
 #include "view/account.h"
 
 #define TELLING_FRAMES 8
+#define HEAP_PER_CLASS (4 * KIB) // a heap with no more holds little but its classes
 
 static const struct cause_kind *const kinds[CAUSE_KIND_COUNT] = {
-	&NATIVE_CAUSE,	   &LOADERS_CAUSE,	   &BUFFERS_CAUSE, &THREADS_CAUSE,
-	&FINALIZERS_CAUSE, &SOFT_REFERENCES_CAUSE, &BACKLOG_CAUSE, &HUMONGOUS_CAUSE
+	&NATIVE_CAUSE,	      &LOADERS_CAUSE,	      &BUFFERS_CAUSE, &THREADS_CAUSE,
+	&FINALIZERS_CAUSE,    &SOFT_REFERENCES_CAUSE, &BACKLOG_CAUSE, &HUMONGOUS_CAUSE,
+	&THREAD_LOCALS_CAUSE, &VIRTUAL_THREADS_CAUSE, &WEAK_MAP_CAUSE
 };
+
+static bool is_of_generator(const struct frame_view *frame)
+{
+	static const char *const marks[] = { ".asm.",
+					     ".cglib.",
+					     "javassist.",
+					     "bytebuddy.",
+					     ".classfile.",
+					     "ProxyGenerator",
+					     "AccessorGenerator",
+					     "BytecodeGenerator",
+					     "LambdaMetafactory" };
+	for (size_t i = 0; i < COUNT_OF(marks); i++)
+		if (strstr(frame->class, marks[i]))
+			return true;
+	return false;
+}
 
 // The JDK dumps itself for the heap and for Metaspace, and does not note which.
 static struct failure find_failure(const struct jvm_facts *facts,
-				   const struct threads_view *threads)
+				   const struct threads_view *threads, bool is_nearly_empty)
 {
 	if (facts->failed && *facts->message)
 		return (struct failure){ .happened = true,
@@ -21,8 +40,9 @@ static struct failure find_failure(const struct jvm_facts *facts,
 					 .kind = facts->kind };
 	const struct thread_view *thread = threads_failed(threads);
 	for (size_t i = 0; thread && i < min_u64(thread->frame_count, TELLING_FRAMES); i++)
-		if (text_starts_with(thread->frames[i].method, "defineClass") &&
-		    thread->frames[i].line == LINE_NATIVE)
+		if ((text_starts_with(thread->frames[i].method, "defineClass") &&
+		     thread->frames[i].line == LINE_NATIVE) ||
+		    (is_nearly_empty && is_of_generator(&thread->frames[i])))
 			return (struct failure){ .happened = true,
 						 .kind_is_known = true,
 						 .kind_is_inferred = true,
@@ -49,7 +69,9 @@ void diagnosis_examine(struct inquiry *inquiry, const struct threads_view *threa
 	diagnosis_take_notes(inquiry->viewer, ret);
 	for (enum strength strength = 0; strength < UNREACHABLE; strength++)
 		ret->live_size += inquiry->strengths->amounts[strength].size;
-	inquiry->failure = ret->failure = find_failure(&ret->facts, threads);
+	inquiry->failure = ret->failure = find_failure(
+		&ret->facts, threads,
+		ret->live_size < inquiry->graph->catalog.classes.count * HEAP_PER_CLASS);
 	inquiry->facts = &ret->facts;
 	inquiry->account = &ret->account;
 	inquiry->live_size = ret->live_size;

@@ -3,7 +3,7 @@
 
 #include "report/causes/cause.h"
 
-#define CAUSE_KIND_COUNT 8
+#define CAUSE_KIND_COUNT 11
 
 struct diagnosis {
 	struct jvm_facts facts;

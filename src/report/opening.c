@@ -3,7 +3,6 @@
 #include "model/thread_name.h"
 #include "report/render.h"
 #include "view/account.h"
-#include "view/origin.h"
 
 #define TRIVIAL_SHARE 100 // one part in so many
 #define HARMLESS_SHARE 20 // the same after an error
@@ -50,12 +49,7 @@ const struct suspect_view *next_suspect(const struct report *report,
 
 static void write_place(struct document *document, const struct thread_view *thread)
 {
-	const struct frame_view *place = NULL;
-	for (size_t i = thread->frame_count; i-- > 0;)
-		if (is_of_application(thread->frames[i].class) ||
-		    (!is_of_jdk(thread->frames[i].class) &&
-		     (!place || !is_of_application(place->class))))
-			place = &thread->frames[i];
+	const struct frame_view *place = frames_find_place(thread->frames, thread->frame_count);
 	if (!place)
 		return;
 	document_words(document, ", at ");
@@ -106,7 +100,7 @@ static void write_failure(struct document *document, const struct report *report
 		write_place(document, thread);
 	document_words(document, ".%s",
 		       failure->kind_is_inferred
-			       ? " It was defining a class, so probably Metaspace ran out."
+			       ? " It was making a class, so probably Metaspace ran out."
 			       : "");
 	// The space for class pointers has a limit of its own.
 	if (failure->kind_is_known && !strstr(diagnosis->facts.message, "class space"))
@@ -117,6 +111,17 @@ static void write_failure(struct document *document, const struct report *report
 	document_line(document, 0);
 	document_words(document, "The heap was not full, so it asked for too much at once; look at "
 				 "the size of what that code allocates.");
+}
+
+void write_user(struct document *document, const struct user_view *user)
+{
+	document_name(document, user->thread);
+	document_words(document, " has it in a local variable of ");
+	write_frame(document, &user->frame);
+	if (user->place.class == user->frame.class)
+		return;
+	document_words(document, ", called from ");
+	write_frame(document, &user->place);
 }
 
 static void write_main_suspect(struct document *document, const struct suspect_view *suspect)
@@ -133,6 +138,12 @@ static void write_main_suspect(struct document *document, const struct suspect_v
 	}
 	document_words(document, "%s held by ", suspect->count > 1 ? ", the largest of them" : ",");
 	write_owner(document, &suspect->chain);
+	document_words(document, ".");
+	if (!suspect->user.thread)
+		return;
+	document_line(document, 0);
+	document_words(document, "Thread ");
+	write_user(document, &suspect->user);
 	document_words(document, ".");
 }
 

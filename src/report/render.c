@@ -72,6 +72,11 @@ static void write_suspect(struct writing *writing, const struct suspect_view *su
 		document_words(document, "%s in entry ", phrase_size(entry->retained).text);
 		write_entry(document, suspect->entries.kind, entry);
 	}
+	if (suspect->user.thread) {
+		document_line(document, 1);
+		document_words(document, "thread ");
+		write_user(document, &suspect->user);
+	}
 	if (suspect->freed_by) {
 		document_line(document, 1);
 		document_words(document, "clearing ");

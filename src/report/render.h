@@ -11,6 +11,9 @@ void write_opening(struct document *document, const struct report *report);
 // The same sentences alone, each on a line.
 void write_diagnosis(struct document *document, const struct report *report);
 
+// After the word "thread".
+void write_user(struct document *document, const struct user_view *user);
+
 // Below this, a suspect or a thread is left out of an abridged report.
 uint64_t trivial_size(const struct report *report);
 

@@ -38,6 +38,12 @@ static void add_suspect(struct json *json, const struct suspect_view *suspect)
 	json_value(json, "key", &suspect->key);
 	json_text(json, "owner", suspect->chain.owner);
 	json_boolean(json, "other_roots", suspect->has_other_roots);
+	if (json_open_if(json, "local", suspect->user.thread)) {
+		json_text(json, "thread", suspect->user.thread);
+		json_frame(json, "frame", &suspect->user.frame);
+		json_frame(json, "caller", &suspect->user.place);
+		json_close(json, '}');
+	}
 	json_text(json, "freed_by", suspect->freed_by);
 	json_chain(json, &suspect->chain);
 	json_close(json, '}');

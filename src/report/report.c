@@ -152,7 +152,10 @@ static struct error *analyse(struct open_heap *heap, const struct report_options
 	if (options->with_waste)
 		ways_want_all(ways);
 	if (!viewer.error && viewer_check(&viewer, ways_search(ways)))
-		view_suspects(&viewer, ways, &suspects, shows_values, &report->suspects);
+		view_suspects(
+			&viewer, ways, &suspects,
+			threads_failed(&report->threads) ? threads_failed(&report->threads)->id : 0,
+			shows_values, &report->suspects);
 	diagnosis_find_holders(&inquiry, ways);
 	if (options->with_waste && !viewer.error)
 		view_waste(&viewer, ways,

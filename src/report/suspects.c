@@ -1,6 +1,9 @@
 #include "report/suspects.h"
 
+#include "view/origin.h"
+
 #define MOST_COMPARED 100 // so many can each have 1%
+#define MOST_CALLERS 128
 #define LARGEST_VM_TABLE (16 * MIB)
 
 static bool has_other_roots(const struct graph *graph, const struct suspect *suspect,
@@ -49,6 +52,32 @@ static void view_suspect(struct viewer *viewer, const struct suspect *suspect,
 	ret->is_of_vm = is_of_vm(ret);
 }
 
+// The JDK's own frames only pass it on.
+static void find_user(struct viewer *viewer, uint32_t node, uint64_t failed_thread,
+		      struct user_view *ret)
+{
+	const struct graph *graph = viewer->graph;
+	VECTOR_FOR_EACH (root, &graph->catalog.roots) {
+		const struct heap_root *thread = root->kind == ROOT_JAVA_FRAME && root->node == node
+							 ? graph_thread(graph, root->thread)
+							 : NULL;
+		const uint32_t *frames = NULL;
+		size_t depth = thread ? catalog_trace(&graph->catalog, thread->detail, &frames) : 0;
+		if (!thread || thread->id == failed_thread || root->detail >= depth)
+			continue;
+		ret->place = ret->frame = view_frame(viewer, frames[root->detail]);
+		if (is_of_jdk(ret->frame.class))
+			continue;
+		for (size_t at = min_u64(depth, root->detail + (uint64_t)MOST_CALLERS);
+		     at-- > root->detail;) {
+			struct frame_view caller = view_frame(viewer, frames[at]);
+			ret->place = is_of_application(caller.class) ? caller : ret->place;
+		}
+		view_name_field(viewer, thread->node, &ret->thread);
+		return;
+	}
+}
+
 static uint32_t find_key(const struct graph *graph, const struct chain *chain)
 {
 	uint32_t key = 0;
@@ -91,7 +120,7 @@ void view_suspects_entries(struct viewer *viewer, const struct tree *tree,
 }
 
 void view_suspects(struct viewer *viewer, struct ways *ways, const suspect_vector *suspects,
-		   bool with_keys, suspect_views *ret)
+		   uint64_t failed_thread, bool with_keys, suspect_views *ret)
 {
 	size_t count = suspects->count;
 	uint32_t *nodes = viewer_allocate(viewer, count, sizeof(*nodes));
@@ -106,6 +135,10 @@ void view_suspects(struct viewer *viewer, struct ways *ways, const suspect_vecto
 			if (suspects->items[i].count == 1)
 				ret->items[i].key = view_reference(
 					viewer, NULL, find_key(viewer->graph, &chains[i]));
+		for (size_t i = 0; i < min_u64(count, MOST_COMPARED) && !viewer->error; i++)
+			if (suspects->items[i].count == 1 &&
+			    chains[i].root->kind != ROOT_JAVA_FRAME)
+				find_user(viewer, nodes[i], failed_thread, &ret->items[i].user);
 		if (!viewer->error)
 			count_alike(viewer, ways, nodes, ret);
 	}

@@ -10,6 +10,12 @@ struct suspect_view {
 	struct amount retained;
 	struct class_view contents[SUSPECT_CONTENTS]; // counts may be 0
 	struct chain_view chain;
+	// Another thread than the failed one that has it in a local, unless the chain starts there.
+	struct user_view {
+		const char *thread; // NULL if there is none
+		struct frame_view frame,
+			place; // the latter is that or its first caller in the application
+	} user;
 	bool has_other_roots;
 	const char *freed_by;	     // then, the field or element that they all go through; or NULL
 	struct entries_view entries; // if values were asked for
@@ -28,6 +34,6 @@ typedef VECTOR(struct suspect_view) suspect_views;
 void view_suspects_entries(struct viewer *viewer, const struct tree *tree,
 			   const suspect_vector *suspects, size_t limit, suspect_views *ret);
 
-// The second half, when the search has come to them all.
+// The second half, when the search has come to them all. `failed_thread` is an id, or 0.
 void view_suspects(struct viewer *viewer, struct ways *ways, const suspect_vector *suspects,
-		   bool with_keys, suspect_views *ret);
+		   uint64_t failed_thread, bool with_keys, suspect_views *ret);

@@ -39,6 +39,13 @@ static size_t first_frame(const struct frame_view *frames, size_t count,
 	return at;
 }
 
+const struct frame_view *frames_find_place(const struct frame_view *frames, size_t count)
+{
+	size_t at = first_frame(frames, count, is_of_application, true);
+	at = at < count ? at : first_frame(frames, count, is_of_jdk, false);
+	return at < count ? &frames[at] : NULL;
+}
+
 void write_stack(struct document *document, unsigned indent, const struct frame_view *frames,
 		 size_t count, size_t depth, size_t limit)
 {

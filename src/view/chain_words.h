@@ -10,6 +10,9 @@ extern const char *const ROOT_KEYS[ROOT_KIND_COUNT], *const ROOT_WORDS[ROOT_KIND
 
 void write_frame(struct document *document, const struct frame_view *frame);
 
+// The innermost frame of the application, or else of a library; or NULL.
+const struct frame_view *frames_find_place(const struct frame_view *frames, size_t count);
+
 // A line for each of the first `limit` frames; and for the first that is not the JDK's, and the
 // first of the application. `count` of the stack's `depth` frames are known.
 void write_stack(struct document *document, unsigned indent, const struct frame_view *frames,

@@ -124,7 +124,9 @@ def test_humongous_arrays(programs, tmp_path):
     cause = told.cause("humongous")
     assert cause["region_size"] == MIB and cause["holders"][0]["owner"] == "Causes.kept"
     assert cause["holders"][0]["size"] == cause["holders"][0]["count"] * MIB > 50 * MIB
-    assert "whole regions of 1.0 MiB" in told.opening and "not full" not in told.opening
+    assert re.search(r"in one java.util.ArrayList .*, held by Causes.kept\.$", told.opening)
+    assert "whole regions of 1.0 MiB" in told.text and "G1HeapRegionSize" not in told.text
+    assert "not full" not in told.opening
     assert "the limit is 64.0 MiB" in told.opening
 
 

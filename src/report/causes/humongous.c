@@ -32,6 +32,24 @@ static uint64_t infer_region_size(const struct graph *graph)
 	return 0;
 }
 
+// Whether one collection has most of them, and so will take whatever room it is given.
+static bool are_in_one_collection(const struct tree *tree, const sized_nodes *arrays)
+{
+	uint32_t target = tree->places[arrays->items[arrays->count / 2].node], collection = 0;
+	for (uint32_t place = 0; place != target;) {
+		if (place && graph_class(tree->graph, tree->nodes[place])->role == ROLE_CONTAINER &&
+		    tree_retained(tree, place) > tree_retained(tree, 0) / 2)
+			collection = place;
+		for (place++; tree_end(tree, place) <= target;)
+			place = tree_end(tree, place);
+	}
+	size_t inside = 0;
+	VECTOR_FOR_EACH (array, arrays)
+		inside += collection && tree->places[array->node] - collection <
+						tree_end(tree, collection) - collection;
+	return inside >= arrays->count - arrays->count / 5;
+}
+
 static bool examine(struct inquiry *inquiry, struct cause *cause)
 {
 	struct humongous *found = (struct humongous *)cause;
@@ -59,6 +77,10 @@ static bool examine(struct inquiry *inquiry, struct cause *cause)
 			       max_u64(inquiry->live_size, inquiry->facts->figures[HEAP_LIMIT]) /
 				       LEAST_SHARE &&
 		       cause->wasted_size > 2 * region;
+	bool is_filling = inquiry->failure.happened ||
+			  found->arrays.size > inquiry->facts->figures[HEAP_LIMIT] / 3;
+	cause->is_minor = matters && members.count && is_filling &&
+			  are_in_one_collection(inquiry->tree, &members);
 	if (matters)
 		inquiry_ask_holders(inquiry, &members, &found->holders);
 	VECTOR_FREE(&members);
@@ -85,6 +107,16 @@ static void write(struct document *document, const struct cause *cause, size_t d
 {
 	const struct humongous *found = (const struct humongous *)cause;
 	document_line(document, 0);
+	if (cause->is_minor) {
+		document_words(
+			document,
+			"G1 stores each of %s large arrays in whole regions of %s, which wastes "
+			"%s. "
+			"That only makes the heap fill sooner, since one collection keeps them.",
+			phrase_count(found->arrays.count).text,
+			phrase_size(found->region_size).text, phrase_size(cause->wasted_size).text);
+		return;
+	}
 	document_words(document,
 		       "%s are wasted. Keep each array within %s, or raise -XX:G1HeapRegionSize.",
 		       phrase_size(cause->wasted_size).text,

@@ -6,8 +6,7 @@ void pools_list_threads(struct inquiry *inquiry, pool_members *ret)
 {
 	const struct graph *graph = inquiry->graph;
 	VECTOR_FOR_EACH (root, &graph->catalog.roots)
-		if (root->kind == ROOT_THREAD &&
-		    strcmp(graph_class_name(graph, root->node), "java/lang/VirtualThread") != 0)
+		if (root->kind == ROOT_THREAD && !is_virtual_thread(graph, root))
 			viewer_check(
 				inquiry->viewer,
 				VECTOR_PUSH(ret,

@@ -23,6 +23,12 @@ struct pools {
 	} shown[SHOWN_POOLS]; // the heaviest first
 };
 
+static inline bool is_virtual_thread(const struct graph *graph, const struct heap_root *root)
+{
+	return root->kind == ROOT_THREAD &&
+	       strcmp(graph_class_name(graph, root->node), "java/lang/VirtualThread") == 0;
+}
+
 // Each weighs 1. Virtual threads are left out, since they take nothing of the system's.
 void pools_list_threads(struct inquiry *inquiry, pool_members *ret);
 void pools_find(struct inquiry *inquiry, pool_members *members, struct pools *ret);
