@@ -1,6 +1,6 @@
 #include "diff/holdings.h"
 
-#include "view/origin.h"
+#include "model/origin.h"
 
 #define MAX_CLASS_HOLDINGS (2 * MIB)
 

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "leaks/ranking.h"
 #include "leaks/trend.h"
-#include "view/origin.h"
+#include "model/origin.h"
 
 #define COMMON_SHARE 0.8
 #define HALF_OF_95 0.98		   // in square roots of a Poisson count

@@ -1,6 +1,6 @@
 #include "leaks/ranking.h"
 
-#include "view/origin.h"
+#include "model/origin.h"
 
 #define MAX_KEY_WORDS (8 + 3 * MAX_SAMPLED_FRAMES + 2 * MAX_CHAIN_STEPS)
 

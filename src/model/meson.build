@@ -1,1 +1,1 @@
-core_sources += files('thread_name.c', 'thread_words.c')
+core_sources += files('origin.c', 'thread_name.c', 'thread_words.c')

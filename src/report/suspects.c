@@ -1,6 +1,6 @@
 #include "report/suspects.h"
 
-#include "view/origin.h"
+#include "model/origin.h"
 
 #define MOST_COMPARED 100 // so many can each have 1%
 #define MOST_CALLERS 128

@@ -2,8 +2,8 @@
 
 #include "base/phrase.h"
 #include "base/text.h"
+#include "model/origin.h"
 #include "model/roots.h"
-#include "view/origin.h"
 
 const char *const ROOT_KEYS[ROOT_KIND_COUNT] = {
 	"application_class", "sticky_class", "thread",	"java_frame",  "jni_local", "native_stack",

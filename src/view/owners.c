@@ -1,7 +1,7 @@
 #include "view/owners.h"
 
+#include "model/origin.h"
 #include "view/chain_words.h"
-#include "view/origin.h"
 #include "view/pattern.h"
 
 static uint32_t number_of(struct owners *owners, struct viewer *viewer, const char *text)

@@ -1,7 +1,7 @@
 #include "view/view.h"
 
+#include "model/origin.h"
 #include "model/spelling.h"
-#include "view/origin.h"
 
 #define MAX_SIZED_COLLECTIONS 512 // each is read from the file again
 

@@ -1,7 +1,7 @@
 // Direct and mapped buffers, which are small in the heap and large outside it.
 #include "report/causes/cause.h"
 
-#include "analysis/passes/buffers.h"
+#include "analysis/outside/buffers.h"
 
 #define LEAST_SIZE (16 * MIB)
 

@@ -1,6 +1,6 @@
 #include "report/causes/native.h"
 
-#include "analysis/passes/fronts.h"
+#include "analysis/outside/fronts.h"
 #include "view/account.h"
 
 #define LEAST_GROUP (32 * MIB)

@@ -1,4 +1,4 @@
-#include "analysis/passes/fronts.h"
+#include "analysis/outside/fronts.h"
 
 // The places that a phantom reference keeps for the sake of its referent.
 struct ward {

@@ -1,4 +1,4 @@
-#include "view/origin.h"
+#include "model/origin.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/passes/buffers.h"
+#include "analysis/outside/buffers.h"
 
 #include "base/text.h"
 
