@@ -65,7 +65,8 @@ static void write_holder(struct document *document, const struct holder_change *
 	document_line(document, 0);
 	document_words(document, "%s held by ",
 		       phrase_change(size_change(holder->amounts), phrase_size).text);
-	document_name(document, holder->owner);
+	write_owner_fields(document, holder->has_chain ? holder->chain.application_field : NULL,
+			   holder->owner);
 	document_words(document, ", from %s to %s",
 		       phrase_size(holder->amounts[OLD_SIDE].size).text,
 		       phrase_size(holder->amounts[NEW_SIDE].size).text);

@@ -8,6 +8,8 @@
 #include "model/facts.h"
 #include "native/native.h"
 
+#define KEPT_WHOLE UINT32_MAX
+
 struct image {
 	const struct vm *vm;
 	const struct heap *heap;
@@ -21,8 +23,8 @@ struct image {
 	struct native *native; // NULL in a census
 	bool error_is_thrown;  // by Java code
 	bool redacted;
-	struct index_map kept_arrays;	   // which redaction spares
-	const struct tracked *tracked;	   // may be NULL
+	struct index_map kept_arrays;  // which redaction spares: a name's encoding, or KEPT_WHOLE
+	const struct tracked *tracked; // may be NULL
 	struct index_map trace_by_address; // of those objects
 	struct reader reader;		   // for the calling thread only
 };

@@ -219,8 +219,7 @@ static void put_chain(struct recording *recording, uint32_t node, const struct c
 			return;
 		put_reference(recording, node, step, skipped);
 		node = step->referrer;
-		skipped = step->period * (step->repeats - 1) +
-			  (at == chain->omitted_at ? chain->omitted : 0);
+		skipped = step->period * (step->repeats - 1) + step->omitted;
 	}
 	if (skipped && put_object(recording, node, true))
 		PUT_NUMBERS(jfr_constant(&recording->jfr, JFR_REFERENCE, node), 0, 0,

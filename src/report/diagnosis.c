@@ -8,9 +8,9 @@
 #define HEAP_PER_CLASS (4 * KIB) // a heap with no more holds little but its classes
 
 static const struct cause_kind *const kinds[CAUSE_KIND_COUNT] = {
-	&NATIVE_CAUSE,	      &LOADERS_CAUSE,	      &BUFFERS_CAUSE, &THREADS_CAUSE,
-	&FINALIZERS_CAUSE,    &SOFT_REFERENCES_CAUSE, &BACKLOG_CAUSE, &HUMONGOUS_CAUSE,
-	&THREAD_LOCALS_CAUSE, &VIRTUAL_THREADS_CAUSE, &WEAK_MAP_CAUSE
+	&NATIVE_CAUSE,	      &LOADERS_CAUSE,	      &BUFFERS_CAUSE,  &THREADS_CAUSE,
+	&FINALIZERS_CAUSE,    &SOFT_REFERENCES_CAUSE, &BACKLOG_CAUSE,  &HUMONGOUS_CAUSE,
+	&THREAD_LOCALS_CAUSE, &VIRTUAL_THREADS_CAUSE, &WEAK_MAP_CAUSE, &SHARING_CAUSE
 };
 
 static bool is_of_generator(const struct frame_view *frame)
@@ -56,6 +56,14 @@ static bool comes_before(const struct cause *cause, const struct cause *other)
 						  : cause->heap_size > other->heap_size;
 }
 
+static void add_cause(struct diagnosis *diagnosis, struct cause *cause)
+{
+	size_t at = diagnosis->count++;
+	for (; at > 0 && comes_before(cause, diagnosis->causes[at - 1]); at--)
+		diagnosis->causes[at] = diagnosis->causes[at - 1];
+	diagnosis->causes[at] = cause;
+}
+
 void diagnosis_take_notes(struct viewer *viewer, struct diagnosis *ret)
 {
 	const struct catalog *catalog = &viewer->graph->catalog;
@@ -82,10 +90,7 @@ void diagnosis_examine(struct inquiry *inquiry, const struct threads_view *threa
 			continue;
 		}
 		cause->kind = kinds[i];
-		size_t at = ret->count++;
-		for (; at > 0 && comes_before(cause, ret->causes[at - 1]); at--)
-			ret->causes[at] = ret->causes[at - 1];
-		ret->causes[at] = cause;
+		add_cause(ret, cause);
 	}
 	ret->is_heap_bystander = inquiry->is_heap_bystander && !diagnosis_heap_is_short(ret);
 	VECTOR_FOR_EACH (request, &inquiry->requests)
@@ -106,10 +111,32 @@ void diagnosis_find_holders(struct inquiry *inquiry, struct ways *ways)
 	VECTOR_FREE(&inquiry->requests);
 }
 
+// Only where no other cause has the word, since it takes several more searches. A cause that comes
+// to nothing may have asked for a thread's name, so it stays in memory.
+void diagnosis_conclude(struct inquiry *inquiry, struct diagnosis *diagnosis)
+{
+	size_t count = diagnosis->count;
+	bool is_explained = diagnosis_clears_heap(diagnosis);
+	diagnosis->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct cause *cause = diagnosis->causes[i];
+		if (cause->kind->conclude &&
+		    (is_explained || !cause->kind->conclude(inquiry, cause))) {
+			diagnosis->dropped[diagnosis->dropped_count++] = cause;
+			continue;
+		}
+		is_explained |= !cause->is_minor &&
+				(cause->explains || cause->heap_size > diagnosis->live_size / 2);
+		add_cause(diagnosis, cause);
+	}
+}
+
 void diagnosis_deinit(struct diagnosis *diagnosis)
 {
 	while (diagnosis->count)
 		free(diagnosis->causes[--diagnosis->count]);
+	while (diagnosis->dropped_count)
+		free(diagnosis->dropped[--diagnosis->dropped_count]);
 }
 
 uint64_t diagnosis_occupied(const struct diagnosis *diagnosis)

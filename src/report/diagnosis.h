@@ -3,7 +3,7 @@
 
 #include "report/causes/cause.h"
 
-#define CAUSE_KIND_COUNT 11
+#define CAUSE_KIND_COUNT 12
 
 struct diagnosis {
 	struct jvm_facts facts;
@@ -13,6 +13,8 @@ struct diagnosis {
 	uint64_t live_size;
 	size_t count;
 	struct cause *causes[CAUSE_KIND_COUNT]; // what explains the error, then by size
+	size_t dropped_count;
+	struct cause *dropped[CAUSE_KIND_COUNT];
 };
 
 // Only what the dump notes.
@@ -24,6 +26,9 @@ void diagnosis_examine(struct inquiry *inquiry, const struct threads_view *threa
 
 // The second half, after the search for ways. It frees the requests.
 void diagnosis_find_holders(struct inquiry *inquiry, struct ways *ways);
+
+// The last step, for which the ways may be gone.
+void diagnosis_conclude(struct inquiry *inquiry, struct diagnosis *diagnosis);
 void diagnosis_deinit(struct diagnosis *diagnosis);
 
 // The objects that are alive, and what their regions waste.

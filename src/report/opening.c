@@ -128,6 +128,13 @@ static void write_main_suspect(struct document *document, const struct suspect_v
 {
 	document_line(document, 0);
 	document_words(document, "%s of the heap are in ", phrase_size(suspect->like_size).text);
+	if (suspect->object.is_cache && suspect->like_count == 1 && suspect->chain.owner) {
+		document_words(document, "the cache ");
+		write_owner(document, &suspect->chain);
+		document_words(document, " (%s entries).",
+			       phrase_count(suspect->object.elements).text);
+		return;
+	}
 	if (suspect->count > 1 || suspect->like_count > 1) {
 		document_words(document, "%s instances of ",
 			       phrase_count((uint64_t)suspect->count * suspect->like_count).text);

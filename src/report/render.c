@@ -305,6 +305,8 @@ static void write_sections(struct writing *writing)
 	}
 	write_causes(writing);
 	write_suspects(writing);
+	write_variety(document, &report->variety,
+		      writing->detail == SIZE_MAX ? SIZE_MAX : writing->detail + LEAST_DETAIL);
 	write_failed_thread(writing);
 	if (report->waste.is_wanted)
 		write_waste(document, &report->waste, report->by_strength[STRONG].size);

@@ -167,6 +167,7 @@ static void add_findings(struct json *json, const struct report *report)
 	VECTOR_FOR_EACH (suspect, &report->suspects)
 		add_suspect(json, suspect);
 	json_close(json, ']');
+	json_variety(json, &report->variety);
 	json_waste(json, &report->waste);
 	add_threads(json, &report->threads);
 	add_roots(json, report);

@@ -145,6 +145,8 @@ static struct error *analyse(struct open_heap *heap, const struct report_options
 		find_suspects(&viewer, tree, options, ways, &suspects);
 		view_suspects_entries(&viewer, tree, &suspects, shows_values ? limits.entries : 0,
 				      &report->suspects);
+		if (shows_values && suspects.count)
+			variety_find(&viewer, tree, suspects.items, &report->variety);
 	}
 	VECTOR_FREE(&strengths.soft_references);
 	VECTOR_FREE(&strengths.finalizers);
@@ -163,6 +165,8 @@ static struct error *analyse(struct open_heap *heap, const struct report_options
 						  .with_trivial = !is_sifted(options),
 						  .with_values = options->with_values },
 			   &report->waste);
+	ways_deinit(ways);
+	diagnosis_conclude(&inquiry, &report->diagnosis);
 	report->suspect_limit = limits.suspects;
 	VECTOR_FREE(&suspects);
 	return viewer_finish(&viewer);

@@ -4,6 +4,7 @@
 #include "analysis/open_heap.h"
 #include "report/diagnosis.h"
 #include "report/suspects.h"
+#include "report/variety.h"
 #include "report/waste.h"
 #include "view/heap_file.h"
 
@@ -31,7 +32,8 @@ struct report {
 	struct amount all, by_strength[STRENGTH_COUNT], by_root[ROOT_KIND_COUNT];
 	struct diagnosis diagnosis;
 	suspect_views suspects;
-	size_t suspect_limit; // of those that are shown to people
+	struct variety variety; // of the largest suspect, if values were asked for
+	size_t suspect_limit;	// of those that are shown to people
 	size_t class_total;
 	VECTOR(struct class_view) classes;
 	struct threads_view threads;

@@ -5,6 +5,8 @@
 #include "model/origin.h"
 #include "model/roots.h"
 
+#define MOST_NEEDED_STEPS 8
+
 const char *const ROOT_KEYS[ROOT_KIND_COUNT] = {
 	"application_class", "sticky_class", "thread",	"java_frame",  "jni_local", "native_stack",
 	"thread_block",	     "jni_global",   "monitor", "vm_internal", "missing",
@@ -78,10 +80,19 @@ void write_object(struct document *document, const struct object_view *object)
 		document_words(document, " (size %s)", phrase_count(object->elements).text);
 }
 
+void write_owner_fields(struct document *document, const char *application_field, const char *owner)
+{
+	if (application_field && strcmp(application_field, owner) != 0) {
+		document_name(document, application_field);
+		document_words(document, ", through ");
+	}
+	document_name(document, owner);
+}
+
 void write_owner(struct document *document, const struct chain_view *chain)
 {
 	if (chain->owner) {
-		document_name(document, chain->owner);
+		write_owner_fields(document, chain->application_field, chain->owner);
 	} else if (chain->frame.method) {
 		document_words(document, "a local variable of ");
 		write_frame(document, &chain->frame);
@@ -124,7 +135,7 @@ struct chain_line {
 };
 
 struct chain_lines {
-	struct chain_line all[MAX_CHAIN_STEPS];
+	struct chain_line all[MAX_VIEWED_STEPS];
 	size_t count;
 };
 
@@ -132,6 +143,16 @@ static bool is_application_object(const struct object_view *object)
 {
 	return *object->class && !is_of_jdk(object->class) && !strchr(object->class, '[') &&
 	       !text_starts_with(object->class, "class ");
+}
+
+// Where those are few, each is worth its line.
+static void need_application_steps(struct chain_lines *lines)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < lines->count; i++)
+		count += lines->all[i].first->is_of_application;
+	for (size_t i = 0; i < lines->count && count <= MOST_NEEDED_STEPS; i++)
+		lines->all[i].is_needed |= lines->all[i].first->is_of_application;
 }
 
 static void lay_out(const struct chain_view *chain, struct chain_lines *lines)
@@ -200,6 +221,7 @@ void write_chain(struct document *document, unsigned indent, const struct chain_
 {
 	struct chain_lines lines = { 0 };
 	lay_out(chain, &lines);
+	need_application_steps(&lines);
 	hide_lines(&lines, limit, true);
 	hide_lines(&lines, limit, false);
 	write_root(document, chain);
@@ -294,6 +316,7 @@ void json_chain(struct json *json, const struct chain_view *chain)
 	if (!json_open_if(json, "chain", chain != NULL) || !chain)
 		return;
 	json_root(json, "root", chain);
+	json_text(json, "application_field", chain->application_field);
 	json_integer(json, "length", chain->length);
 	json_integer(json, "omitted", chain->omitted);
 	json_open(json, "steps", '[');

@@ -21,6 +21,10 @@ void write_stack(struct document *document, unsigned indent, const struct frame_
 // Its class, and the size of a collection.
 void write_object(struct document *document, const struct object_view *object);
 
+// The first may be NULL. If it is not the owner, that is a library's field further on.
+void write_owner_fields(struct document *document, const char *application_field,
+			const char *owner);
+
 // A few words for what holds the chain's object: a field, or else the root.
 void write_owner(struct document *document, const struct chain_view *chain);
 

@@ -23,6 +23,8 @@ size_t view_holders(struct viewer *viewer, struct ways *ways, const sized_nodes 
 		// Many are held by their collection, and not by the wrapper that each has.
 		const char *owner =
 			view->count > 1 ? view_owner(viewer, &chains[done], true) : NULL;
+		if (owner && view->chain.application_field == view->chain.owner)
+			view->chain.application_field = owner;
 		view->chain.owner = owner ? owner : view->chain.owner;
 	}
 	*ret_total = holders.count;

@@ -60,7 +60,8 @@ uint32_t owners_find(const struct owners *owners, uint32_t shape)
 	for (const struct shape_step *step; (step = owners_step(owners, shape))->parent;
 	     shape = step->parent)
 		if (step->is_static ||
-		    (step->class && !is_of_jdk(names_text(owners->texts, step->class))))
+		    (step->class && !is_of_jdk(names_text(owners->texts, step->class)) &&
+		     !is_lambda(names_text(owners->texts, step->class))))
 			break;
 	return shape;
 }
@@ -73,7 +74,10 @@ const char *owners_name(struct owners *owners, struct viewer *viewer, uint32_t s
 		buffer_printf(&text, "a root (%s)",
 			      step->kind == ROOT_APPLICATION_CLASS ? "class"
 								   : ROOT_WORDS[step->kind]);
-	else
+	else if (step->parent && step->class) {
+		buffer_printf(&text, "%s", names_text(owners->texts, step->class));
+		append_member(&text, names_text(owners->texts, step->member));
+	} else
 		buffer_printf(&text, "%s%s%s%s", step->parent ? "" : "a local variable of ",
 			      names_text(owners->texts, step->class), step->class ? "." : "",
 			      step->class || step->member ? names_text(owners->texts, step->member)

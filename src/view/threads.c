@@ -21,16 +21,6 @@ struct groups {
 	struct index_map by_node;
 };
 
-static bool has_failed(const struct catalog *catalog, const struct heap_root *root)
-{
-	const uint32_t *frames = NULL;
-	if (!catalog_trace(catalog, root->detail, &frames))
-		return false;
-	const struct heap_frame *top = &catalog->frames.items[frames[0]];
-	return strcmp(catalog_text(catalog, top->class_name), "java/lang/OutOfMemoryError") == 0 &&
-	       strcmp(catalog_text(catalog, top->method), "<init>") == 0;
-}
-
 static int compare_ranked(const void *a, const void *b)
 {
 	const struct ranked *left = a, *right = b;
@@ -108,7 +98,7 @@ void view_threads(struct viewer *viewer, const struct tree *tree, size_t limit,
 	VECTOR_FOR_EACH (root, &graph->catalog.roots) {
 		if (root->kind != ROOT_THREAD)
 			continue;
-		bool failed = has_failed(&graph->catalog, root);
+		bool failed = catalog_has_failed(&graph->catalog, root);
 		uint64_t rank =
 			(uint64_t)failed << 63 | tree_retained(tree, tree->places[root->node]);
 		viewer_check(viewer, VECTOR_PUSH(&ranking, (struct ranked){ .rank = rank,

@@ -1,5 +1,9 @@
 #include "view/view.h"
 
+#include <ctype.h>
+
+#include "analysis/graph/library_collections.h"
+#include "analysis/graph/literals.h"
 #include "model/origin.h"
 #include "model/spelling.h"
 
@@ -85,7 +89,7 @@ struct object_view view_sized_object(struct viewer *viewer, uint32_t node)
 {
 	struct object_view view = view_object(viewer, node);
 	uint32_t known = 1;
-	if (graph_class(viewer->graph, node)->role == ROLE_CONTAINER &&
+	if (collection_is_known(viewer->graph, node) &&
 	    !index_map_get(&viewer->sizes, node, &known) &&
 	    viewer->sizes.count < MAX_SIZED_COLLECTIONS) {
 		uint64_t size;
@@ -94,6 +98,7 @@ struct object_view view_sized_object(struct viewer *viewer, uint32_t node)
 		viewer_check(viewer, index_map_put(&viewer->sizes, node, known));
 	}
 	view.is_collection = known > 1;
+	view.is_cache = view.is_collection && library_is_cache(viewer->graph, node);
 	view.elements = subtract_or_zero(known, 2);
 	return view;
 }
@@ -179,29 +184,97 @@ void view_root(struct viewer *viewer, const struct heap_root *root, struct chain
 		ret->frame = view_frame(viewer, frames[root->detail]);
 }
 
-const char *view_owner(struct viewer *viewer, const struct chain *chain, bool of_collection)
+// Whether the step is a field that someone has written. A lambda's are not.
+static bool is_named_field(const struct graph *graph, const struct chain *chain,
+			   const struct chain_step *step)
+{
+	const struct heap_class *class = graph_referring_class(graph, step->referrer);
+	const char *field =
+		catalog_text(&graph->catalog, slot_field(graph, step->referrer, step->slot));
+	// What a loader's own classes refer to is not what pins it.
+	return *field && *field != '<' &&
+	       step_tells_why(graph, step->referrer, step->slot, step->node) &&
+	       graph_loader(graph, class) != chain->steps[chain->step_count - 1].node &&
+	       !is_lambda(catalog_text(&graph->catalog, class->name));
+}
+
+const struct chain_step *view_owner_step(const struct graph *graph, const struct chain *chain,
+					 bool of_collection)
+{
+	struct buffer name = { 0 };
+	const struct chain_step *found = NULL;
+	for (uint32_t at = chain->step_count; at-- > 0 && !found;) {
+		const struct chain_step *step = &chain->steps[at];
+		if (!is_named_field(graph, chain, step) ||
+		    (of_collection && graph_class(graph, step->node)->role == ROLE_PLAIN &&
+		     !collection_is_known(graph, step->node)))
+			continue;
+		name.size = 0;
+		spell_class(&name, graph_class_name(graph, step->referrer));
+		found = graph_mirrored(graph, step->referrer) || !is_of_jdk(buffer_text(&name))
+				? step
+				: NULL;
+	}
+	buffer_deinit(&name);
+	return found;
+}
+
+static void append_symbol(struct viewer *viewer, struct buffer *to, uint32_t symbol)
+{
+	literal_append(&viewer->values,
+		       (struct field){ .type = TYPE_REFERENCE,
+				       .bits = graph_field(viewer->graph, symbol, "name") },
+		       to);
+}
+
+// As "namespace/name". NULL for any other object, and if the dump lacks its name.
+static const char *view_clojure_var(struct viewer *viewer, uint32_t node)
 {
 	const struct graph *graph = viewer->graph;
+	if (graph_mirrored(graph, node) ||
+	    strcmp(graph_class_name(graph, node), "clojure/lang/Var") != 0)
+		return NULL;
+	struct buffer name = { 0 };
+	append_symbol(viewer, &name, graph_field(graph, graph_field(graph, node, "ns"), "name"));
+	size_t length = name.size;
+	buffer_printf(&name, "/");
+	append_symbol(viewer, &name, graph_field(graph, node, "sym"));
+	const char *text = length && isgraph((unsigned char)*buffer_text(&name))
+				   ? view_text(viewer, buffer_text(&name))
+				   : NULL;
+	buffer_deinit(&name);
+	return text;
+}
+
+static const char *view_field(struct viewer *viewer, const struct chain_step *step)
+{
+	const struct graph *graph = viewer->graph;
+	const char *var = view_clojure_var(viewer, step->referrer);
+	if (var)
+		return var;
+	struct buffer name = { 0 };
+	append_class(viewer, &name, graph_referring_class(graph, step->referrer)->name);
+	append_member(&name,
+		      catalog_text(&graph->catalog, slot_field(graph, step->referrer, step->slot)));
+	return keep(viewer, &name);
+}
+
+const char *view_owner(struct viewer *viewer, const struct chain *chain, bool of_collection)
+{
+	const struct chain_step *step = view_owner_step(viewer->graph, chain, of_collection);
+	return step ? view_field(viewer, step) : NULL;
+}
+
+static const char *view_application_field(struct viewer *viewer, const struct chain *chain)
+{
 	for (uint32_t at = chain->step_count; at-- > 0;) {
 		const struct chain_step *step = &chain->steps[at];
-		const struct heap_class *mirrored = graph_mirrored(graph, step->referrer),
-					*class = mirrored ? mirrored
-							  : graph_class(graph, step->referrer);
-		const char *field = catalog_text(&graph->catalog,
-						 slot_field(graph, step->referrer, step->slot));
-		// What a loader's own classes refer to is not what pins it.
-		if (!*field || *field == '<' ||
-		    !step_tells_why(graph, step->referrer, step->slot, step->node) ||
-		    graph_loader(graph, class) == chain->steps[chain->step_count - 1].node)
-			continue;
-		if (of_collection && graph_class(graph, step->node)->role == ROLE_PLAIN)
-			continue;
-		struct buffer name = { 0 };
-		append_class(viewer, &name, class->name);
-		buffer_printf(&name, ".%s", field);
-		if (mirrored || !is_of_jdk(buffer_text(&name)))
-			return keep(viewer, &name);
-		buffer_deinit(&name);
+		const char *var = view_clojure_var(viewer, step->referrer);
+		if (var && is_of_application(var))
+			return var;
+		if (graph_referring_class(viewer->graph, step->referrer)->is_of_application &&
+		    is_named_field(viewer->graph, chain, step))
+			return view_field(viewer, step);
 	}
 	return NULL;
 }
@@ -209,14 +282,15 @@ const char *view_owner(struct viewer *viewer, const struct chain *chain, bool of
 void view_chain(struct viewer *viewer, const struct chain *chain, struct chain_view *ret)
 {
 	*ret = (struct chain_view){ .owner = view_owner(viewer, chain, false),
+				    .application_field = view_application_field(viewer, chain),
 				    .length = chain->length,
 				    .omitted = chain->omitted };
 	view_root(viewer, chain->root, ret);
 	for (uint32_t at = 0; at < chain->step_count; at += chain->steps[at].period) {
-		if (chain->omitted && at == chain->omitted_at)
+		if (chain->steps[at].omitted)
 			ret->steps[ret->step_count++] =
 				(struct step_view){ .via = VIA_OMITTED,
-						    .repeats = chain->omitted,
+						    .repeats = chain->steps[at].omitted,
 						    .period = 1,
 						    .name = "",
 						    .object = { "" } };
@@ -226,8 +300,11 @@ void view_chain(struct viewer *viewer, const struct chain *chain, struct chain_v
 		for (uint32_t i = 1; i < fold->period; i++)
 			append_step(viewer, &name, &fold[i]);
 		uint32_t node = fold[fold->period - 1].node;
+		const struct heap_class *class = graph_class(viewer->graph, fold->referrer);
 		bool is_in_collection =
-			graph_class(viewer->graph, fold->referrer)->role != ROLE_PLAIN;
+			class->role != ROLE_PLAIN ||
+			(fold->slot >= class->own_slots && fold->slot != CLASS_SLOT &&
+			 collection_is_known(viewer->graph, fold->referrer));
 		ret->steps[ret->step_count++] = (struct step_view){
 			.via = via,
 			.repeats = fold->repeats,
@@ -236,7 +313,11 @@ void view_chain(struct viewer *viewer, const struct chain *chain, struct chain_v
 			.object = view_sized_object(viewer, node),
 			.is_in_collection = is_in_collection,
 			.goes_on_inside = is_in_collection && via != VIA_INTERNAL &&
-					  graph_class(viewer->graph, node)->role == ROLE_PART
+					  (graph_class(viewer->graph, node)->role == ROLE_PART ||
+					   library_delegate(viewer->graph, fold->referrer) == node),
+			.is_of_application = !is_in_collection &&
+					     graph_referring_class(viewer->graph, fold->referrer)
+						     ->is_of_application
 		};
 	}
 }

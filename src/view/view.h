@@ -6,6 +6,8 @@
 #include "analysis/passes/chains.h"
 #include "analysis/passes/totals.h"
 
+#define MAX_VIEWED_STEPS (2 * MAX_CHAIN_STEPS) // with a gap before each
+
 struct frame_view {
 	const char *class, *method, *file;
 	int32_t line;
@@ -22,7 +24,7 @@ enum via {
 struct object_view {
 	const char *class;
 	uint64_t id;
-	bool is_collection;
+	bool is_collection, is_cache;
 	uint64_t elements;
 };
 
@@ -40,6 +42,7 @@ struct step_view {
 	const char *name;
 	struct object_view object;
 	bool is_in_collection, goes_on_inside; // its referrer is one or a part; so is its object
+	bool is_of_application;		       // its referrer is
 };
 
 struct chain_view {
@@ -48,8 +51,9 @@ struct chain_view {
 	const char *thread;	 // NULL unless the root belongs to one
 	struct frame_view frame; // its method is NULL unless the root is in one
 	const char *owner;	 // the last static or application field, as "Class.field"; or NULL
+	const char *application_field; // the last that is the application's own; or NULL
 	uint32_t length, omitted, step_count;
-	struct step_view steps[MAX_CHAIN_STEPS];
+	struct step_view steps[MAX_VIEWED_STEPS];
 };
 
 // Start with viewer_of. It keeps its first error. Threads' names are filled in last, by
@@ -95,6 +99,10 @@ struct object_view view_sized_object(struct viewer *viewer, uint32_t node);
 // The last static or field outside the JDK, as "Class.field"; with `of_collection`, the last that
 // has a collection or an array. NULL if there is none.
 const char *view_owner(struct viewer *viewer, const struct chain *chain, bool of_collection);
+
+// The step of that field, or NULL.
+const struct chain_step *view_owner_step(const struct graph *graph, const struct chain *chain,
+					 bool of_collection);
 
 // The field or element that leads from `referrer`, as in a chain.
 const char *view_slot(struct viewer *viewer, uint32_t referrer, uint32_t slot);

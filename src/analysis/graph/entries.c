@@ -3,7 +3,6 @@
 #include "analysis/graph/collections.h"
 #include "base/text.h"
 
-#define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define NO_SLOT UINT32_MAX
 
 // Where the nodes of one class have their parts.
@@ -16,37 +15,18 @@ struct walk {
 	const struct graph *graph;
 	entry_visitor *visit;
 	void *context;
-	bool is_keyed, only_keys;
+	bool is_keyed, only_keys, is_cache;
 	uint32_t index;
 	uint64_t steps; // a corrupt list may be a circle
 	struct node_layout layout;
 	u32_vector pending;
 };
 
-static uint32_t first_field(const struct graph *graph, uint32_t node, const char *const *names)
-{
-	uint32_t found = 0;
-	for (; *names && !found; names++)
-		found = graph_field(graph, node, *names);
-	return found;
-}
-
 static bool ends_with_any(const char *name, const char *const *endings)
 {
 	while (*endings && !text_ends_with(name, *endings))
 		endings++;
 	return *endings != NULL;
-}
-
-// Of the nearest class that is the JDK's; empty if there is none.
-static const char *jdk_name(const struct graph *graph, uint32_t node)
-{
-	const struct heap_class *class = node ? graph_class(graph, node) : NULL;
-	for (unsigned depth = 0; class && depth < MAX_ANCESTORS;
-	     depth++, class = graph_super(graph, class))
-		if (class->role == ROLE_CONTAINER)
-			return catalog_text(&graph->catalog, class->name);
-	return "";
 }
 
 // A subclass's own comes first.
@@ -72,7 +52,9 @@ enum collection_kind entries_kind(const struct graph *graph, uint32_t node)
 	if (graph_is_array(graph, node))
 		return graph_class(graph, node)->element_type == TYPE_REFERENCE ? A_LIST
 										: NO_COLLECTION;
-	const char *name = jdk_name(graph, node);
+	if (library_kind(graph, node))
+		return library_kind(graph, node);
+	const char *name = collection_jdk_name(graph, node);
 	uint32_t inner = collection_inside(graph, node);
 	// A view of a part of another is not walked.
 	if (!*name || strstr(name, "Abstract") || strstr(name, "Sub") ||
@@ -100,6 +82,7 @@ static struct error *add(struct walk *walk, uint32_t key, uint32_t value)
 	TRY(graph_poll(walk->graph, ++walk->steps));
 	if (!key && !value)
 		return NULL;
+	entry.value = walk->is_cache ? library_unwrap(walk->graph, value) : value;
 	return walk->visit(walk->context, walk->only_keys ? (struct entry){ .value = key } : entry);
 }
 
@@ -184,20 +167,29 @@ static struct error *add_array(struct walk *walk, uint32_t collection, uint32_t 
 static struct error *add_all(struct walk *walk, uint32_t node)
 {
 	const struct graph *graph = walk->graph;
-	uint32_t array = first_field(graph, node, ARRAYS), head = first_field(graph, node, HEADS),
+	uint32_t array = graph_first_field(graph, node, ARRAYS),
+		 head = graph_first_field(graph, node, HEADS),
 		 second = graph_field(graph, node, "e1");
 	if (array) {
 		TRY(add_array(walk, node, array));
 		return add_array(walk, node, graph_field(graph, node, "nextTable"));
 	}
 	if (head)
-		return add_nodes(walk, head, strstr(jdk_name(graph, node), "SkipList") != NULL);
-	TRY(add(walk, first_field(graph, node, NAMES("k0", "k")),
-		first_field(graph, node, NAMES("v0", "v", "e0", "element"))));
+		return add_nodes(walk, head,
+				 strstr(collection_jdk_name(graph, node), "SkipList") != NULL);
+	TRY(add(walk, graph_first_field(graph, node, NAMES("k0", "k")),
+		graph_first_field(graph, node, NAMES("v0", "v", "e0", "element"))));
 	// A plain object stands for no second element.
 	return second && strcmp(graph_class_name(graph, second), "java/lang/Object") != 0
 		       ? add(walk, 0, second)
 		       : NULL;
+}
+
+static struct error *add_from_library(void *context, struct entry entry)
+{
+	const struct walk *walk = context;
+	return walk->visit(walk->context,
+			   walk->only_keys ? (struct entry){ .value = entry.key } : entry);
 }
 
 struct error *entries_visit(const struct graph *graph, uint32_t node, entry_visitor *visit,
@@ -210,8 +202,11 @@ struct error *entries_visit(const struct graph *graph, uint32_t node, entry_visi
 			     .context = context,
 			     .is_keyed = entries_kind(graph, inner) == A_MAP };
 	walk.only_keys = walk.is_keyed && entries_kind(graph, node) != A_MAP;
-	struct error *error =
-		graph_is_array(graph, node) ? add_array(&walk, 0, node) : add_all(&walk, inner);
+	walk.is_cache = library_is_cache(graph, node);
+	struct error *error = graph_is_array(graph, node) ? add_array(&walk, 0, node)
+			      : library_kind(graph, inner)
+				      ? library_visit(graph, inner, add_from_library, &walk)
+				      : add_all(&walk, inner);
 	VECTOR_FREE(&walk.pending);
 	return error;
 }

@@ -1,21 +1,7 @@
-// What the JDK's collections contain, without their nodes and arrays.
+// What collections contain, without their nodes and arrays.
 #pragma once
 
-#include "analysis/graph/graph.h"
-
-enum collection_kind {
-	NO_COLLECTION,
-	A_LIST,
-	A_MAP,
-	OTHER_COLLECTION
-};
-
-struct entry {
-	uint32_t key;	// of a map; of a list, the index
-	uint32_t value; // a list's null elements are passed over
-};
-
-typedef struct error *entry_visitor(void *context, struct entry entry);
+#include "analysis/graph/library_collections.h"
 
 // A subclass outside the JDK counts too, and an array of objects is a list.
 enum collection_kind entries_kind(const struct graph *graph, uint32_t node);

@@ -21,6 +21,14 @@ uint32_t graph_field(const struct graph *graph, uint32_t node, const char *name)
 		       : 0;
 }
 
+uint32_t graph_first_field(const struct graph *graph, uint32_t node, const char *const *names)
+{
+	uint32_t found = 0;
+	for (; *names && !found; names++)
+		found = graph_field(graph, node, *names);
+	return found;
+}
+
 const struct heap_class *graph_super(const struct graph *graph, const struct heap_class *class)
 {
 	uint32_t index;

@@ -115,6 +115,14 @@ static inline const struct heap_class *graph_mirrored(const struct graph *graph,
 			.items[graph->class_of_mirror.items[node - graph->first_class_node]];
 }
 
+// The class whose field leads from `referrer`.
+static inline const struct heap_class *graph_referring_class(const struct graph *graph,
+							     uint32_t referrer)
+{
+	const struct heap_class *mirrored = graph_mirrored(graph, referrer);
+	return mirrored ? mirrored : graph_class(graph, referrer);
+}
+
 static inline uint64_t graph_size(const struct graph *graph, uint32_t node)
 {
 	return packed_get(&graph->sizes, node) * SIZE_UNIT;
@@ -182,6 +190,10 @@ static inline void graph_free(const struct graph *graph, void *array)
 
 // What the instance has in the field of that name, the superclass's if there are two; or 0.
 uint32_t graph_field(const struct graph *graph, uint32_t node, const char *name);
+
+// The first of those fields that is not null. The list ends with NULL.
+#define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+uint32_t graph_first_field(const struct graph *graph, uint32_t node, const char *const *names);
 
 // The slot of that field. False if there is none.
 bool graph_find_slot(const struct graph *graph, const struct heap_class *class, const char *name,

@@ -82,18 +82,48 @@ static struct error *add_stacks(struct graph *graph, const u64_vector *locals)
 	return graph_finish_nodes(graph);
 }
 
+// The thread that fails is often in the midst of changing a collection.
+static bool is_inside_collection(const struct graph *graph, const struct heap_root *local)
+{
+	const struct heap_root *thread =
+		local->kind == ROOT_JAVA_FRAME ? graph_thread(graph, local->thread) : NULL;
+	return thread && local->node < graph->first_class_node &&
+	       graph_class(graph, local->node)->role == ROLE_PART &&
+	       catalog_has_failed(&graph->catalog, thread);
+}
+
+// `ret` stays empty if there is no such local.
+static struct error *reach_without_those(const struct graph *graph, struct reach *ret)
+{
+	bool has_any = false;
+	VECTOR_FOR_EACH (root, &graph->catalog.roots)
+		has_any |= is_inside_collection(graph, root);
+	if (!has_any)
+		return NULL;
+	TRY(reach_init(ret, graph));
+	VECTOR_FOR_EACH (root, &graph->catalog.roots)
+		if (!is_inside_collection(graph, root))
+			TRY(reach_spread(ret, root->node, STRONG));
+	return NULL;
+}
+
+// A local that leads into a collection which is alive anyway would only take its contents from it.
 static struct error *hang_locals(struct graph *graph)
 {
 	u64_vector locals = { 0 };
-	struct error *error = NULL;
+	struct reach reach = { .graph = graph };
+	struct error *error = reach_without_those(graph, &reach);
 	VECTOR_FOR_EACH (root, &graph->catalog.roots) {
 		const struct heap_root *thread = graph_thread(graph, root->thread);
 		root->under_thread = root->kind != ROOT_THREAD && thread &&
 				     thread->node < graph->first_class_node &&
 				     graph_class(graph, thread->node)->is_thread;
-		if (root->under_thread && !error)
+		if (root->under_thread && !error &&
+		    !(reach.distances && is_inside_collection(graph, root) &&
+		      reach_of(&reach, root->node) == STRONG))
 			error = VECTOR_PUSH(&locals, (uint64_t)thread->node << 32 | root->node);
 	}
+	reach_deinit(&reach);
 	VECTOR_SORT(&locals, compare_u64);
 	if (!error)
 		error = add_stacks(graph, &locals);

@@ -412,3 +412,13 @@ void catalog_deinit(struct catalog *catalog)
 	index_map_deinit(&catalog->trace_by_serial);
 	names_deinit(&catalog->names);
 }
+
+bool catalog_has_failed(const struct catalog *catalog, const struct heap_root *root)
+{
+	const uint32_t *frames = NULL;
+	if (!catalog_trace(catalog, root->detail, &frames))
+		return false;
+	const struct heap_frame *top = &catalog->frames.items[frames[0]];
+	return strcmp(catalog_text(catalog, top->class_name), "java/lang/OutOfMemoryError") == 0 &&
+	       strcmp(catalog_text(catalog, top->method), "<init>") == 0;
+}

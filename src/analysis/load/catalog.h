@@ -47,7 +47,7 @@ enum heap_class_kind {
 
 enum role {
 	ROLE_PLAIN,
-	ROLE_CONTAINER, // of java.util
+	ROLE_CONTAINER, // of java.util, or of a library of collections
 	ROLE_PART,	// an array of objects, or a node of a collection
 };
 
@@ -82,6 +82,7 @@ struct heap_class {
 	enum heap_class_kind kind;
 	bool is_thread; // then a last slot leads to its stack
 	enum role role;
+	bool is_of_application;
 	uint32_t own_slots; // the first so many are not inherited from a container
 	enum field_type element_type;
 	uint32_t values_size, primitives_size;
@@ -173,6 +174,9 @@ bool catalog_lay_out(struct catalog *catalog, struct hprof_reader *reader, uint3
 
 // The frames of a trace, as indexes of `frames`. Gives their count.
 size_t catalog_trace(const struct catalog *catalog, uint32_t serial, const uint32_t **ret);
+
+// Whether the thread of this root ran out of memory.
+bool catalog_has_failed(const struct catalog *catalog, const struct heap_root *root);
 
 static inline const char *catalog_text(const struct catalog *catalog, uint32_t name)
 {

@@ -8,6 +8,7 @@
 #include "analysis/load/anchors.h"
 #include "analysis/load/digests.h"
 #include "analysis/load/link.h"
+#include "analysis/load/origins.h"
 #include "analysis/load/segments.h"
 #include "analysis/load/shallow.h"
 #include "base/clock.h"
@@ -282,6 +283,7 @@ static struct error *load(struct loading *loading, int file)
 	collections_set_roles(graph);
 	TRY(link_graph(graph, &loading->references, loading->options));
 	TRY(shallow_sizes_set(graph));
+	TRY(origins_set(graph));
 	return anchor_graph(graph);
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/passes/chains.h"
 
 #define LEAST_REPEATS 3
+#define KEPT_AT_END (2 * MAX_FOLD_PERIOD)
 
 struct finder {
 	const struct graph *graph;
@@ -32,14 +33,15 @@ static void end_with_fold(struct chain *chain, struct chain_step *fold, uint32_t
 					       .slot = round[i].slot,
 					       .node = round[i].node,
 					       .repeats = repeats,
-					       .period = i ? 0 : period };
+					       .period = i ? 0 : period,
+					       .omitted = fold[i].omitted };
 	chain->step_count = (uint32_t)(fold - chain->steps) + period;
 }
 
 static void fold_end(const struct graph *graph, struct chain *chain)
 {
 	struct chain_step *end = chain->steps + chain->step_count;
-	uint32_t room = chain->step_count - chain->omitted_at, plain = 0;
+	uint32_t room = chain->step_count - chain->last_gap, plain = 0;
 	while (plain < room && plain < LEAST_REPEATS * MAX_FOLD_PERIOD &&
 	       (end - plain - 1)->repeats == 1)
 		plain++;
@@ -59,19 +61,40 @@ static void fold_end(const struct graph *graph, struct chain *chain)
 	}
 }
 
-// Both ends tell most, so the middle goes.
-static void omit_middle(struct chain *chain)
+static bool may_be_omitted(const struct graph *graph, const struct chain_step *step)
 {
-	if (!chain->omitted) {
-		chain->omitted_at = MAX_CHAIN_STEPS / 2;
-		while (!chain->steps[chain->omitted_at].period)
-			chain->omitted_at--;
-	}
-	struct chain_step *first = &chain->steps[chain->omitted_at];
+	bool is_of_application = false;
+	for (uint32_t i = 0; i < step->period; i++)
+		is_of_application |=
+			graph_referring_class(graph, step[i].referrer)->is_of_application;
+	return step->period && !is_of_application;
+}
+
+// Both ends tell most, and so do the application's classes.
+static uint32_t choose_omitted(const struct graph *graph, const struct chain *chain)
+{
+	uint32_t middle = MAX_CHAIN_STEPS / 2;
+	while (!chain->steps[middle].period)
+		middle--;
+	for (uint32_t at = middle; at < MAX_CHAIN_STEPS - KEPT_AT_END; at++)
+		if (may_be_omitted(graph, &chain->steps[at]))
+			return at;
+	for (uint32_t at = middle; at >= KEPT_AT_END; at--)
+		if (may_be_omitted(graph, &chain->steps[at]))
+			return at;
+	return middle;
+}
+
+static void omit_one(const struct graph *graph, struct chain *chain)
+{
+	uint32_t at = choose_omitted(graph, chain);
+	struct chain_step *first = &chain->steps[at];
 	uint32_t period = first->period;
 	chain->omitted += period * first->repeats;
+	first[period].omitted += first->omitted + period * first->repeats;
 	chain->step_count -= period;
-	memmove(first, first + period, (chain->step_count - chain->omitted_at) * sizeof(*first));
+	chain->last_gap = (uint32_t)max_u64(at, subtract_or_zero(chain->last_gap, period));
+	memmove(first, first + period, (chain->step_count - at) * sizeof(*first));
 }
 
 static void extend(const struct finder *finder, struct chain *chain, uint32_t node)
@@ -90,7 +113,7 @@ static void extend(const struct finder *finder, struct chain *chain, uint32_t no
 								 .period = 1 };
 	fold_end(finder->graph, chain);
 	if (chain->step_count == MAX_CHAIN_STEPS)
-		omit_middle(chain);
+		omit_one(finder->graph, chain);
 }
 
 static struct error *mark_junctions(struct finder *finder, uint32_t target)

@@ -10,13 +10,15 @@
 struct chain_step {
 	uint32_t referrer, slot, node;
 	uint32_t repeats;
-	uint32_t period; // on the first step of a fold or of none; 0 on a fold's others
+	uint32_t period;  // on the first step of a fold or of none; 0 on a fold's others
+	uint32_t omitted; // so many are left out before it
 };
 
 struct chain {
 	const struct heap_root *root; // NULL if the object is not strongly reachable
 	uint32_t length;	      // before folding
-	uint32_t omitted, omitted_at; // so many are left out before that step
+	uint32_t omitted;	      // in all
+	uint32_t last_gap;	      // the index of the last step that has some left out before it
 	uint32_t step_count;
 	struct chain_step steps[MAX_CHAIN_STEPS];
 };

@@ -2,6 +2,8 @@
 // spreads out, and split if that is into a few large parts. Small ones are grouped by class.
 #include "analysis/passes/suspects.h"
 
+#include "analysis/graph/collections.h"
+
 #define MAX_SPLITS 16
 
 // One object, or the small ones of one class.
@@ -60,7 +62,12 @@ static uint32_t heaviest_child(const struct tree *tree, uint32_t place)
 
 static enum role role_at(const struct search *search, uint32_t place)
 {
-	return graph_class(search->graph, search->tree->nodes[place])->role;
+	const struct graph *graph = search->graph;
+	uint32_t node = search->tree->nodes[place];
+	const struct heap_class *class = graph_class(graph, node);
+	bool extends_collection = class->role == ROLE_PLAIN && class->own_slots != UINT32_MAX &&
+				  collection_is_known(graph, node);
+	return extends_collection ? ROLE_CONTAINER : class->role;
 }
 
 // The collection that `end` is an inner part of, on the heaviest way from `start`; or `end`.

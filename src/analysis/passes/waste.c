@@ -54,7 +54,7 @@ struct finder {
 static struct class_use use_of(const struct graph *graph, const struct heap_class *class)
 {
 	const char *name = catalog_text(&graph->catalog, class->name);
-	struct class_use use = { .is_set = class->role == ROLE_CONTAINER &&
+	struct class_use use = { .is_set = text_starts_with(name, "java/util/") &&
 					   (text_ends_with(name, "HashSet") ||
 					    text_ends_with(name, "/TreeSet")) };
 	for (size_t i = 0; class->kind == CLASS_OF_INSTANCES && i < COUNT_OF(known_classes); i++)

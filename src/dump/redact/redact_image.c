@@ -17,6 +17,11 @@ static const struct field *find_field(const struct class_table *classes,
 	return NULL;
 }
 
+static bool is_clojure_var(const struct class_table *classes, const struct java_class *class)
+{
+	return strcmp(class_name(classes, class), "clojure/lang/Var") == 0;
+}
+
 void redact_classes(struct class_table *classes)
 {
 	VECTOR_FOR_EACH (class, &classes->all) {
@@ -30,7 +35,8 @@ void redact_classes(struct class_table *classes)
 				field->redacted = !redact_keeps_field(
 					class_name(classes, declarer),
 					names_text(&classes->names, field->name));
-		class->listed = find_field(classes, class, redact_keeps_text) != NULL;
+		class->listed = find_field(classes, class, redact_keeps_text) != NULL ||
+				is_clojure_var(classes, class);
 	}
 }
 
@@ -45,12 +51,35 @@ static struct error *read_class(struct image *image, uint64_t address,
 	return NULL;
 }
 
+// The array at the end of these fields, if there is one.
+static struct error *keep_whole(struct image *image, uint64_t object, const char *const *fields)
+{
+	const struct java_class *class;
+	for (; *fields; fields++) {
+		TRY(read_class(image, object, &class));
+		const struct field *field = class_find_field(&image->classes, class, *fields);
+		object = field && field->type == TYPE_REFERENCE
+				 ? heap_read_reference(&image->reader, image->heap,
+						       object + field->offset)
+				 : 0;
+		TRY(image_check(image));
+	}
+	return index_map_put(&image->kept_arrays, object, KEPT_WHOLE);
+}
+
 static struct error *keep_name_of(struct image *image, uint64_t named)
 {
 	const struct class_table *classes = &image->classes;
 	struct reader *reader = &image->reader;
 	const struct java_class *class;
 	TRY(read_class(image, named, &class));
+	// A Var's name and its namespace's are names of code.
+	if (class && is_clojure_var(classes, class)) {
+		TRY(keep_whole(image, named,
+			       (const char *const[]){ "sym", "name", "value", NULL }));
+		return keep_whole(image, named,
+				  (const char *const[]){ "ns", "name", "name", "value", NULL });
+	}
 	const struct field *field = find_field(classes, class, redact_keeps_text);
 	uint64_t name = field ? heap_read_reference(reader, image->heap, named + field->offset) : 0;
 	TRY(image_check(image));

@@ -20,6 +20,7 @@ static const struct rule {
 	{ "jdk/internal/loader/URLClassPath", { "closed" } },
 	{ "sun/misc/URLClassPath", { "closed" } },
 	{ "java/util/", { "size", "count", "elementCount", "baseCount", "head", "tail" } },
+	{ "it/unimi/dsi/fastutil/", { "size" } },
 	{ "java/util/concurrent/ArrayBlockingQueue", { "takeIndex", "putIndex" } },
 	{ "java/util/concurrent/ConcurrentHashMap$CounterCell", { "value" } },
 };

@@ -34,7 +34,7 @@ static void redact_if_name(const struct image *image, const struct java_class *c
 {
 	uint32_t encoding;
 	if (class->element_type != TYPE_REFERENCE &&
-	    index_map_get(&image->kept_arrays, array, &encoding))
+	    index_map_get(&image->kept_arrays, array, &encoding) && encoding != KEPT_WHOLE)
 		redact_name(elements, size, encoding);
 }
 

@@ -61,6 +61,8 @@ struct cause_kind {
 	size_t size;
 	// False if there is nothing worth saying; then it has asked for no holder and no name.
 	bool (*examine)(struct inquiry *inquiry, struct cause *cause);
+	// May be NULL. The rest of `examine`, once the tree is freed and the holders are known.
+	bool (*conclude)(struct inquiry *inquiry, struct cause *cause);
 	void (*sum_up)(struct document *document, const struct cause *cause); // in a line or two
 	// `detail` is the most lines for a chain or a stack.
 	void (*write)(struct document *document, const struct cause *cause, size_t detail);
@@ -69,7 +71,7 @@ struct cause_kind {
 
 extern const struct cause_kind NATIVE_CAUSE, LOADERS_CAUSE, BUFFERS_CAUSE, THREADS_CAUSE,
 	FINALIZERS_CAUSE, SOFT_REFERENCES_CAUSE, BACKLOG_CAUSE, HUMONGOUS_CAUSE,
-	THREAD_LOCALS_CAUSE, VIRTUAL_THREADS_CAUSE, WEAK_MAP_CAUSE;
+	THREAD_LOCALS_CAUSE, VIRTUAL_THREADS_CAUSE, WEAK_MAP_CAUSE, SHARING_CAUSE;
 
 static inline bool failure_is(const struct failure *failure, enum oom_kind kind)
 {

@@ -17,6 +17,11 @@ JARS = {
     "libzstd-jni-java": ["zstd-jni"],
     "libxerial-sqlite-jdbc-java": ["sqlite-jdbc"],
     "libjna-java": ["jna"],
+    "libguava-java": ["guava"],
+    "libcaffeine-java": ["caffeine"],
+    "scala-library": ["scala-library"],
+    "libclojure-java": ["clojure", "spec.alpha", "core.specs.alpha"],
+    "libfastutil-java": ["fastutil"],
 }
 
 
