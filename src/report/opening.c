@@ -143,7 +143,10 @@ static void write_main_suspect(struct document *document, const struct suspect_v
 		document_words(document, "one ");
 		write_object(document, &suspect->object);
 	}
-	document_words(document, "%s held by ", suspect->count > 1 ? ", the largest of them" : ",");
+	if (suspect->count > 1)
+		document_words(document, ", %s of them held by ", suspect->example);
+	else
+		document_words(document, ", held by ");
 	write_owner(document, &suspect->chain);
 	document_words(document, ".");
 	if (!suspect->user.thread)

@@ -82,13 +82,13 @@ static void write_suspect(struct writing *writing, const struct suspect_view *su
 		document_words(document, "clearing ");
 		document_name(document, suspect->freed_by);
 		document_words(document, " frees %s",
-			       suspect->count > 1 || is_several ? "the largest" : "it");
+			       suspect->count > 1 || is_several ? suspect->example : "it");
 	}
 	document_line(document, 1);
-	document_words(document, "%s%s: ",
-		       suspect->has_other_roots && !suspect->freed_by ? "one of several roots"
-								      : "root",
-		       suspect->count > 1 ? " of the largest" : "");
+	document_words(
+		document, "%s%s%s: ",
+		suspect->has_other_roots && !suspect->freed_by ? "one of several roots" : "root",
+		suspect->count > 1 ? " of " : "", suspect->count > 1 ? suspect->example : "");
 	write_chain(document, 2, &suspect->chain, chain_lines(writing, is_first));
 }
 

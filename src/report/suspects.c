@@ -28,6 +28,8 @@ static void view_suspect(struct viewer *viewer, const struct suspect *suspect,
 			 const struct chain *chain, struct suspect_view *ret)
 {
 	*ret = (struct suspect_view){ .count = suspect->count,
+				      .example =
+					      suspect->is_typical ? "a typical one" : "the largest",
 				      .retained = suspect->retained,
 				      .has_other_roots =
 					      has_other_roots(viewer->graph, suspect, chain->root),

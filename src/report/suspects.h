@@ -7,6 +7,7 @@
 struct suspect_view {
 	struct object_view object;
 	uint32_t count;
+	const char *example; // how the text calls the member of a group whose chain this is
 	struct amount retained;
 	struct class_view contents[SUSPECT_CONTENTS]; // counts may be 0
 	struct chain_view chain;

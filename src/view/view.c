@@ -4,6 +4,7 @@
 
 #include "analysis/graph/library_collections.h"
 #include "analysis/graph/literals.h"
+#include "base/text.h"
 #include "model/origin.h"
 #include "model/spelling.h"
 
@@ -184,7 +185,7 @@ void view_root(struct viewer *viewer, const struct heap_root *root, struct chain
 		ret->frame = view_frame(viewer, frames[root->detail]);
 }
 
-// Whether the step is a field that someone has written. A lambda's are not.
+// Whether the step is a field that someone has written, and no compiler.
 static bool is_named_field(const struct graph *graph, const struct chain *chain,
 			   const struct chain_step *step)
 {
@@ -192,7 +193,7 @@ static bool is_named_field(const struct graph *graph, const struct chain *chain,
 	const char *field =
 		catalog_text(&graph->catalog, slot_field(graph, step->referrer, step->slot));
 	// What a loader's own classes refer to is not what pins it.
-	return *field && *field != '<' &&
+	return *field && *field != '<' && !text_starts_with(field, "this$") &&
 	       step_tells_why(graph, step->referrer, step->slot, step->node) &&
 	       graph_loader(graph, class) != chain->steps[chain->step_count - 1].node &&
 	       !is_lambda(catalog_text(&graph->catalog, class->name));

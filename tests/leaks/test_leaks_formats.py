@@ -50,7 +50,8 @@ def test_json_describes_the_period(programs, jvm):
     assert set(found) == {
         "schema", "command", "jvm", "time_ms", "duration_ms", "interval", "thread_selection",
         "method", "pause_ms", "samples", "estimated_bytes", "thread_groups", "leak_count", "leaks",
-        "holder_count", "holders", "first_snapshot", "measured", "measured_ms", "why_unmeasured"}
+        "holder_count", "holders", "first_snapshot", "measured", "measured_ms", "why_unmeasured",
+        "memory"}
     assert (found["schema"], found["command"], found["method"]) == (1, "leaks", "fork")
     assert (found["jvm"]["pid"], found["jvm"]["main_class"]) == (jvm.pid, "Leaking")
     assert found["jvm"]["jdk"].startswith(str(programs.jdk.version))

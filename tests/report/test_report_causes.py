@@ -173,7 +173,7 @@ def test_a_cache_of_soft_references(start_jvm, tmp_path):
 
 
 @pytest.mark.parametrize("cause, flags, words", [
-    ("humongous", ["-XX:+UseG1GC"], "whole regions of 1.0 MiB"),
+    ("humongous", ["-XX:+UseG1GC"], "held by Causes.kept"),
     ("finalizers", [], "wait for finalization"),
     ("loaders", ["-Xmx256m", "-XX:MaxMetaspaceSize=12m", "-Xint"], "pinned by Causes.kept")])
 def test_what_the_jdks_own_dump_shows(programs, tmp_path, cause, flags, words):

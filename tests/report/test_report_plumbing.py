@@ -43,6 +43,9 @@ def after_failure(programs, directory, habit, *flags):
             r"20,000 entries can never go, since their values keep their own keys alive\.",
     "meters": rf"{SIZE} of the heap are held by (Habits\$Registry.(byId|unfiltered)( and)? ){{2}}"
               r"together, which share the same Habits\$Meter objects\.",
+    "contexts": rf"{SIZE} of the heap are held by "
+                r"((Habits.contexts|java.lang.ApplicationShutdownHooks.hooks)( and)? ){2}"
+                r"together, which share the same Habits\$Details objects\.",
     "futures": rf"{SIZE} of the heap are held by (Habits.(stopped|loaded)( and)? ){{2}}together.*",
 }.items(), ids=lambda value: value if value.isalpha() else "")
 def test_the_diagnosis_names_the_field(start_jvm, habit, sentences):
@@ -138,6 +141,12 @@ def test_a_cache_is_named_by_the_applications_field(debian, tmp_path):
         found = report("-p", jvm.pid)
     assert re.fullmatch(rf"{SIZE} of the heap are in the cache Shelves.products "
                         r"\(50,000 entries\)\.", found["diagnosis"][0]), found["diagnosis"]
+
+
+def test_a_scala_object_is_named_as_its_programmer_writes_it(debian, tmp_path):
+    with Jvm(debian, tmp_path, "Shelves", "object") as jvm:
+        assert diagnosis_of(jvm).endswith("scala.collection.mutable.HashMap (size 20,000), held by "
+                                          "scala.sys.SystemProperties.propertyHelp.")
 
 
 def test_a_clojure_var_is_named_as_its_programmer_writes_it(debian, tmp_path):

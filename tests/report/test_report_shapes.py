@@ -191,7 +191,29 @@ def test_a_local_names_its_thread_and_frame(model, tmp_path, kind, depth):
     assert found["suspects"][0]["chain"] == {
         "root": {"kind": kind, "class": "byte[]", "id": hex(payload.id), "thread": "owner-1",
                  "frame": stack[depth] if depth >= 0 else None},
-        "length": 0, "omitted": 0, "steps": []}
+        "application_field": None, "length": 0, "omitted": 0, "steps": []}
+
+
+@pytest.mark.parametrize("size, kind_is_inferred", [(100, True), (30 * MIB, False)])
+def test_a_failure_in_a_class_generator_suggests_metaspace_if_the_heap_is_empty(
+        model, tmp_path, size, kind_is_inferred):
+    model.thread("main", stack=[model.frame("java/lang/OutOfMemoryError", "<init>"),
+                                model.frame("net/sf/cglib/core/ClassEmitter", "end_class"),
+                                model.frame("p/Main", "main")])
+    hold(model, model.primitives(size))
+    first = report_of(model, tmp_path)["diagnosis"][0]
+    assert first.startswith("Thread main ran out of memory")
+    assert ("probably Metaspace" in first) == kind_is_inferred
+
+
+def test_many_small_buffers_are_not_blamed_on_the_one_large_one(model, tmp_path):
+    hold(model, model.primitives(8192))
+    for i in range(3000):
+        thread = model.thread(f"reader-{i}", stack=[model.frame("p/Main", "read")])
+        model.root("java_frame", model.primitives(1000), thread, 0)
+    [suspect] = [each for each in report_of(model, tmp_path)["suspects"]
+                 if each["class"] == "byte[]"]
+    assert suspect["count"] > 3000 and suspect["chain"]["root"]["frame"]["method"] == "read"
 
 
 def test_a_static_is_named_rather_than_a_local_with_its_value(model, tmp_path):

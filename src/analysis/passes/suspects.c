@@ -213,18 +213,42 @@ static uint32_t top_above(const struct search *search, uint32_t place)
 	return search->tops.items ? search->tops.items[low] : place;
 }
 
+// The largest of the members whose order of size has the most bytes, unless the largest of all
+// counts for something.
+static uint32_t pick_example(const struct tree *tree, const struct candidate *candidate,
+			     const uint32_t *members)
+{
+	struct {
+		uint64_t size;
+		uint32_t largest;
+	} orders[64] = { 0 }, *heaviest = orders, *order;
+	if (tree_retained(tree, candidate->largest) >= candidate->retained / 50)
+		return candidate->largest;
+	for (uint32_t i = 0; i < candidate->count; i++) {
+		uint64_t size = tree_retained(tree, members[i]);
+		order = &orders[__builtin_clzll(size | 1)];
+		order->size += size;
+		if (!order->largest || size > tree_retained(tree, order->largest))
+			order->largest = members[i];
+		heaviest = order->size > heaviest->size ? order : heaviest;
+	}
+	return heaviest->largest ? heaviest->largest : candidate->largest;
+}
+
 static struct error *describe(const struct search *search, const struct candidate *candidate,
 			      class_totals *found, struct suspect *ret)
 {
 	const struct tree *tree = search->tree;
-	*ret = (struct suspect){ .node = tree->nodes[candidate->largest],
-				 .top = tree->nodes[top_above(search, candidate->largest)],
-				 .count = candidate->count,
-				 .retained.size = candidate->retained };
 	const uint32_t *members =
 		candidate->count > 1
 			? search->groups[class_at(search, candidate->largest)].members.items
 			: &candidate->largest;
+	uint32_t example = pick_example(tree, candidate, members);
+	*ret = (struct suspect){ .node = tree->nodes[example],
+				 .is_typical = example != candidate->largest,
+				 .top = tree->nodes[top_above(search, example)],
+				 .count = candidate->count,
+				 .retained.size = candidate->retained };
 	TRY(class_totals_init(search->graph, found));
 	totals_add_retained(search->graph, tree, members, candidate->count, found);
 	class_totals_finish(found);

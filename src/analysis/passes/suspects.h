@@ -11,9 +11,10 @@ struct cut {
 };
 
 struct suspect {
-	uint32_t node;	// of a group, its largest member
-	uint32_t top;	// the first object that all ways to that pass, or that itself
-	struct cut cut; // see cuts.h
+	uint32_t node;	 // of a group, its largest member, unless `is_typical`
+	bool is_typical; // the largest is unlike the rest and hardly counts, so it is another
+	uint32_t top;	 // the first object that all ways to that pass, or that itself
+	struct cut cut;	 // see cuts.h
 	uint32_t count;
 	struct amount retained;
 	struct class_total contents[SUSPECT_CONTENTS]; // what it retains most of; counts may be 0

@@ -1,9 +1,9 @@
-// Many objects that two or three collections share, so that none of those retains them.
+// Objects that two or three collections share, so that none of those retains them.
 #include "report/causes/cause.h"
 
 #define MOST_SHARERS 3
 #define MOST_PLACES 8
-#define LEAST_OBJECTS 100
+#define LEAST_OBJECTS 5
 #define LEAST_CLASS_SHARE 10 // one part in so many of the heap
 #define LEAST_SHARE 4	     // the same for all that they share
 
@@ -17,7 +17,7 @@ struct sharing {
 	struct holders_view holders;
 };
 
-// One of many small objects of a class that `place` dominates directly; or 0.
+// One of several objects of a class that `place` dominates directly; or 0.
 static uint32_t find_example(struct inquiry *inquiry, uint32_t place)
 {
 	const struct tree *tree = inquiry->tree;

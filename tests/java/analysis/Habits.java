@@ -71,6 +71,7 @@ public final class Habits {
         reminders = Executors.newScheduledThreadPool(1);
     static final Map<Object, Details> details = new WeakHashMap<>();
     static final Map<Integer, List<byte[]>> jobs = new ConcurrentHashMap<>();
+    static final Map<Integer, Details> contexts = new HashMap<>();
     static final Registry registry = new Registry();
     static final CompletableFuture<Integer> stopped = new CompletableFuture<>(),
         loaded = new CompletableFuture<>();
@@ -125,6 +126,13 @@ public final class Habits {
             case "futures":
                 byte[] request = new byte[300];
                 stopped.thenCombine(loaded, (one, other) -> request.length);
+                break;
+            case "contexts":
+                if (i < 12) {
+                    Details context = new Details(new byte[2 << 20]);
+                    contexts.put(i, context);
+                    Runtime.getRuntime().addShutdownHook(new Thread(context::hashCode));
+                }
                 break;
             default:
                 recent.put(i, new byte[1000]);

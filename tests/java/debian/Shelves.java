@@ -11,6 +11,7 @@ import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.objects.Object2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.objects.ObjectArrayList;
 import it.unimi.dsi.fastutil.objects.ObjectOpenHashSet;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -19,7 +20,7 @@ import java.util.Map;
 
 /**
  * Collections of many libraries, each with 100 elements. The one under "k70", or at index 70, is
- * the largest. With the argument "cache", there is one large cache instead.
+ * the largest. With the argument "cache" or "object", there is one large map instead.
  */
 public final class Shelves {
     static final class Subclass extends HashMap<Object, Object> {
@@ -91,6 +92,17 @@ public final class Shelves {
         scalaList = linked;
     }
 
+    /** Fills a private value of an object that Scala's compiler has made. */
+    @SuppressWarnings("unchecked")
+    static void scalaObject() throws ReflectiveOperationException {
+        Method getter = scala.sys.SystemProperties$.class.getDeclaredMethod("propertyHelp");
+        getter.setAccessible(true);
+        Object map = getter.invoke(scala.sys.SystemProperties$.MODULE$);
+        for (int i = 0; i < 20_000; i++) {
+            ((scala.collection.mutable.HashMap<Object, Object>) map).put(i, new byte[1000]);
+        }
+    }
+
     static void clojureAndFastutil() {
         List<Object> pairs = new ArrayList<>();
         fill(new HashMap<>()).forEach((key, value) -> pairs.addAll(List.of(key, value)));
@@ -125,6 +137,8 @@ public final class Shelves {
             for (int i = 0; i < 50_000; i++) {
                 products.get(i);
             }
+        } else if (args[0].equals("object")) {
+            scalaObject();
         } else if (args[0].equals("kotlin")) {
             kotlin();
         } else {
