@@ -161,10 +161,11 @@ def test_a_clojure_var_is_named_as_its_programmer_writes_it(debian, tmp_path):
 
 def test_a_library_is_told_by_its_jar_whatever_its_package(programs, tmp_path):
     sources = {
-        "acme/store/Table": "public class Table { public final Object rows = new byte[20 << 20]; }",
+        "acme/store/Table": "public class Table { public Object rows; }",
         "shop/app/Main": """public class Main {
             static final acme.store.Table orders = new acme.store.Table();
             public static void main(String[] args) throws Exception {
+                orders.rows = new byte[Integer.parseInt(args[0]) << 20];
                 System.out.println("ready");
                 System.in.read();
             }
@@ -177,6 +178,9 @@ def test_a_library_is_told_by_its_jar_whatever_its_package(programs, tmp_path):
         with ZipFile(tmp_path / f"{name[:4]}.jar", "w") as jar:
             jar.write(tmp_path / f"{name}.class", f"{name}.class")
     jars = tuple(tmp_path.glob("*.jar"))
-    with Jvm(replace(programs, jars=jars), tmp_path, "shop.app.Main") as jvm:
-        assert diagnosis_of(jvm).endswith(
-            "held by shop.app.Main.orders, through acme.store.Table.rows.")
+    for mib in ("1", "20"):
+        with Jvm(replace(programs, jars=jars), tmp_path, "shop.app.Main", mib) as jvm:
+            run("-p", jvm.pid, "-o", tmp_path / mib).summary()
+    owner = "held by shop.app.Main.orders, through acme.store.Table.rows"
+    assert report(tmp_path / "20")["diagnosis"][0].endswith(f"{owner}.")
+    assert owner.encode() in run("diff", tmp_path / "1", tmp_path / "20").stdout

@@ -7,42 +7,44 @@
 static const struct row {
 	const char *class;
 	enum collection_kind kind;
+	bool is_cache, counts_itself;
 	const char *links[6]; // that lead from it and from its nodes to arrays and to more nodes
 	const char *delegate;
 	const char *keys, *values; // two arrays side by side
-	bool is_cache, counts_itself;
 } rows[] = {
 	{ "/cache/LocalCache$LocalManualCache", A_MAP, .delegate = "localCache", .is_cache = true },
-	{ "/cache/LocalCache", A_MAP, { "segments", "table", "array", "next" }, .is_cache = true },
-	{ "/collect/RegularImmutableList", A_LIST, { "array" } },
-	{ "/collect/RegularImmutableSet", OTHER_COLLECTION, { "elements" } },
-	{ "/collect/RegularImmutableMap", A_MAP, { "entries", "alternatingKeysAndValues" } },
+	{ "/cache/LocalCache", A_MAP, .links = { "segments", "table", "array", "next" },
+	  .is_cache = true },
+	{ "/collect/RegularImmutableList", A_LIST, .links = { "array" } },
+	{ "/collect/RegularImmutableSet", OTHER_COLLECTION, .links = { "elements" } },
+	{ "/collect/RegularImmutableMap", A_MAP,
+	  .links = { "entries", "alternatingKeysAndValues" } },
 	{ "/collect/AbstractMapBasedMultimap", A_MAP, .delegate = "map" },
 
 	{ "oundedLocalManualCache", A_MAP, .delegate = "cache", .is_cache = true },
 	{ "/cache/BoundedLocalCache", A_MAP, .delegate = "data", .is_cache = true },
 	{ "/cache/UnboundedLocalCache", A_MAP, .delegate = "data", .is_cache = true },
 
-	{ "scala/collection/mutable/HashMap",
-	  A_MAP,
-	  { "table", "next", "_next", "scala$collection$mutable$HashMap$$table" } },
-	{ "scala/collection/mutable/ArrayBuffer", A_LIST, { "array" } },
-	{ "scala/collection/immutable/$colon$colon", A_LIST, { "tl", "next" } },
-	{ "scala/collection/immutable/HashMap", A_MAP, { "elems", "rootNode", "content" } },
+	{ "scala/collection/mutable/HashMap", A_MAP,
+	  .links = { "table", "next", "_next", "scala$collection$mutable$HashMap$$table" } },
+	{ "scala/collection/mutable/ArrayBuffer", A_LIST, .links = { "array" } },
+	{ "scala/collection/immutable/$colon$colon", A_LIST, .links = { "tl", "next" } },
+	{ "scala/collection/immutable/HashMap", A_MAP,
+	  .links = { "elems", "rootNode", "content" } },
 
-	{ "kotlin/collections/ArrayDeque", OTHER_COLLECTION, { "elementData" } },
-	{ "kotlin/collections/builders/ListBuilder", A_LIST, { "backing", "array" } },
+	{ "kotlin/collections/ArrayDeque", OTHER_COLLECTION, .links = { "elementData" } },
+	{ "kotlin/collections/builders/ListBuilder", A_LIST, .links = { "backing", "array" } },
 	{ "kotlin/collections/builders/MapBuilder", A_MAP, .keys = "keysArray",
 	  .values = "valuesArray" },
 
-	{ "clojure/lang/PersistentHashMap", A_MAP, { "root", "array" } },
-	{ "clojure/lang/PersistentArrayMap", A_MAP, { "array" } },
-	{ "clojure/lang/PersistentVector", A_LIST, { "root", "array", "tail" } },
+	{ "clojure/lang/PersistentHashMap", A_MAP, .links = { "root", "array" } },
+	{ "clojure/lang/PersistentArrayMap", A_MAP, .links = { "array" } },
+	{ "clojure/lang/PersistentVector", A_LIST, .links = { "root", "array", "tail" } },
 	{ "clojure/lang/APersistentSet", OTHER_COLLECTION, .delegate = "impl" },
 
 	{ "OpenHashMap", A_MAP, .keys = "key", .values = "value", .counts_itself = true },
-	{ "OpenHashSet", OTHER_COLLECTION, { "key" }, .counts_itself = true },
-	{ "ArrayList", A_LIST, { "a" }, .counts_itself = true },
+	{ "OpenHashSet", OTHER_COLLECTION, .links = { "key" }, .counts_itself = true },
+	{ "ArrayList", A_LIST, .links = { "a" }, .counts_itself = true },
 };
 
 #define FASTUTIL "/dsi/fastutil/"

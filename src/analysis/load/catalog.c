@@ -416,7 +416,7 @@ void catalog_deinit(struct catalog *catalog)
 bool catalog_has_failed(const struct catalog *catalog, const struct heap_root *root)
 {
 	const uint32_t *frames = NULL;
-	if (!catalog_trace(catalog, root->detail, &frames))
+	if (!catalog_trace(catalog, root->detail, &frames) || !frames)
 		return false;
 	const struct heap_frame *top = &catalog->frames.items[frames[0]];
 	return strcmp(catalog_text(catalog, top->class_name), "java/lang/OutOfMemoryError") == 0 &&
