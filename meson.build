@@ -26,5 +26,5 @@ install_data('completions/heapdump.bash', rename: 'heapdump',
 install_data('completions/_heapdump', install_dir: datadir / 'zsh/site-functions')
 install_data('completions/heapdump.fish', install_dir: datadir / 'fish/vendor_completions.d')
 
-executable('heapdump', cli_sources, dependencies: core, install: true,
+executable('heapdump', cli_sources, dependencies: [core, editor], install: true,
            link_args: static ? ['-static'] : [])

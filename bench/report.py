@@ -4,8 +4,8 @@
 heapdump reads it plain and as chunked gzip, and is timed from its start to its end. The library
 cannot read gzip. It is timed from opening the plain file until it has the biggest objects by
 retained size, without the cache of an earlier run. All files are in the page cache.
-The other rows are for `--waste`, `diff`, `inspect`, and a cgroup with half the memory, which needs
-root.
+The other rows are for `--waste`, `diff`, `inspect`, `query`, and a cgroup with half the memory,
+which needs root.
 """
 import argparse
 import gzip
@@ -26,6 +26,13 @@ from pod import new_pod
 
 LIBRARY = Path("/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar")
 TARGET_RATIO, TARGET_BYTES = 5, 28
+QUERIES = {
+    "grouping a million objects by a text":
+        "SELECT count(*) FROM (SELECT query FROM (SELECT query FROM Visit LIMIT 1e6) GROUP BY 1)",
+    "joining a million objects by a reference":
+        "SELECT sum(cents * quantity) FROM (SELECT product, quantity FROM CartItem LIMIT 1e6) "
+        "JOIN Product ON _id = product",
+}
 QUESTIONS = ["java.lang.String", "byte[]", "java.lang.System.props"]
 
 
@@ -102,10 +109,24 @@ def slowest_answer(options: argparse.Namespace, dump: Dump) -> float:
         for question in ["java.lang.Thread", *questions]:
             started = time.monotonic()
             print(question, file=inspect.stdin, flush=True)
-            if "}\n" not in iter(inspect.stdout.readline, ""):
+            if not inspect.stdout.readline():
                 sys.exit("inspect has ended")
             times.append(time.monotonic() - started)
     return max(times[1:])
+
+
+def query_seconds(options: argparse.Namespace, dump: Dump, sql: str) -> float:
+    """Without loading the heap, but with all else that a first query needs."""
+    command = [options.heapdump, "query", dump.compressed, "--format", "json"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          text=True) as query:
+        assert query.stdin and query.stdout
+        for statement in "SELECT 1", sql:
+            started = time.monotonic()
+            print(f"{statement};", file=query.stdin, flush=True)
+            if not json.loads(query.stdout.readline())["complete"]:
+                sys.exit("the query has failed")
+        return time.monotonic() - started
 
 
 def row(name: str, costs: list[Cost], objects: int, peer: PeerTime | None) -> list[str]:
@@ -160,11 +181,14 @@ def main() -> None:
             costs[f"… in a cgroup of {half // MIB} MiB"] = [cost_within(half, report)
                                                             for _ in range(options.runs)]
         answer_seconds = slowest_answer(options, dump)
+        queries = {name: [query_seconds(options, dump, sql) for _ in range(options.runs)]
+                   for name, sql in QUERIES.items() if options.shape == "shop"}
         peer = None if options.no_peer else time_peer(options, directory, dump)
 
     rows = [row(name, each, dump.objects, None if "…" in name else peer)
             for name, each in costs.items()]
     rows.append(["… the slowest answer of `inspect`", f"{answer_seconds:.2f}", "", "", ""])
+    rows += [[f"… `query`, {name}", spread(times), "", "", ""] for name, times in queries.items()]
     if peer:
         rows.append(["VisualVM, plain", peer.text(), "", "", ""])
     if options.shape == "shop":

@@ -7,7 +7,8 @@ CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/heapdump
 # since its package does not bring those.
 # shellcheck disable=SC2034 # the scripts use it
 STATIC_LIBRARIES=(libelf-dev zlib1g-dev libdeflate-dev libarchive-dev libacl1-dev libbz2-dev
-	libicu-dev liblz4-dev liblzma-dev libxml2-dev libzstd-dev nettle-dev)
+	libicu-dev liblz4-dev liblzma-dev libxml2-dev libzstd-dev nettle-dev libsqlite3-dev libedit-dev
+	libjansson-dev libncurses-dev libbsd-dev libmd-dev)
 
 is_installed() {
 	[[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
@@ -41,7 +42,11 @@ install_missing() {
 
 install_build_tools() {
 	install_missing gcc libc6-dev meson pkg-config libelf-dev libdeflate-dev zlib1g-dev \
-		libarchive-dev libcmocka-dev
+		libarchive-dev libsqlite3-dev libjansson-dev libedit-dev libcmocka-dev
+}
+
+install_npm() {
+	command -v npm >/dev/null || install_missing npm
 }
 
 # JDK 17, or the default one where the distribution has no 17.

@@ -1,7 +1,7 @@
 core_sources = []
 foreach folder : ['base', 'model', 'os', 'output', 'gzip', 'hprof', 'hotspot', 'native', 'hold',
-                  'dump', 'analysis', 'view', 'report', 'diff', 'inspect', 'leaks', 'watch',
-                  'supervise', 'cli']
+                  'dump', 'analysis', 'view', 'report', 'diff', 'inspect', 'query', 'mcp',
+                  'leaks', 'watch', 'supervise', 'cli']
   subdir(folder)
 endforeach
 
@@ -28,7 +28,8 @@ endif
 archive = dependency('libarchive', required: get_option('archives'), static: static)
 core_sources += files(archive.found() ? 'hprof/unpack_libarchive.c' : 'hprof/unpack_none.c')
 
-libraries = [deflate, archive, dependency('zlib', static: static), dependency('libelf', static: static),
+libraries = [deflate, archive, sqlite, jansson, dependency('zlib', static: static),
+             dependency('libelf', static: static),
              dependency('threads'), cc.find_library('m'), cc.find_library('rt')]
 core = declare_dependency(
   link_with: static_library('core', core_sources, agent_object, page_parts,

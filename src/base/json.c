@@ -6,7 +6,9 @@
 
 static void begin_value(struct json *json, const char *key)
 {
-	if (json->depth)
+	if (json->depth && json->is_one_line)
+		buffer_printf(&json->text, "%s", json->after_value ? ", " : "");
+	else if (json->depth)
 		buffer_printf(&json->text, "%s\n%*s", json->after_value ? "," : "",
 			      2 * (int)json->depth, "");
 	if (key)
@@ -25,7 +27,7 @@ void json_open(struct json *json, const char *key, char bracket)
 void json_close(struct json *json, char bracket)
 {
 	json->depth--;
-	if (json->after_value)
+	if (json->after_value && !json->is_one_line)
 		buffer_printf(&json->text, "\n%*s", 2 * (int)json->depth, "");
 	buffer_printf(&json->text, "%c%s", bracket, json->depth ? "" : "\n");
 	json->after_value = true;
@@ -60,7 +62,7 @@ void json_exact_text(struct json *json, const char *key, const char *text)
 	buffer_append(&json->text, "\"", 1);
 }
 
-void json_integer(struct json *json, const char *key, uint64_t value)
+void json_unsigned(struct json *json, const char *key, uint64_t value)
 {
 	begin_value(json, key);
 	buffer_printf(&json->text, "%" PRIu64, value);
@@ -78,7 +80,13 @@ void json_decimal(struct json *json, const char *key, double value)
 	buffer_printf(&json->text, "%.3f", value);
 }
 
-void json_boolean(struct json *json, const char *key, bool value)
+void json_verbatim(struct json *json, const char *key, const char *value)
+{
+	begin_value(json, key);
+	buffer_printf(&json->text, "%s", value);
+}
+
+void json_flag(struct json *json, const char *key, bool value)
 {
 	begin_value(json, key);
 	buffer_printf(&json->text, "%s", value ? "true" : "false");
@@ -93,15 +101,15 @@ bool json_open_if(struct json *json, const char *key, bool present)
 	return present;
 }
 
-void json_integer_if(struct json *json, const char *key, bool present, uint64_t value)
+void json_unsigned_if(struct json *json, const char *key, bool present, uint64_t value)
 {
 	if (present)
-		json_integer(json, key, value);
+		json_unsigned(json, key, value);
 	else
 		json_text(json, key, NULL);
 }
 
-void json_integer_or_null(struct json *json, const char *key, uint64_t value)
+void json_unsigned_or_null(struct json *json, const char *key, uint64_t value)
 {
-	json_integer_if(json, key, value != 0, value);
+	json_unsigned_if(json, key, value != 0, value);
 }

@@ -8,6 +8,7 @@ struct json {
 	struct buffer text;
 	unsigned depth;
 	bool after_value;
+	bool is_one_line; // may be set at the start
 };
 
 // `bracket` is one of {[ for json_open and of }] for json_close.
@@ -21,8 +22,9 @@ bool json_open_if(struct json *json, const char *key, bool present);
 void json_text(struct json *json, const char *key, const char *text);
 void json_exact_text(struct json *json, const char *key, const char *text); // only NULL is null
 void json_signed(struct json *json, const char *key, int64_t value);
-void json_integer(struct json *json, const char *key, uint64_t value);
-void json_integer_if(struct json *json, const char *key, bool present, uint64_t value); // or null
-void json_integer_or_null(struct json *json, const char *key, uint64_t value);		// for 0
+void json_unsigned(struct json *json, const char *key, uint64_t value);
+void json_unsigned_if(struct json *json, const char *key, bool present, uint64_t value); // or null
+void json_unsigned_or_null(struct json *json, const char *key, uint64_t value);		 // for 0
 void json_decimal(struct json *json, const char *key, double value);
-void json_boolean(struct json *json, const char *key, bool value);
+void json_verbatim(struct json *json, const char *key, const char *value); // which is JSON
+void json_flag(struct json *json, const char *key, bool value);

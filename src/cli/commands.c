@@ -2,7 +2,7 @@
 
 const struct command *const COMMANDS[] = { &DUMP_COMMAND,    &RUN_COMMAND,    &WATCH_COMMAND,
 					   &CHECK_COMMAND,   &REPORT_COMMAND, &DIFF_COMMAND,
-					   &INSPECT_COMMAND, &LEAKS_COMMAND,  NULL };
+					   &INSPECT_COMMAND, &QUERY_COMMAND, &MCP_COMMAND, &LEAKS_COMMAND,  NULL };
 
 const struct command *command_named(const char *name)
 {

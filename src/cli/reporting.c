@@ -16,14 +16,15 @@
 static struct error *poll_limits(void *context)
 {
 	const struct reporting *reporting = context;
-	TRY(signals_check("report"));
+	TRY(signals_check(reporting->result));
 	return dump_check_timeout(&reporting->options->dump, reporting->started);
 }
 
 struct error *reporting_open(const struct options *options, const char *path, struct reporting *ret)
 {
 	*ret = (struct reporting){ .options = options,
-				   .started = clock_now(),
+				   .result = "report",
+.started = clock_now(),
 				   .cancel = { .poll = poll_limits, .context = ret },
 				   .to_file = path && strcmp(path, "-") != 0 };
 	return ret->to_file ? output_open(path, options->dump.replace, &ret->cancel, &ret->output)
@@ -36,18 +37,24 @@ void reporting_close(struct reporting *reporting)
 		output_close(&reporting->output);
 }
 
-struct error *reporting_emit(struct reporting *reporting, const struct buffer *text)
+struct error *reporting_write(struct reporting *reporting, const struct buffer *text)
 {
-	if (reporting->to_file) {
-		TRY(output_write(&reporting->output, text->bytes, text->size, &reporting->cancel));
-		return output_commit(&reporting->output);
-	}
+	if (reporting->to_file)
+		return text->size ? output_write(&reporting->output, text->bytes, text->size,
+						 &reporting->cancel)
+				  : NULL;
 	FILE *stream = options_occupy_stdout(reporting->options) ? stderr : stdout;
 	if ((text->size && !fwrite(text->bytes, text->size, 1, stream)) || fflush(stream) != 0)
 		return error_with_remedy(
 			error_from_errno(EXIT_OUTPUT, errno, "cannot write the report"),
 			"let the reader take all of it, or free some space");
 	return NULL;
+}
+
+struct error *reporting_emit(struct reporting *reporting, const struct buffer *text)
+{
+	TRY(reporting_write(reporting, text));
+	return reporting->to_file ? output_commit(&reporting->output) : NULL;
 }
 
 static struct error *add_to_step_summary(const struct report *report)

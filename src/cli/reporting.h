@@ -6,6 +6,7 @@
 
 struct reporting {
 	const struct options *options;
+	const char *result; // what a signal would lose
 	uint64_t started;
 	struct cancel cancel; // for signals and --timeout
 	bool to_file;
@@ -18,7 +19,10 @@ MUST_CHECK struct error *reporting_open(const struct options *options, const cha
 					struct reporting *ret);
 void reporting_close(struct reporting *reporting);
 
-// Writes what was rendered. A file takes one such text.
+// Writes a part of what was rendered.
+MUST_CHECK struct error *reporting_write(struct reporting *reporting, const struct buffer *text);
+
+// Writes the last part, and gives a file its name.
 MUST_CHECK struct error *reporting_emit(struct reporting *reporting, const struct buffer *text);
 
 // Without a `path`, on the JVM of the options. Where it can tell only a part, it writes that and

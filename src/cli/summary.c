@@ -91,22 +91,22 @@ void summary_print_method(const struct dump_summary *summary, bool quiet)
 static void add_dump(struct json *json, const struct dump_summary *summary)
 {
 	json_text(json, "file", summary->file);
-	json_integer(json, "objects", summary->objects);
-	json_integer(json, "classes", summary->classes);
-	json_integer(json, "threads", summary->threads);
-	json_integer(json, "size", summary->file_size);
-	json_integer(json, "uncompressed_size", summary->plain_size);
+	json_unsigned(json, "objects", summary->objects);
+	json_unsigned(json, "classes", summary->classes);
+	json_unsigned(json, "threads", summary->threads);
+	json_unsigned(json, "size", summary->file_size);
+	json_unsigned(json, "uncompressed_size", summary->plain_size);
 	json_decimal(json, "pause_ms", (double)summary->pauses.total / MILLISECOND);
 	json_decimal(json, "longest_pause_ms", (double)summary->pauses.longest / MILLISECOND);
-	json_integer(json, "holds", summary->pauses.count);
-	json_integer_if(json, "extra_memory", summary->forked_in_budget, summary->extra_memory);
+	json_unsigned(json, "holds", summary->pauses.count);
+	json_unsigned_if(json, "extra_memory", summary->forked_in_budget, summary->extra_memory);
 	json_decimal(json, "total_ms", (double)summary->duration / MILLISECOND);
-	json_boolean(json, "redacted", summary->redacted);
+	json_flag(json, "redacted", summary->redacted);
 	json_text(json, "halted",
 		  summary->decision.condition.halted ? summary->decision.condition.why_halted
 						     : NULL);
-	json_integer(json, "approximate_threads", summary->approximate_threads);
-	json_integer(json, "cut_arrays", summary->cut_arrays);
+	json_unsigned(json, "approximate_threads", summary->approximate_threads);
+	json_unsigned(json, "cut_arrays", summary->cut_arrays);
 }
 
 static void add_crossing(struct json *json, const struct crossing *crossing)
@@ -114,9 +114,9 @@ static void add_crossing(struct json *json, const struct crossing *crossing)
 	if (!json_open_if(json, "threshold", crossing->happened))
 		return;
 	json_text(json, "kind", crossing->kind == METRIC_HEAP ? "heap" : "memory");
-	json_integer(json, "used", crossing->level.used);
-	json_integer_or_null(json, "limit", crossing->level.limit);
-	json_boolean(json, "early", crossing->is_early);
+	json_unsigned(json, "used", crossing->level.used);
+	json_unsigned_or_null(json, "limit", crossing->level.limit);
+	json_flag(json, "early", crossing->is_early);
 	json_close(json, '}');
 }
 
@@ -129,14 +129,14 @@ static void add_ending(struct json *json, const struct ending *ending)
 	if (!json_open_if(json, "ended", ending->kind != ENDING_NONE))
 		return;
 	json_text(json, "by", keys[ending->kind]);
-	json_integer_if(json, "number", ending->number >= 0, (uint64_t)ending->number);
-	json_integer_or_null(json, "heap_used", ending->heap_used);
-	json_integer_or_null(json, "resident", ending->resident);
-	json_integer_or_null(json, "limit", ending->limit);
+	json_unsigned_if(json, "number", ending->number >= 0, (uint64_t)ending->number);
+	json_unsigned_or_null(json, "heap_used", ending->heap_used);
+	json_unsigned_or_null(json, "resident", ending->resident);
+	json_unsigned_or_null(json, "limit", ending->limit);
 	if (json_open_if(json, "charged", ending->split.own)) {
-		json_integer(json, "jvm", ending->split.own);
+		json_unsigned(json, "jvm", ending->split.own);
 		for (enum charge charge = 0; charge < CHARGE_COUNT; charge++)
-			json_integer(json, CHARGE_KEYS[charge], ending->split.charges[charge]);
+			json_unsigned(json, CHARGE_KEYS[charge], ending->split.charges[charge]);
 		json_close(json, '}');
 	}
 	json_close(json, '}');
@@ -146,7 +146,7 @@ static void add_jvm(struct json *json, const struct dump_summary *summary)
 {
 	enum method_choice method = summary->decision.method;
 	json_open(json, NULL, '{');
-	json_integer(json, "pid", (uint64_t)summary->jvm.pid);
+	json_unsigned(json, "pid", (uint64_t)summary->jvm.pid);
 	json_text(json, "main_class", summary->jvm.main_class);
 	json_text(json, "jdk", summary->jvm.release);
 	json_text(json, "collector", summary->jvm.collector);
@@ -164,7 +164,7 @@ static void add_jvm(struct json *json, const struct dump_summary *summary)
 		json_close(json, '}');
 	}
 	if (json_open_if(json, "error", summary->status != EXIT_DONE)) {
-		json_integer(json, "exit_status", summary->status);
+		json_unsigned(json, "exit_status", summary->status);
 		json_text(json, "cause", summary->cause);
 		json_text(json, "remedy", summary->remedy);
 		json_close(json, '}');
@@ -224,9 +224,9 @@ struct error *summary_write_json(const struct options *options, int exit_status,
 			TRY(clashes_check_dump(options, jvms[i].file));
 	struct json json = { 0 };
 	json_open(&json, NULL, '{');
-	json_integer(&json, "schema", JSON_SCHEMA);
+	json_unsigned(&json, "schema", JSON_SCHEMA);
 	json_text(&json, "command", options->command->name);
-	json_integer(&json, "exit_status", (uint64_t)exit_status);
+	json_unsigned(&json, "exit_status", (uint64_t)exit_status);
 	json_open(&json, "jvms", '[');
 	for (size_t i = 0; i < count; i++)
 		add_jvm(&json, &jvms[i]);

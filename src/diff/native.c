@@ -155,7 +155,7 @@ static void json_change(struct json *json, const struct change *change)
 	else
 		json_text(json, "kind", MEMORY_KIND_KEYS[change->kind]);
 	json_signed(json, "change", change->size);
-	json_integer(json, "resident", change->now);
+	json_unsigned(json, "resident", change->now);
 	json_close(json, '}');
 }
 
@@ -170,7 +170,7 @@ void json_native_changes(struct json *json, const struct account accounts[static
 	for (size_t i = 0; i < MEMORY_KIND_COUNT; i++)
 		json_change(json, &changes.kinds[i]);
 	json_close(json, ']');
-	json_boolean(json, "has_owners", have_owners(accounts));
+	json_flag(json, "has_owners", have_owners(accounts));
 	json_open(json, "groups", '[');
 	for (size_t i = 0; i < changes.group_count; i++)
 		json_change(json, &changes.groups[i]);

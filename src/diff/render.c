@@ -126,8 +126,8 @@ void json_amounts(struct json *json, const struct amount *amounts)
 	json_signed(json, "change", size_change(amounts));
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		json_open(json, SIDE_KEYS[side], '{');
-		json_integer(json, "objects", amounts[side].count);
-		json_integer(json, "size", amounts[side].size);
+		json_unsigned(json, "objects", amounts[side].count);
+		json_unsigned(json, "size", amounts[side].size);
 		json_close(json, '}');
 	}
 }
@@ -143,7 +143,7 @@ static void json_class(struct json *json, const struct class_change *class)
 static void json_holders(struct json *json, const char *key, const char *count_key,
 			 const struct holder_changes *holders)
 {
-	json_integer(json, count_key, holders->total);
+	json_unsigned(json, count_key, holders->total);
 	json_open(json, key, '[');
 	for (size_t at = 0; at < holders->count; at++) {
 		const struct holder_change *holder = &holders->items[at];
@@ -168,7 +168,7 @@ static void json_diff(const struct diff *diff, struct buffer *to)
 {
 	struct json json = { .text = *to };
 	json_open(&json, NULL, '{');
-	json_integer(&json, "schema", DIFF_SCHEMA);
+	json_unsigned(&json, "schema", DIFF_SCHEMA);
 	json_text(&json, "command", "diff");
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		json_open(&json, SIDE_KEYS[side], '{');
@@ -181,7 +181,7 @@ static void json_diff(const struct diff *diff, struct buffer *to)
 	json_native_changes(&json, diff->accounts);
 	json_holders(&json, "grown", "grown_count", &diff->grown);
 	json_holders(&json, "shrunk", "shrunk_count", &diff->shrunk);
-	json_integer(&json, "class_count", diff->class_total);
+	json_unsigned(&json, "class_count", diff->class_total);
 	json_open(&json, "classes", '[');
 	VECTOR_FOR_EACH (class, &diff->classes)
 		json_class(&json, class);

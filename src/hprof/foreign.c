@@ -24,6 +24,7 @@ static const struct signature {
 	{ BYTES("// Version:"), "an OpenJ9 classic heap dump", USE_DTFJ },
 	{ BYTES("\177ELF"), "a core file or a program", "give a core file as --core FILE" },
 	{ BYTES("FLR\0"), "a flight recording", "read it with the JDK's `jfr print`" },
+	{ BYTES("version https://git-lfs"), "a Git LFS pointer", "fetch the dump with `git lfs pull`" },
 	{ BYTES("PK\3\4"), "a zip archive", UNPACK("unzip -p") },
 	{ BYTES("\x28\xb5\x2f\xfd"), "compressed with zstd", UNPACK("zstd -dc") },
 	{ BYTES("\3757zXZ"), "compressed with xz", UNPACK("xz -dc") },

@@ -12,7 +12,6 @@
 #include "hprof/format.h"
 #include "output/spool.h"
 
-#define MAX_PARTS 1024
 #define STEP (64 * KIB)
 #define FINGERPRINT_SIZE 64
 #define GZIP_MEMORY (32 * MIB)

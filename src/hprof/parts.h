@@ -4,6 +4,8 @@
 
 #include "base/cancel.h"
 
+#define MAX_PARTS 1024
+
 // If `*file`, which is open as `path`, has parts beside it, closes it and gives a spool with the
 // whole records of all. `*ret_count` is the number of parts.
 MUST_CHECK struct error *parts_join(const char *path, const struct cancel *cancel, int *file,

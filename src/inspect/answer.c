@@ -1,36 +1,11 @@
-#include "inspect/answer.h"
-
+// Objects and classes.
 #include "base/containers/largest.h"
-#include "inspect/question.h"
+#include "base/text.h"
+#include "inspect/asking.h"
 #include "inspect/subtypes.h"
 
-#define USUAL_TOP 10
-#define FEWER_TOP 5
 #define USUAL_ELEMENTS 32
 #define REFERRERS_TO_CHOOSE_FROM 4096
-
-struct asking {
-	const struct inspection *inspection;
-	struct open_heap *heap;
-	struct viewer viewer;
-};
-
-static size_t limit_of(const struct asking *asking, size_t usual)
-{
-	return asking->inspection->top ? asking->inspection->top : usual;
-}
-
-// False if the work must stop.
-static bool goes_on(struct asking *asking, struct error *error)
-{
-	return viewer_check(&asking->viewer,
-			    error_first(error, cancel_poll(asking->heap->graph.crew.cancel)));
-}
-
-static struct value_view view_node(struct asking *asking, uint32_t node)
-{
-	return view_reference(&asking->viewer, &asking->heap->tree, node);
-}
 
 static void view_fields(struct asking *asking, uint32_t node, struct answer *to)
 {
@@ -127,7 +102,19 @@ static void view_roots(struct asking *asking, uint32_t node, struct object_answe
 			view_root(viewer, root, &to->roots[to->root_count++]);
 }
 
-static void answer_object(struct asking *asking, uint32_t node, struct object_answer *to)
+static void view_dominated(struct asking *asking, uint32_t node, struct object_answer *to)
+{
+	sized_nodes children = { 0 };
+	goes_on(asking, open_heap_list_children(asking->heap, node, limit_of(asking, FEWER_TOP),
+						&children, &to->dominated_total));
+	VECTOR_FOR_EACH (child, &children)
+		if (!goes_on(asking, VECTOR_PUSH(&to->dominated, view_node(asking, child->node))))
+			break;
+	VECTOR_FREE(&children);
+}
+
+static void answer_object(struct asking *asking, uint32_t node, uint32_t referrer,
+			  struct object_answer *to)
 {
 	struct viewer *viewer = &asking->viewer;
 	const struct graph *graph = viewer->graph;
@@ -140,9 +127,12 @@ static void answer_object(struct asking *asking, uint32_t node, struct object_an
 	view_entries(viewer, &asking->heap->tree, node, limit_of(asking, USUAL_TOP), &to->entries);
 	view_referrers(asking, node, to);
 	view_roots(asking, node, to);
+	answer_exception(asking, node, to);
 	if (!place)
 		return;
 	view_contents(asking, place, to);
+	view_dominated(asking, node, to);
+	answer_other_ways(asking, node, referrer, &to->ways);
 	struct chain chain;
 	to->chain = viewer_allocate(viewer, 1, sizeof(*to->chain));
 	if (to->chain && viewer_check(viewer, chains_find(&asking->heap->ways, &node, 1, &chain)))
@@ -259,39 +249,32 @@ static void answer_class(struct asking *asking, const u32_vector *classes, struc
 	VECTOR_FREE(&largest.items);
 }
 
-struct error *inspection_open(struct inspection *inspection, const struct heap_input *input,
-			      const struct heap_options *options)
+static void answer_subject(struct asking *asking, const struct subject *subject, struct answer *to)
 {
-	struct open_heap *heap = &inspection->heap;
-	TRY(open_heap_explain(heap, open_heap_load(input->file, options, heap)));
-	inspection->file = heap_file_of(input, &heap->graph);
-	struct value_reader values = value_reader_open(&heap->graph);
-	inspection->is_redacted = fields_are_redacted(&values);
-	TRY(value_reader_close(&values));
-	return open_heap_explain(heap, open_heap_find_all_ways(heap));
+	uint32_t node = subject->value.type == TYPE_REFERENCE ? (uint32_t)subject->value.bits : 0;
+	to->copies = subject->classes.count;
+	to->is_class = subject->is_class;
+	to->value = view_value(&asking->viewer, &asking->heap->tree, subject->value);
+	view_fields(asking, node, to);
+	if (subject->is_class)
+		answer_class(asking, &subject->classes, &to->class);
+	else if (node)
+		answer_object(asking, node, subject->referrer, &to->object);
 }
 
 struct error *answer_find(struct inspection *inspection, const char *question, struct answer *ret)
 {
 	struct open_heap *heap = &inspection->heap;
-	struct subject subject;
-	*ret = (struct answer){ .question = question };
-	struct asking asking = { inspection, heap, viewer_of(&heap->graph, &ret->texts) };
-	asking.viewer.is_redacted = inspection->is_redacted;
-	ret->error = open_heap_explain(
-		heap, question_resolve(heap, &asking.viewer.values, question, &subject));
-	if (!ret->error) {
-		uint32_t node =
-			subject.value.type == TYPE_REFERENCE ? (uint32_t)subject.value.bits : 0;
-		ret->copies = subject.classes.count;
-		ret->is_class = subject.is_class;
-		ret->value = view_value(&asking.viewer, &heap->tree, subject.value);
-		view_fields(&asking, node, ret);
-		if (subject.is_class)
-			answer_class(&asking, &subject.classes, &ret->class);
-		else if (node)
-			answer_object(&asking, node, &ret->object);
-	}
+	struct subject subject = { 0 };
+	*ret = (struct answer){ .question = question, .value.type = TYPE_REFERENCE };
+	TRY(inspection_find_ways(inspection));
+	struct asking asking = { inspection, heap, inspection_viewer(inspection, &ret->texts) };
+	if (text_starts_with(question, THREAD_QUESTION))
+		answer_threads(&asking, question + strlen(THREAD_QUESTION), ret);
+	else if (!(ret->error = open_heap_explain(
+			   heap, inspection_resolve(inspection, &asking.viewer.values, question,
+						    &subject))))
+		answer_subject(&asking, &subject, ret);
 	VECTOR_FREE(&subject.classes);
 	return open_heap_explain(heap, viewer_finish(&asking.viewer));
 }
@@ -307,6 +290,15 @@ void answer_deinit(struct answer *answer)
 	VECTOR_FREE(&answer->object.referrers);
 	free(answer->object.roots);
 	free(answer->object.chain);
+	VECTOR_FREE(&answer->object.dominated);
+	free(answer->object.ways.chains);
+	free(answer->object.frames);
+	VECTOR_FOR_EACH (thread, &answer->threads) {
+		free(thread->thread.frames);
+		VECTOR_FREE(&thread->locals);
+		VECTOR_FREE(&thread->thread_locals);
+	}
+	VECTOR_FREE(&answer->threads);
 	VECTOR_FREE(&answer->class.subtypes.classes);
 	VECTOR_FREE(&answer->class.largest);
 	free(answer->class.holders);

@@ -1,18 +1,11 @@
 // The answer to one question about an open heap.
 #pragma once
 
-#include "analysis/open_heap.h"
-#include "view/heap_file.h"
+#include "inspect/inspection.h"
 #include "view/holders.h"
 #include "view/values.h"
 
-struct inspection {
-	struct open_heap heap;
-	struct heap_file file;
-	bool is_redacted;
-	enum format format;
-	size_t top; // of each list; 0 for the defaults
-};
+#define THREAD_QUESTION "thread " // and a pattern of names
 
 struct field_view {
 	const char *name;
@@ -23,6 +16,33 @@ struct referrer_view {
 	const char *step; // as in a chain
 	struct value_view holder;
 	bool is_strong;
+};
+
+#define MAX_OTHER_WAYS 3
+
+// The ways to an object part at a junction, which is the object itself or one on its chain.
+struct other_ways {
+	struct object_view junction;
+	size_t count;
+	struct chain_view *chains; // to the junction
+	bool tells_freed;	   // since the question ends at a field
+	bool is_freed;		   // by clearing that
+};
+
+#define LOCAL_TEXTS 4
+
+struct local_view {
+	uint32_t depth;
+	struct value_view value;
+	size_t text_count;
+	struct field_view texts[LOCAL_TEXTS]; // its first fields that have a text
+};
+
+struct thread_answer {
+	struct thread_view thread;
+	VECTOR(struct local_view) locals; // by depth
+	size_t thread_local_total;
+	VECTOR(struct field_view) thread_locals; // each named by what holds its ThreadLocal
 };
 
 struct object_answer {
@@ -39,6 +59,11 @@ struct object_answer {
 	size_t root_total, root_count;
 	struct chain_view *roots; // without steps
 	struct chain_view *chain; // NULL unless it is strongly reachable
+	uint64_t dominated_total;
+	VECTOR(struct value_view) dominated;
+	struct other_ways ways;
+	size_t frame_count;
+	struct frame_view *frames; // of an exception; they may have only their classes
 };
 
 // The instances of the classes that extend or implement it.
@@ -70,12 +95,9 @@ struct answer {
 	VECTOR(struct field_view) fields; // of a class, its statics
 	struct object_answer object;	  // if the value is one, and it is no class
 	struct class_answer class;
+	size_t thread_total; // that match, if the question is for threads
+	VECTOR(struct thread_answer) threads;
 };
-
-// Call open_heap_close in any case.
-MUST_CHECK struct error *inspection_open(struct inspection *inspection,
-					 const struct heap_input *input,
-					 const struct heap_options *options);
 
 // A question that has no answer is no failure of this. `question` outlives the result. Call
 // answer_deinit in any case.
@@ -88,6 +110,6 @@ void write_inspection_title(const struct inspection *inspection, struct buffer *
 void write_answer(const struct inspection *inspection, const struct answer *answer,
 		  struct buffer *to);
 
-// For programs: one whole document.
+// For programs: one whole document, on one line if it answers standard input.
 void json_answers(const struct inspection *inspection, const struct answer *answers, size_t count,
-		  struct buffer *to);
+		  bool is_one_line, struct buffer *to);

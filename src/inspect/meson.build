@@ -1,1 +1,4 @@
-core_sources += files('answer.c', 'question.c', 'render.c', 'render_json.c', 'subtypes.c')
+core_sources += files(
+  'answer.c', 'inspection.c', 'other_ways.c', 'question.c', 'render.c', 'render_json.c', 'stacks.c',
+  'subtypes.c',
+)

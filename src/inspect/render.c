@@ -24,6 +24,13 @@ static void begin_row(struct document *document, uint64_t retained)
 	document_row(document, TEXTS(retained ? phrase_size(retained).text : ""), 0);
 }
 
+static void write_named_value(struct document *document, const struct field_view *field)
+{
+	document_name(document, field->name);
+	document_words(document, " = ");
+	write_value(document, &field->value, false);
+}
+
 static void write_fields(struct document *document, const char *title, const struct answer *answer)
 {
 	if (!answer->fields.count)
@@ -32,9 +39,7 @@ static void write_fields(struct document *document, const char *title, const str
 	document_table(document, TEXTS("retained", "field"));
 	VECTOR_FOR_EACH (field, &answer->fields) {
 		begin_row(document, field->value.retained);
-		document_name(document, field->name);
-		document_words(document, " = ");
-		write_value(document, &field->value, false);
+		write_named_value(document, field);
 	}
 }
 
@@ -107,6 +112,55 @@ static void write_referrers(struct document *document, const struct object_answe
 	}
 }
 
+static void write_dominated(struct document *document, const struct object_answer *object)
+{
+	document_counted_heading(document, "Objects that it dominates", object->dominated.count,
+				 object->dominated_total);
+	document_table(document, TEXTS("retained", "object"));
+	VECTOR_FOR_EACH (child, &object->dominated) {
+		begin_row(document, child->retained);
+		write_value(document, child, true);
+	}
+}
+
+static void write_exception(struct document *document, const struct object_answer *object)
+{
+	if (!object->frame_count)
+		return;
+	document_counted_heading(document, "Stack", 0, 0);
+	if (*object->frames->method) {
+		write_stack(document, 0, object->frames, object->frame_count, object->frame_count,
+			    SIZE_MAX);
+		return;
+	}
+	document_line(document, 0);
+	document_words(document, "The dump has only the classes of its frames.");
+	for (size_t i = 0; i < object->frame_count; i++) {
+		document_line(document, 0);
+		document_words(document, "in ");
+		document_name(document, object->frames[i].class);
+	}
+}
+
+static void write_other_ways(struct document *document, const struct answer *answer, size_t lines)
+{
+	const struct other_ways *ways = &answer->object.ways;
+	if (!ways->count)
+		return;
+	document_heading(document, false);
+	document_words(document, "Other ways");
+	if (ways->junction.id != answer->value.object.id) {
+		document_words(document, " to the ");
+		write_object(document, &ways->junction);
+		document_words(document, " on that chain");
+	}
+	for (size_t i = 0; i < ways->count; i++) {
+		document_line(document, 0);
+		document_words(document, "root: ");
+		write_chain(document, 1, &ways->chains[i], lines);
+	}
+}
+
 static void write_object_answer(struct document *document, const struct answer *answer,
 				bool is_whole)
 {
@@ -127,20 +181,83 @@ static void write_object_answer(struct document *document, const struct answer *
 			       plural(object->retained_count));
 	else
 		document_words(document, "not strongly reachable");
+	if (object->ways.tells_freed) {
+		document_line(document, 0);
+		document_words(document, "clearing this reference would free %s",
+			       object->ways.is_freed ? "all of that"
+						     : "nothing, since the object is held otherwise");
+	}
 	if (!object->entries.kind || !object->is_container)
 		write_fields(document, "Fields", answer);
+	write_exception(document, object);
 	write_elements(document, object);
 	write_entries(document, &object->entries);
+	if (object->dominated.count && !object->is_container && !answer->value.text)
+		write_dominated(document, object);
 	if (object->retained_count > 1)
 		write_classes(document, "Classes that it retains", object->contents.items,
 			      object->contents.count, object->content_total);
 	write_referrers(document, object);
-	if (!object->chain || !object->chain->step_count)
-		return;
-	document_counted_heading(document, "Chain", 0, 0);
+	if (object->chain && object->chain->step_count) {
+		document_counted_heading(document, "Chain", 0, 0);
+		document_line(document, 0);
+		document_words(document, "root: ");
+		write_chain(document, 1, object->chain, is_whole ? SIZE_MAX : CHAIN_LINES);
+	}
+	write_other_ways(document, answer, is_whole ? SIZE_MAX : HOLDER_LINES);
+}
+
+static void write_local(struct document *document, const struct local_view *local)
+{
+	document_line(document, 2);
+	write_value(document, &local->value, false);
+	if (local->value.retained >= MIB)
+		document_words(document, ", which retains %s", phrase_size(local->value.retained).text);
+	for (size_t i = 0; i < local->text_count; i++) {
+		document_line(document, 3);
+		write_named_value(document, &local->texts[i]);
+	}
+}
+
+static void write_thread(struct document *document, const struct thread_answer *answer)
+{
+	const struct thread_view *thread = &answer->thread;
+	document_heading(document, false);
+	document_words(document, "== thread ");
+	document_name(document, *thread->name ? thread->name : "(no name)");
+	document_words(document, " %s", phrase_address(thread->id).text);
 	document_line(document, 0);
-	document_words(document, "root: ");
-	write_chain(document, 1, object->chain, is_whole ? SIZE_MAX : CHAIN_LINES);
+	document_words(document, "retains %s%s", phrase_size(thread->retained).text,
+		       thread->failed ? "; it ran out of memory" : "");
+	for (size_t depth = 0, at = 0; depth < thread->frame_count; depth++) {
+		document_line(document, 0);
+		document_words(document, "at ");
+		write_frame(document, &thread->frames[depth]);
+		for (; at < answer->locals.count && answer->locals.items[at].depth == depth; at++)
+			write_local(document, &answer->locals.items[at]);
+	}
+	write_stack(document, 0, NULL, 0, thread->depth - thread->frame_count, 0);
+	if (!answer->thread_locals.count)
+		return;
+	document_counted_heading(document, "Thread locals", answer->thread_locals.count,
+				 answer->thread_local_total);
+	document_table(document, TEXTS("retained", "value"));
+	VECTOR_FOR_EACH (local, &answer->thread_locals) {
+		begin_row(document, local->value.retained);
+		write_named_value(document, local);
+	}
+}
+
+static void write_threads(struct document *document, const struct answer *answer)
+{
+	VECTOR_FOR_EACH (thread, &answer->threads)
+		write_thread(document, thread);
+	if (answer->thread_total > answer->threads.count) {
+		document_heading(document, false);
+		document_words(document, "%s more match; --top lists more.",
+			       phrase_count(answer->thread_total - answer->threads.count).text);
+	}
+	document_finish(document);
 }
 
 static void write_instance_count(struct document *document, const struct class_answer *class)
@@ -202,6 +319,10 @@ void write_answer(const struct inspection *inspection, const struct answer *answ
 	struct document document = { .format = FORMAT_TEXT, .to = to };
 	if (answer->error)
 		return;
+	if (answer->thread_total) {
+		write_threads(&document, answer);
+		return;
+	}
 	document_heading(&document, false);
 	document_words(&document, "== ");
 	if (answer->is_class) {

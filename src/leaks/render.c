@@ -16,10 +16,10 @@ static void add_threads(struct json *json, const struct sampling *sampling, cons
 		const struct sampled_thread *thread = &sampling->threads.items[share->thread];
 		json_open(json, NULL, '{');
 		json_text(json, "name", thread->name);
-		json_integer(json, "id", thread->id);
-		json_integer_or_null(json, "group", thread->group);
-		json_integer(json, "samples", share->samples);
-		json_integer(json, "estimated_bytes", estimate_rounded(share->bytes));
+		json_unsigned(json, "id", thread->id);
+		json_unsigned_or_null(json, "group", thread->group);
+		json_unsigned(json, "samples", share->samples);
+		json_unsigned(json, "estimated_bytes", estimate_rounded(share->bytes));
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -29,20 +29,20 @@ static void add_leak(struct json *json, const struct sampling *sampling, const s
 {
 	json_open(json, NULL, '{');
 	json_text(json, "class", leak->class);
-	json_integer(json, "estimated_bytes", estimate_rounded(leak->bytes));
-	json_integer(json, "estimated_objects", estimate_rounded(leak->objects));
-	json_integer(json, "samples", leak->member_count);
+	json_unsigned(json, "estimated_bytes", estimate_rounded(leak->bytes));
+	json_unsigned(json, "estimated_objects", estimate_rounded(leak->objects));
+	json_unsigned(json, "samples", leak->member_count);
 	json_open(json, "age_ms", '{');
-	json_integer(json, "youngest", leak->youngest / MILLISECOND);
-	json_integer(json, "median", leak->median / MILLISECOND);
-	json_integer(json, "oldest", leak->oldest / MILLISECOND);
+	json_unsigned(json, "youngest", leak->youngest / MILLISECOND);
+	json_unsigned(json, "median", leak->median / MILLISECOND);
+	json_unsigned(json, "oldest", leak->oldest / MILLISECOND);
 	json_close(json, '}');
 	struct frame_view frames[MAX_SAMPLED_FRAMES], none = { 0 };
 	size_t depth = sampling_copy_stack(sampling, leak->stack, frames),
 	       site = leaks_site_depth(sampling, leak->stack);
 	json_frame(json, "site", !site || !depth ? &none : &frames[site - 1]);
 	json_stack(json, "stack", frames, depth);
-	json_boolean(json, "stack_truncated", sampling->stack_is_cut.items[leak->stack]);
+	json_flag(json, "stack_truncated", sampling->stack_is_cut.items[leak->stack]);
 	add_threads(json, sampling, leak);
 	json_chain(json, leak->chain);
 	json_close(json, '}');
@@ -65,8 +65,8 @@ static void add_baseline(struct json *json, const struct leaks *leaks)
 		json_close(json, '}');
 	}
 	add_measured(json, leaks, leaks->diff.holdings.all);
-	json_integer_if(json, "measured_ms", leaks_are_measured(leaks),
-			leaks->running_time / MILLISECOND);
+	json_unsigned_if(json, "measured_ms", leaks_are_measured(leaks),
+			 leaks->running_time / MILLISECOND);
 	json_native_changes(json, leaks->diff.accounts);
 	json_text(json, "why_unmeasured", baseline->why_none);
 }
@@ -82,19 +82,19 @@ static void add_growth(struct json *json, const struct leaks *leaks, const struc
 	json_open(json, NULL, '{');
 	json_text(json, "owner", growth->chain->owner);
 	json_text(json, "trend", trends[growth->trend]);
-	json_integer(json, "bytes_per_minute", estimate_rounded(growth->bytes_per_minute));
+	json_unsigned(json, "bytes_per_minute", estimate_rounded(growth->bytes_per_minute));
 	add_measured(json, leaks, growth->amounts);
-	json_integer(json, "estimated_bytes", estimate_rounded(growth->bytes.value));
-	json_integer(json, "least_bytes", estimate_rounded(growth->bytes.low));
-	json_integer(json, "most_bytes", estimate_rounded(growth->bytes.high));
-	json_integer(json, "samples", growth->samples);
+	json_unsigned(json, "estimated_bytes", estimate_rounded(growth->bytes.value));
+	json_unsigned(json, "least_bytes", estimate_rounded(growth->bytes.low));
+	json_unsigned(json, "most_bytes", estimate_rounded(growth->bytes.high));
+	json_unsigned(json, "samples", growth->samples);
 	struct frame_view frames[MAX_SAMPLED_FRAMES], none = { 0 };
 	size_t depth =
 		growth->samples ? sampling_copy_stack(&leaks->sampling, growth->stack, frames) : 0;
 	json_frame(json, "caller", growth->caller < depth ? &frames[growth->caller] : &none);
 	json_open(json, "leaks", '[');
 	VECTOR_FOR_EACH (part, &growth->parts)
-		json_integer(json, NULL, part->leak);
+		json_unsigned(json, NULL, part->leak);
 	json_close(json, ']');
 	json_chain(json, growth->chain);
 	json_close(json, '}');
@@ -107,33 +107,33 @@ static void render_json(const struct leaks *leaks, size_t top, struct buffer *to
 	const struct dump_summary *summary = &leaks->summary;
 	struct json json = { .text = *to };
 	json_open(&json, NULL, '{');
-	json_integer(&json, "schema", LEAKS_SCHEMA);
+	json_unsigned(&json, "schema", LEAKS_SCHEMA);
 	json_text(&json, "command", "leaks");
 	json_open(&json, "jvm", '{');
-	json_integer(&json, "pid", (uint64_t)summary->jvm.pid);
+	json_unsigned(&json, "pid", (uint64_t)summary->jvm.pid);
 	json_text(&json, "main_class", summary->jvm.main_class);
 	json_text(&json, "jdk", summary->jvm.release);
 	json_close(&json, '}');
-	json_integer(&json, "time_ms", leaks->started / MILLISECOND);
-	json_integer(&json, "duration_ms", sampling->duration / MILLISECOND);
-	json_integer(&json, "interval", sampling->interval);
+	json_unsigned(&json, "time_ms", leaks->started / MILLISECOND);
+	json_unsigned(&json, "duration_ms", sampling->duration / MILLISECOND);
+	json_unsigned(&json, "interval", sampling->interval);
 	json_text(&json, "thread_selection", selections[sampling->selection]);
 	json_text(&json, "method", METHOD_NAMES[summary->decision.method]);
 	json_decimal(&json, "pause_ms", (double)summary->pauses.total / MILLISECOND);
 	add_baseline(&json, leaks);
 	json_open(&json, "samples", '{');
-	json_integer(&json, "taken", sampling->taken);
-	json_integer(&json, "uncollected", sampling->samples.count);
-	json_integer(&json, "alive", leaks->survivors.count);
+	json_unsigned(&json, "taken", sampling->taken);
+	json_unsigned(&json, "uncollected", sampling->samples.count);
+	json_unsigned(&json, "alive", leaks->survivors.count);
 	json_close(&json, '}');
-	json_integer(&json, "estimated_bytes", estimate_rounded(leaks->bytes));
+	json_unsigned(&json, "estimated_bytes", estimate_rounded(leaks->bytes));
 	json_groups(&json, sampling->groups.items, sampling->groups.count);
-	json_integer(&json, "holder_count", leaks->growths.count);
+	json_unsigned(&json, "holder_count", leaks->growths.count);
 	json_open(&json, "holders", '[');
 	for (size_t i = 0; i < leaks->growths.count && (!top || i < top); i++)
 		add_growth(&json, leaks, &leaks->growths.items[i]);
 	json_close(&json, ']');
-	json_integer(&json, "leak_count", leaks->ranking.count);
+	json_unsigned(&json, "leak_count", leaks->ranking.count);
 	json_open(&json, "leaks", '[');
 	for (size_t i = 0; i < leaks->ranking.count && (!top || i < top); i++)
 		add_leak(&json, sampling, &leaks->ranking.items[i]);

@@ -11,13 +11,13 @@ static void add_totals(struct json *json, const struct report *report)
 	static const char *const keys[STRENGTH_COUNT] = { "strong", "soft",    "weak",
 							  "final",  "phantom", "unreachable" };
 	json_open(json, "totals", '{');
-	json_integer(json, "objects", report->all.count);
-	json_integer(json, "size", report->all.size);
+	json_unsigned(json, "objects", report->all.count);
+	json_unsigned(json, "size", report->all.size);
 	for (enum strength strength = 0; !report->only_classes && strength < STRENGTH_COUNT;
 	     strength++) {
 		json_open(json, keys[strength], '{');
-		json_integer(json, "objects", report->by_strength[strength].count);
-		json_integer(json, "size", report->by_strength[strength].size);
+		json_unsigned(json, "objects", report->by_strength[strength].count);
+		json_unsigned(json, "size", report->by_strength[strength].size);
 		json_close(json, '}');
 	}
 	json_close(json, '}');
@@ -29,15 +29,15 @@ static void add_suspect(struct json *json, const struct suspect_view *suspect)
 	json_text(json, "kind", suspect->count > 1 ? "group" : "object");
 	json_text(json, "class", suspect->object.class);
 	json_address(json, "id", suspect->object.id);
-	json_integer(json, "count", suspect->count);
-	json_integer(json, "retained", suspect->retained.size);
-	json_integer(json, "retained_objects", suspect->retained.count);
+	json_unsigned(json, "count", suspect->count);
+	json_unsigned(json, "retained", suspect->retained.size);
+	json_unsigned(json, "retained_objects", suspect->retained.count);
 	json_contents(json, suspect->contents, SUSPECT_CONTENTS);
 	json_elements(json, &suspect->object);
 	json_entries(json, "entries", &suspect->entries);
 	json_value(json, "key", &suspect->key);
 	json_text(json, "owner", suspect->chain.owner);
-	json_boolean(json, "other_roots", suspect->has_other_roots);
+	json_flag(json, "other_roots", suspect->has_other_roots);
 	if (json_open_if(json, "local", suspect->user.thread)) {
 		json_text(json, "thread", suspect->user.thread);
 		json_frame(json, "frame", &suspect->user.frame);
@@ -51,17 +51,17 @@ static void add_suspect(struct json *json, const struct suspect_view *suspect)
 
 static void add_classes(struct json *json, const struct report *report)
 {
-	json_integer(json, "class_count", report->class_total);
+	json_unsigned(json, "class_count", report->class_total);
 	json_open(json, "classes", '[');
 	VECTOR_FOR_EACH (class, &report->classes) {
 		json_open(json, NULL, '{');
 		json_text(json, "name", class->name);
 		json_address(json, "id", class->id);
-		json_integer(json, "count", class->shallow.count);
-		json_integer(json, "shallow", class->shallow.size);
+		json_unsigned(json, "count", class->shallow.count);
+		json_unsigned(json, "shallow", class->shallow.size);
 		if (!report->only_classes) {
-			json_integer(json, "retained", class->retained);
-			json_integer(json, "not_strong", class->not_strong);
+			json_unsigned(json, "retained", class->retained);
+			json_unsigned(json, "not_strong", class->not_strong);
 		}
 		json_close(json, '}');
 	}
@@ -71,16 +71,16 @@ static void add_classes(struct json *json, const struct report *report)
 static void add_threads(struct json *json, const struct threads_view *threads)
 {
 	json_groups(json, threads->groups.items, threads->groups.count);
-	json_integer(json, "thread_count", threads->total);
+	json_unsigned(json, "thread_count", threads->total);
 	json_open(json, "threads", '[');
 	VECTOR_FOR_EACH (thread, &threads->shown) {
 		json_open(json, NULL, '{');
 		json_text(json, "name", thread->name);
 		json_address(json, "id", thread->id);
-		json_integer_or_null(json, "group", thread->group);
-		json_integer(json, "retained", thread->retained);
-		json_boolean(json, "failed", thread->failed);
-		json_integer(json, "stack_depth", thread->depth);
+		json_unsigned_or_null(json, "group", thread->group);
+		json_unsigned(json, "retained", thread->retained);
+		json_flag(json, "failed", thread->failed);
+		json_unsigned(json, "stack_depth", thread->depth);
 		json_stack(json, "stack", thread->frames, thread->frame_count);
 		json_close(json, '}');
 	}
@@ -95,8 +95,8 @@ static void add_roots(struct json *json, const struct report *report)
 			continue;
 		json_open(json, NULL, '{');
 		json_text(json, "kind", ROOT_KEYS[kind]);
-		json_integer(json, "count", report->by_root[kind].count);
-		json_integer(json, "retained", report->by_root[kind].size);
+		json_unsigned(json, "count", report->by_root[kind].count);
+		json_unsigned(json, "retained", report->by_root[kind].size);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -109,12 +109,12 @@ static void add_facts(struct json *json, const struct jvm_facts *facts)
 	json_text(json, "jdk", facts->jdk);
 	json_text(json, "collector", facts->collector);
 	for (enum jvm_figure figure = 0; figure < JVM_FIGURE_COUNT; figure++)
-		json_integer_or_null(json, JVM_FIGURE_KEYS[figure], facts->figures[figure]);
+		json_unsigned_or_null(json, JVM_FIGURE_KEYS[figure], facts->figures[figure]);
 	if (json_open_if(json, "threshold", facts->crossing.happened)) {
 		json_text(json, "kind", THRESHOLD_KEYS[facts->crossing.kind]);
-		json_integer(json, "used", facts->crossing.level.used);
-		json_integer_or_null(json, "limit", facts->crossing.level.limit);
-		json_boolean(json, "early", facts->crossing.is_early);
+		json_unsigned(json, "used", facts->crossing.level.used);
+		json_unsigned_or_null(json, "limit", facts->crossing.level.limit);
+		json_flag(json, "early", facts->crossing.is_early);
 		json_close(json, '}');
 	}
 	json_close(json, '}');
@@ -144,7 +144,7 @@ static void add_diagnosis(struct json *json, const struct report *report)
 		json_text(json, "kind",
 			  diagnosis->failure.kind_is_known ? OOM_KIND_KEYS[diagnosis->failure.kind]
 							   : NULL);
-		json_boolean(json, "inferred", diagnosis->failure.kind_is_inferred);
+		json_flag(json, "inferred", diagnosis->failure.kind_is_inferred);
 		json_text(json, "message", diagnosis->facts.message);
 		json_close(json, '}');
 	}
@@ -153,7 +153,7 @@ static void add_diagnosis(struct json *json, const struct report *report)
 		const struct cause *cause = diagnosis->causes[i];
 		json_open(json, NULL, '{');
 		json_text(json, "kind", cause->kind->key);
-		json_integer(json, "heap_size", cause->heap_size);
+		json_unsigned(json, "heap_size", cause->heap_size);
 		cause->kind->add_json(json, cause);
 		json_close(json, '}');
 	}
@@ -177,10 +177,10 @@ void render_json(const struct report *report, struct buffer *to)
 {
 	struct json json = { .text = *to };
 	json_open(&json, NULL, '{');
-	json_integer(&json, "schema", REPORT_SCHEMA);
+	json_unsigned(&json, "schema", REPORT_SCHEMA);
 	json_text(&json, "command", "report");
 	json_heap_file(&json, &report->file);
-	json_boolean(&json, "only_classes", report->only_classes != NULL);
+	json_flag(&json, "only_classes", report->only_classes != NULL);
 	add_facts(&json, &report->diagnosis.facts);
 	json_account(&json, "memory", &report->diagnosis.account);
 	add_totals(&json, report);

@@ -207,15 +207,15 @@ void json_variety(struct json *json, const struct variety *variety)
 	if (!json_open_if(json, "variety", variety->class))
 		return;
 	json_text(json, "class", variety->class);
-	json_integer(json, "count", variety->count);
+	json_unsigned(json, "count", variety->count);
 	json_open(json, "fields", '[');
 	for (const struct field_variety *field = variety->fields;
 	     field < variety->fields + variety->field_count; field++) {
 		json_open(json, NULL, '{');
 		json_text(json, "path", field->path);
-		json_integer(json, "present", field->present);
-		json_integer(json, "distinct", field->distinct);
-		json_integer(json, "commonest", field->commonest);
+		json_unsigned(json, "present", field->present);
+		json_unsigned(json, "distinct", field->distinct);
+		json_unsigned(json, "commonest", field->commonest);
 		json_open(json, "examples", '[');
 		for (size_t i = 0; i < min_u64(field->distinct, VARIETY_EXAMPLES); i++)
 			json_value(json, NULL, &field->examples[i]);

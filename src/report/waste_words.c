@@ -83,18 +83,18 @@ static void json_place(struct json *json, const struct waste_place *place)
 	json_text(json, "kind", kinds[place->kind].key);
 	json_text(json, "owner", place->owner);
 	json_text(json, "class", place->objects.name);
-	json_integer(json, "count", place->objects.shallow.count);
-	json_integer(json, "saved", place->objects.shallow.size);
-	json_integer_or_null(json, "value_count", place->has_more_values ? 0 : place->value_count);
+	json_unsigned(json, "count", place->objects.shallow.count);
+	json_unsigned(json, "saved", place->objects.shallow.size);
+	json_unsigned_or_null(json, "value_count", place->has_more_values ? 0 : place->value_count);
 	json_address(json, "example", place->example);
 	json_open(json, "texts", '[');
 	for (const struct duplicated_text *each = place->texts;
 	     each < place->texts + place->text_count; each++) {
 		json_open(json, NULL, '{');
-		json_integer(json, "count", each->copies.count);
-		json_integer(json, "saved", each->copies.size);
+		json_unsigned(json, "count", each->copies.count);
+		json_unsigned(json, "saved", each->copies.size);
 		json_exact_text(json, "value", each->text.text);
-		json_boolean(json, "cut", each->text.literal == CUT_TEXT_LITERAL);
+		json_flag(json, "cut", each->text.literal == CUT_TEXT_LITERAL);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -105,17 +105,17 @@ void json_waste(struct json *json, const struct waste_view *waste)
 {
 	if (!json_open_if(json, "waste", waste->is_wanted))
 		return;
-	json_boolean(json, "redacted", waste->is_redacted);
-	json_integer(json, "saved", sum_saved(waste));
+	json_flag(json, "redacted", waste->is_redacted);
+	json_unsigned(json, "saved", sum_saved(waste));
 	for (enum waste_kind kind = 0; kind < WASTE_KIND_COUNT; kind++) {
 		if (!json_open_if(json, kinds[kind].key,
 				  !waste->is_redacted || !is_duplicate(kind)))
 			continue;
-		json_integer(json, "count", waste->by_kind[kind].count);
-		json_integer(json, "saved", waste->by_kind[kind].size);
+		json_unsigned(json, "count", waste->by_kind[kind].count);
+		json_unsigned(json, "saved", waste->by_kind[kind].size);
 		json_close(json, '}');
 	}
-	json_integer(json, "place_count", waste->place_total);
+	json_unsigned(json, "place_count", waste->place_total);
 	json_open(json, "places", '[');
 	VECTOR_FOR_EACH (place, &waste->places)
 		json_place(json, place);

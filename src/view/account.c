@@ -212,7 +212,7 @@ static void json_figures(struct json *json, const char *const *keys, const uint6
 			 size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		json_integer(json, keys[i], figures[i]);
+		json_unsigned(json, keys[i], figures[i]);
 }
 
 void json_block_group(struct json *json, const struct block_group *group)
@@ -222,7 +222,7 @@ void json_block_group(struct json *json, const struct block_group *group)
 	json_text(json, "field", is_field ? group->name : NULL);
 	json_text(json, "library", group->library);
 	json_text(json, "native_class", is_field ? NULL : group->name);
-	json_integer_or_null(json, "block_size", group->block_size);
+	json_unsigned_or_null(json, "block_size", group->block_size);
 }
 
 void json_account(struct json *json, const char *key, const struct account *account)
@@ -230,12 +230,12 @@ void json_account(struct json *json, const char *key, const struct account *acco
 	if (!json_open_if(json, key, account->source))
 		return;
 	json_text(json, "source", ACCOUNT_SOURCE_KEYS[account->source]);
-	json_integer(json, "resident", account_resident(account));
+	json_unsigned(json, "resident", account_resident(account));
 	json_open(json, "kinds", '{');
 	json_figures(json, MEMORY_KIND_KEYS, account->resident, MEMORY_KIND_COUNT);
 	json_close(json, '}');
 	if (json_open_if(json, "cgroup", account_other_charges(account))) {
-		json_integer(json, "charged", account_charged(account));
+		json_unsigned(json, "charged", account_charged(account));
 		json_figures(json, CHARGE_KEYS, account->charges, CHARGE_COUNT);
 		json_close(json, '}');
 	}
@@ -247,10 +247,10 @@ void json_account(struct json *json, const char *key, const struct account *acco
 		const struct block_group *group = &account->groups[i];
 		json_open(json, NULL, '{');
 		json_block_group(json, group);
-		json_integer_or_null(json, "count", group->count);
-		json_integer(json, "allocated", group->allocated);
-		json_integer(json, "resident", group->resident);
-		json_boolean(json, "approximate", group->is_approximate);
+		json_unsigned_or_null(json, "count", group->count);
+		json_unsigned(json, "allocated", group->allocated);
+		json_unsigned(json, "resident", group->resident);
+		json_flag(json, "approximate", group->is_approximate);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

@@ -245,7 +245,7 @@ void write_chain(struct document *document, unsigned indent, const struct chain_
 
 void json_elements(struct json *json, const struct object_view *object)
 {
-	json_integer_if(json, "elements", object->is_collection, object->elements);
+	json_unsigned_if(json, "elements", object->is_collection, object->elements);
 }
 
 void json_address(struct json *json, const char *key, uint64_t id)
@@ -258,8 +258,8 @@ void json_groups(struct json *json, const struct group_view *groups, size_t coun
 	json_open(json, "thread_groups", '[');
 	for (size_t i = 0; i < count; i++) {
 		json_open(json, NULL, '{');
-		json_integer(json, "id", i + 1);
-		json_integer_or_null(json, "parent", groups[i].parent);
+		json_unsigned(json, "id", i + 1);
+		json_unsigned_or_null(json, "parent", groups[i].parent);
 		json_text(json, "name", groups[i].name);
 		json_close(json, '}');
 	}
@@ -273,8 +273,8 @@ void json_frame(struct json *json, const char *key, const struct frame_view *fra
 	json_text(json, "class", frame->class);
 	json_text(json, "method", frame->method);
 	json_text(json, "file", frame->file);
-	json_integer_or_null(json, "line", frame->line > 0 ? (uint32_t)frame->line : 0);
-	json_boolean(json, "native", frame->line == LINE_NATIVE);
+	json_unsigned_or_null(json, "line", frame->line > 0 ? (uint32_t)frame->line : 0);
+	json_flag(json, "native", frame->line == LINE_NATIVE);
 	json_close(json, '}');
 }
 
@@ -292,8 +292,8 @@ void json_contents(struct json *json, const struct class_view *classes, size_t c
 	for (size_t i = 0; i < count && classes[i].shallow.count; i++) {
 		json_open(json, NULL, '{');
 		json_text(json, "class", classes[i].name);
-		json_integer(json, "count", classes[i].shallow.count);
-		json_integer(json, "shallow", classes[i].shallow.size);
+		json_unsigned(json, "count", classes[i].shallow.count);
+		json_unsigned(json, "shallow", classes[i].shallow.size);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -317,15 +317,15 @@ void json_chain(struct json *json, const struct chain_view *chain)
 		return;
 	json_root(json, "root", chain);
 	json_text(json, "application_field", chain->application_field);
-	json_integer(json, "length", chain->length);
-	json_integer(json, "omitted", chain->omitted);
+	json_unsigned(json, "length", chain->length);
+	json_unsigned(json, "omitted", chain->omitted);
 	json_open(json, "steps", '[');
 	for (const struct step_view *step = chain->steps; step < chain->steps + chain->step_count;
 	     step++) {
 		json_open(json, NULL, '{');
 		json_text(json, "via", vias[step->via]);
 		json_text(json, "name", step->name);
-		json_integer(json, "repeats", step->repeats);
+		json_unsigned(json, "repeats", step->repeats);
 		json_text(json, "class", step->object.class);
 		json_address(json, "id", step->object.id);
 		json_elements(json, &step->object);

@@ -13,7 +13,8 @@ enum format {
 	FORMAT_MARKDOWN,
 	FORMAT_HTML,
 	FORMAT_COLLAPSED,
-	FORMAT_JFR
+	FORMAT_JFR,
+	FORMAT_CSV
 };
 
 struct document {

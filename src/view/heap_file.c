@@ -65,9 +65,9 @@ void json_heap_file(struct json *json, const struct heap_file *file)
 {
 	char warning[WARNING_SIZE];
 	json_text(json, "source", file->name);
-	json_integer(json, "time_ms", file->time);
+	json_unsigned(json, "time_ms", file->time);
 	if (json_open_if(json, "truncated", file->truncated)) {
-		json_integer(json, "offset", file->size);
+		json_unsigned(json, "offset", file->size);
 		json_close(json, '}');
 	}
 	json_text(json, "sizes", file->exact_sizes ? "exact" : "estimated");

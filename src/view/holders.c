@@ -48,12 +48,12 @@ void write_holder(struct document *document, const struct holder_view *holder, c
 void json_holder_list(struct json *json, const struct holder_view *holders, size_t count,
 		      size_t total)
 {
-	json_integer(json, "holder_count", total);
+	json_unsigned(json, "holder_count", total);
 	json_open(json, "holders", '[');
 	for (size_t i = 0; i < count; i++) {
 		json_open(json, NULL, '{');
-		json_integer(json, "count", holders[i].count);
-		json_integer(json, "size", holders[i].size);
+		json_unsigned(json, "count", holders[i].count);
+		json_unsigned(json, "size", holders[i].size);
 		json_text(json, "owner", holders[i].chain.owner);
 		json_chain(json, &holders[i].chain);
 		json_close(json, '}');

@@ -15,7 +15,8 @@ struct value_view view_value(struct viewer *viewer, const struct tree *tree, str
 	}
 	view.literal = literal_append(&viewer->values, value, &text);
 	// A number that is not zero is one of the few that redaction keeps.
-	view.is_redacted = view.literal && viewer->is_redacted && (node || !value.bits);
+	view.is_redacted = view.literal && viewer->is_redacted &&
+			   (node || !value.bits || viewer->hides_values);
 	if (view.is_redacted)
 		view.literal = NO_LITERAL;
 	if (view.literal && viewer_check(viewer, buffer_check(&text)))
@@ -116,10 +117,10 @@ static void json_value_members(struct json *json, const struct value_view *value
 		json, "class",
 		value->type == TYPE_REFERENCE ? value->object.class : spell_primitive(value->type));
 	json_address(json, "id", value->object.id);
-	json_integer(json, "retained", value->retained);
+	json_unsigned(json, "retained", value->retained);
 	json_elements(json, &value->object);
 	json_exact_text(json, "value", value->text);
-	json_boolean(json, "cut", value->literal == CUT_TEXT_LITERAL);
+	json_flag(json, "cut", value->literal == CUT_TEXT_LITERAL);
 }
 
 void json_value(struct json *json, const char *key, const struct value_view *value)
@@ -134,13 +135,13 @@ void json_entries(struct json *json, const char *key, const struct entries_view 
 {
 	if (!json_open_if(json, key, entries->kind != NO_COLLECTION))
 		return;
-	json_integer(json, "size", entries->size);
+	json_unsigned(json, "size", entries->size);
 	json_open(json, "largest", '[');
 	VECTOR_FOR_EACH (entry, &entries->largest) {
 		json_open(json, NULL, '{');
-		json_integer(json, "retained", entry->retained);
+		json_unsigned(json, "retained", entry->retained);
 		if (entries->kind == A_LIST)
-			json_integer(json, "index", entry->index);
+			json_unsigned(json, "index", entry->index);
 		if (entries->kind == A_MAP)
 			json_value(json, "key", &entry->key);
 		json_value(json, "value", &entry->value);

@@ -86,6 +86,14 @@ struct object_view view_object(struct viewer *viewer, uint32_t node)
 				     .id = graph_id(viewer->graph, node) };
 }
 
+const char *view_name_now(struct viewer *viewer, uint32_t node)
+{
+	const char *name;
+	view_name_field(viewer, node, &name);
+	viewer_check(viewer, texts_read(&viewer->values, &viewer->requests, viewer->texts));
+	return name;
+}
+
 struct object_view view_sized_object(struct viewer *viewer, uint32_t node)
 {
 	struct object_view view = view_object(viewer, node);

@@ -62,6 +62,7 @@ struct viewer {
 	const struct graph *graph;
 	struct names *texts;
 	bool is_redacted;	// for those who show values
+	bool hides_values; // even the few that redaction keeps
 	bool shows_whole_names; // of threads and groups, as when values are asked for
 	text_requests requests;
 	struct value_reader values;
@@ -92,6 +93,9 @@ struct frame_view view_frame(struct viewer *viewer, uint32_t frame);
 
 // Of a thread or a thread group: what may stay of it, unless the viewer shows whole names.
 void view_name_field(struct viewer *viewer, uint32_t node, const char **to);
+
+// The same at once, for one who needs it before the viewer is finished.
+const char *view_name_now(struct viewer *viewer, uint32_t node);
 
 // With its number of elements, if it is a collection.
 struct object_view view_sized_object(struct viewer *viewer, uint32_t node);

@@ -1,4 +1,5 @@
-// Feeds libFuzzer's input to `report`, `diff` and `inspect`, from the file to every format.
+// Feeds libFuzzer's input to `report`, `diff`, `inspect` and `query`, from the file to every
+// format.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include "base/phrase.h"
 #include "diff/diff.h"
 #include "inspect/answer.h"
+#include "query/query.h"
 #include "report/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -103,11 +105,33 @@ static void ask(struct inspection *inspection, const char *question)
 	struct buffer output = { 0 };
 	if (succeeds(answer_find(inspection, question, &answer))) {
 		write_answer(inspection, &answer, &output);
-		json_answers(inspection, &answer, 1, &output);
+		json_answers(inspection, &answer, 1, false, &output);
 		require_inert((const char *)output.bytes, output.size);
 	}
 	buffer_deinit(&output);
 	answer_deinit(&answer);
+}
+
+static struct error *check_part(void *context, const struct buffer *part)
+{
+	// The lines of CSV end with a control character.
+	if (*(const enum format *)context != FORMAT_CSV)
+		require_inert((const char *)part->bytes, part->size);
+	return NULL;
+}
+
+static void try_query(struct inspection *inspection, enum format format)
+{
+	static const char *const statements[] = {
+		"SELECT *, _size, _value, _chain FROM objects LIMIT 40",
+		"SELECT e.* FROM objects o, entries(o._id) e LIMIT 200",
+		"SELECT * FROM Thread; SELECT * FROM refs LIMIT 200; SELECT * FROM classes",
+		"SELECT * FROM threads t JOIN frames f ON f.thread = t.id; SELECT * FROM locals",
+	};
+	for (size_t i = 0; i < COUNT_OF(statements); i++)
+		succeeds(query_run(inspection,
+				   &(struct query_request){
+					   statements[i], format, 200, { check_part, &format } }));
 }
 
 static void try_inspect(const struct heap_input *input, const struct report_options *options)
@@ -115,12 +139,16 @@ static void try_inspect(const struct heap_input *input, const struct report_opti
 	struct inspection inspection = { 0 };
 	const struct graph *graph = &inspection.heap.graph;
 	if (succeeds(inspection_open(&inspection, input, &options->loading))) {
+		try_query(&inspection, options->format == FORMAT_HTML	? FORMAT_CSV
+				       : options->format == FORMAT_JSON ? FORMAT_JSON
+									: FORMAT_TEXT);
+		ask(&inspection, "thread *");
 		ask(&inspection, "String");
 		ask(&inspection, "Main.cache[0]");
 		for (uint32_t node = 1; node < min_u64(graph->first_stack_node, 40); node++)
 			ask(&inspection, phrase_address(graph_id(graph, node)).text);
 	}
-	open_heap_close(&inspection.heap);
+	inspection_close(&inspection);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

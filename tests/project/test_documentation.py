@@ -13,7 +13,7 @@ PLUGIN = PROJECT / "plugin"
 BASH, ZSH, FISH = (PROJECT / "completions" / name
                    for name in ("heapdump.bash", "_heapdump", "heapdump.fish"))
 METHOD_NAMES = {"auto", "fork", "freeze", "jvm"}
-COMMANDS = {"run", "watch", "check", "report", "diff", "inspect", "leaks"}
+COMMANDS = {"run", "watch", "check", "report", "diff", "inspect", "query", "mcp", "leaks"}
 
 
 def options_in(text):
@@ -72,7 +72,8 @@ def test_every_option_in_the_help_is_known(options):
     assert "--colour" in unknown
     assert [each for each in options
             if all(run(*command, each, "--colour").stderr == unknown.replace("--colour", each)
-                   for command in ([], ["run"], ["leaks"], ["report"], ["diff"]))] == []
+                   for command in ([], ["run"], ["leaks"], ["report"], ["diff"],
+                                   ["inspect"]))] == []
 
 
 def test_the_man_page_renders_cleanly_and_lists_them(options):

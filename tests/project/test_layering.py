@@ -10,9 +10,9 @@ from support.paths import PROJECT, TESTS
 pytestmark = pytest.mark.quick
 
 SOURCE = PROJECT / "src"
-TOP_TO_BOTTOM = ["cli", "supervise", "watch", "leaks", "inspect", "diff", "report", "view",
-                 "analysis", "dump", "hold", "native", "hotspot", "hprof", "gzip", "output", "os",
-                 "agent", "model", "base"]
+TOP_TO_BOTTOM = ["cli", "supervise", "watch", "leaks", "mcp", "query", "inspect", "diff", "report",
+                 "view", "analysis", "dump", "hold", "native", "hotspot", "hprof", "gzip", "output",
+                 "os", "agent", "model", "base"]
 COMMENT_OR_LITERAL = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'""", re.DOTALL)
 PRINTS_OR_EXITS = re.compile(

@@ -156,7 +156,8 @@ def test_the_jdks_own_dump(values, tmp_path):
     ("0x10", "no object is at"), ("0xg", "no address"), ("no.Such", "no such class"),
     ("Node", "several classes"), ("Values.absent", "no static field absent"),
     ("Values.rows[3000]", "end before index 3000"), ("Values.rows[-1]", "no field and no index"),
-    ("Values.answer.x", "no object"), ("Values.sessions[0]", "only an array or a list"),
+    ("Values.answer.x", "no object"), ("Values.sessions[0]", "no key"),
+    ("Values.lengthy[0]", "only an array or a list"),
     pytest.param("x" * 5000, "longer than", id="long")])
 def test_a_wrong_question_is_told_and_the_others_are_answered(values_dump, question, cause):
     result = run("inspect", values_dump, question, "Values.answer")

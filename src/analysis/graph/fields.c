@@ -1,11 +1,15 @@
 #include "analysis/graph/fields.h"
 
-static struct field read_primitive(struct hprof_reader *reader, uint32_t name, enum field_type type,
-				   uint64_t offset)
+static struct field make_primitive(uint32_t name, enum field_type type, uint64_t bits)
 {
-	unsigned size = field_type_size(type);
-	uint64_t bits = hprof_number(reader, offset, size), sign = (uint64_t)1 << (8 * size - 1);
+	uint64_t sign = (uint64_t)1 << (8 * field_type_size(type) - 1);
 	return (struct field){ name, type, type >= TYPE_BYTE ? (bits ^ sign) - sign : bits };
+}
+
+static struct field read_primitive(struct value_reader *values, uint32_t node, uint32_t name,
+				   enum field_type type, uint64_t offset)
+{
+	return make_primitive(name, type, reread_bits(values, node, offset, field_type_size(type)));
 }
 
 struct listing {
@@ -24,8 +28,9 @@ static void add_static(void *context, const struct hprof_declared_field *declare
 		return;
 	index_map_get(&graph->catalog.name_by_id, declared->name, &field.name);
 	if (field.type != TYPE_REFERENCE)
-		field = read_primitive(&values->records, field.name, field.type,
-				       declared->value_offset);
+		field = make_primitive(field.name, field.type,
+				       hprof_number(&values->records, declared->value_offset,
+						    field_type_size(field.type)));
 	else if (listing->slot < graph_mirrored(graph, listing->node)->links.count)
 		field.bits = graph_slot(graph, listing->node, listing->slot++);
 	hprof_fail(&values->records, VECTOR_PUSH(listing->fields, field));
@@ -43,30 +48,65 @@ static uint32_t find_slot(const struct heap_class *class, uint32_t likely, uint6
 	return slot;
 }
 
+struct field fields_at(struct value_reader *values, uint32_t node, struct field_place place)
+{
+	return place.type == TYPE_REFERENCE
+		       ? (struct field){ place.name, place.type,
+					 graph_slot(values->graph, node, place.at) }
+		       : read_primitive(values, node, place.name, place.type, place.at);
+}
+
+// Goes through the fields of a class's instances, a subclass's first.
+struct walk {
+	const struct graph *graph;
+	const struct heap_class *own, *declarer;
+	uint32_t depth, index, offset, references;
+};
+
+static struct walk walk_of(const struct graph *graph, const struct heap_class *class)
+{
+	return (struct walk){ graph, class, class->kind == CLASS_OF_INSTANCES ? class : NULL };
+}
+
+static bool walk_on(struct walk *walk, struct field_place *ret)
+{
+	while (walk->declarer && walk->index == walk->declarer->fields.count) {
+		walk->index = 0;
+		walk->declarer = ++walk->depth < MAX_ANCESTORS
+					 ? graph_super(walk->graph, walk->declarer)
+					 : NULL;
+	}
+	if (!walk->declarer)
+		return false;
+	struct class_field field = walk->declarer->fields.items[walk->index++];
+	bool is_reference = field.type == TYPE_REFERENCE;
+	unsigned size = is_reference ? walk->graph->id_size : field_type_size(field.type);
+	// Its class may have been cut off.
+	if (walk->offset + size > walk->own->values_size ||
+	    (is_reference && walk->references == walk->own->slots.count))
+		return false;
+	*ret = (struct field_place){
+		field.name, field.type,
+		is_reference ? find_slot(walk->own, walk->references++, walk->offset) : walk->offset
+	};
+	walk->offset += size;
+	return true;
+}
+
+bool fields_locate(const struct graph *graph, const struct heap_class *class, uint32_t declarer,
+		   uint32_t name, struct field_place *ret)
+{
+	for (struct walk walk = walk_of(graph, class); walk_on(&walk, ret);)
+		if (ret->name == name && walk.declarer->name == declarer)
+			return true;
+	return false;
+}
+
 static struct error *list_instance(struct value_reader *values, uint32_t node, field_vector *ret)
 {
-	const struct graph *graph = values->graph;
-	const struct heap_class *own = graph_class(graph, node), *class = own;
-	uint64_t offset = 0;
-	for (uint32_t depth = 0, references = 0; class && depth < MAX_ANCESTORS;
-	     depth++, class = graph_super(graph, class)) {
-		VECTOR_FOR_EACH (declared, &class->fields) {
-			struct field field = { declared->name, declared->type };
-			unsigned size = hprof_value_size(&values->records, field.type);
-			// Its class may have been cut off.
-			if (offset + size > own->values_size ||
-			    (field.type == TYPE_REFERENCE && references == own->slots.count))
-				return NULL;
-			if (field.type == TYPE_REFERENCE)
-				field.bits = graph_slot(graph, node,
-							find_slot(own, references++, offset));
-			else if (reread_object(values, node))
-				field = read_primitive(&values->records, field.name, field.type,
-						       values->item.body + offset);
-			TRY(VECTOR_PUSH(ret, field));
-			offset += size;
-		}
-	}
+	struct walk walk = walk_of(values->graph, graph_class(values->graph, node));
+	for (struct field_place place; walk_on(&walk, &place);)
+		TRY(VECTOR_PUSH(ret, fields_at(values, node, place)));
 	return NULL;
 }
 
@@ -87,6 +127,17 @@ struct error *fields_list(struct value_reader *values, uint32_t node, field_vect
 bool fields_get(struct value_reader *values, uint32_t node, const char *name, struct field *ret)
 {
 	const struct graph *graph = values->graph;
+	if (!graph_mirrored(graph, node)) {
+		struct field_place place;
+		for (struct walk walk = walk_of(graph, graph_class(graph, node));
+		     node && walk_on(&walk, &place);) {
+			if (strcmp(catalog_text(&graph->catalog, place.name), name) != 0)
+				continue;
+			*ret = fields_at(values, node, place);
+			return true;
+		}
+		return false;
+	}
 	field_vector fields = { 0 };
 	bool found = false;
 	hprof_fail(&values->records, fields_list(values, node, &fields));
@@ -105,7 +156,8 @@ uint32_t fields_length(struct value_reader *values, uint32_t node)
 		return 0;
 	if (graph_class(graph, node)->element_type == TYPE_REFERENCE)
 		return graph_edges_end(graph, node) - graph_first_edge(graph, node);
-	return reread_object(values, node) ? values->item.length : 0;
+	return (uint32_t)(reread_size(values, node) /
+			  field_type_size(graph_class(graph, node)->element_type));
 }
 
 struct field fields_element(struct value_reader *values, uint32_t array, uint32_t index)
@@ -114,10 +166,7 @@ struct field fields_element(struct value_reader *values, uint32_t array, uint32_
 	enum field_type type = graph_class(graph, array)->element_type;
 	if (type == TYPE_REFERENCE)
 		return (struct field){ .type = type, .bits = graph_slot(graph, array, index) };
-	if (!reread_object(values, array))
-		return (struct field){ .type = type };
-	return read_primitive(&values->records, 0, type,
-			      values->item.body + (uint64_t)index * field_type_size(type));
+	return read_primitive(values, array, 0, type, (uint64_t)index * field_type_size(type));
 }
 
 bool fields_are_redacted(struct value_reader *values)

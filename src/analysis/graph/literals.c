@@ -63,6 +63,7 @@ struct subject {
 	struct value_reader *values;
 	uint32_t node;
 	struct buffer *to;
+	bool is_whole;
 };
 
 static int64_t number(struct subject subject, const char *name)
@@ -86,18 +87,25 @@ static enum literal append_text(struct subject text)
 	struct text_part wanted = { .is_utf_16 = number(text, "coder") != 0,
 				    .start = (uint32_t)number(text, "offset"),
 				    .length = (uint32_t)count.bits };
-	uint32_t length = texts_append(text.values, part(text, "value").node, wanted,
-				       MAX_LITERAL_LENGTH, text.to);
-	return length > MAX_LITERAL_LENGTH ? CUT_TEXT_LITERAL : TEXT_LITERAL;
+	uint32_t limit = text.is_whole ? MAX_WHOLE_LENGTH : MAX_LITERAL_LENGTH,
+		 length = texts_append(text.values, part(text, "value").node, wanted, limit, text.to);
+	return length > limit ? CUT_TEXT_LITERAL : TEXT_LITERAL;
+}
+
+static bool open_box(struct subject box, struct field *ret)
+{
+	if (!fields_get(box.values, box.node, "value", ret) || ret->type == TYPE_REFERENCE)
+		return false;
+	if (text_ends_with(graph_class_name(box.values->graph, box.node), "/AtomicBoolean"))
+		ret->type = TYPE_BOOLEAN;
+	return true;
 }
 
 static bool append_box(struct subject box)
 {
 	struct field value = { 0 };
-	if (!fields_get(box.values, box.node, "value", &value) || value.type == TYPE_REFERENCE)
+	if (!open_box(box, &value))
 		return false;
-	if (text_ends_with(graph_class_name(box.values->graph, box.node), "/AtomicBoolean"))
-		value.type = TYPE_BOOLEAN;
 	append_primitive(box.to, value);
 	return true;
 }
@@ -146,8 +154,12 @@ static bool append_date(struct subject date)
 	if (calendar.node && !number(calendar, "normalized"))
 		return false;
 	int64_t milliseconds = number(date, "fastTime");
-	return append_moment(date.to, "%a %b %d %T UTC %Y",
-			     milliseconds / 1000 - (milliseconds % 1000 < 0));
+	int64_t seconds = milliseconds / 1000 - (milliseconds % 1000 < 0);
+	if (!append_moment(date.to, date.is_whole ? "%FT%T" : "%a %b %d %T UTC %Y", seconds))
+		return false;
+	if (date.is_whole)
+		buffer_printf(date.to, ".%03dZ", (int)((milliseconds % 1000 + 1000) % 1000));
+	return true;
 }
 
 static bool append_instant(struct subject instant)
@@ -196,7 +208,7 @@ static bool append_with_zone(struct subject moment)
 }
 
 // These stand for their subclasses too.
-static const struct {
+static const struct known_class {
 	const char *class;
 	bool (*append)(struct subject subject); // NULL for a text
 } known[] = {
@@ -224,21 +236,53 @@ static const struct {
 	{ "java/time/ZonedDateTime", append_with_zone },
 };
 
+static const struct known_class *find_known(const struct graph *graph, uint32_t node,
+					    bool *ret_is_subclass)
+{
+	const struct heap_class *class = node ? graph_class(graph, node) : NULL;
+	for (unsigned depth = 0; class && depth < MAX_ANCESTORS;
+	     depth++, class = graph_super(graph, class)) {
+		const char *name = catalog_text(&graph->catalog, class->name);
+		*ret_is_subclass = depth > 0;
+		for (size_t i = 0; text_starts_with(name, "java/") && i < COUNT_OF(known); i++)
+			if (strcmp(name, known[i].class) == 0)
+				return &known[i];
+	}
+	return NULL;
+}
+
+static enum literal append_known(const struct known_class *class, struct subject subject)
+{
+	return !class			? NO_LITERAL
+	       : !class->append		? append_text(subject)
+	       : class->append(subject) ? PLAIN_LITERAL
+					: NO_LITERAL;
+}
+
 enum literal literal_append(struct value_reader *values, struct field value, struct buffer *to)
 {
-	const struct graph *graph = values->graph;
 	if (value.type != TYPE_REFERENCE) {
 		append_primitive(to, value);
 		return PLAIN_LITERAL;
 	}
-	struct subject subject = { values, (uint32_t)value.bits, to };
-	const struct heap_class *class = subject.node ? graph_class(graph, subject.node) : NULL;
-	for (unsigned depth = 0; class && depth < MAX_ANCESTORS;
-	     depth++, class = graph_super(graph, class))
-		for (size_t i = 0; i < COUNT_OF(known); i++)
-			if (strcmp(catalog_text(&graph->catalog, class->name), known[i].class) == 0)
-				return !known[i].append		  ? append_text(subject)
-				       : known[i].append(subject) ? PLAIN_LITERAL
-								  : NO_LITERAL;
-	return NO_LITERAL;
+	bool is_subclass;
+	return append_known(find_known(values->graph, (uint32_t)value.bits, &is_subclass),
+			    (struct subject){ values, (uint32_t)value.bits, to });
+}
+
+enum literal literal_read_whole(struct value_reader *values, struct field *value, struct buffer *to)
+{
+	if (value->type != TYPE_REFERENCE)
+		return PLAIN_LITERAL;
+	bool is_subclass;
+	struct subject subject = { values, (uint32_t)value->bits, to, .is_whole = true };
+	const struct known_class *class = find_known(values->graph, subject.node, &is_subclass);
+	if (!class || class->append != append_box)
+		return append_known(class, subject);
+	// Libraries extend the atomics for their state, and such an object is no number.
+	struct field inside;
+	if (is_subclass || !open_box(subject, &inside))
+		return NO_LITERAL;
+	*value = inside;
+	return PLAIN_LITERAL;
 }

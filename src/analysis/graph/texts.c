@@ -6,21 +6,30 @@
 uint32_t texts_append(struct value_reader *values, uint32_t array, struct text_part part,
 		      uint32_t limit, struct buffer *to)
 {
-	const struct hprof_item *item = &values->item;
-	if (!reread_object(values, array) || item->tag != HPROF_PRIMITIVE_ARRAY ||
-	    (item->type != TYPE_BYTE && item->type != TYPE_CHAR))
+	enum field_type type = graph_is_array(values->graph, array)
+				       ? graph_class(values->graph, array)->element_type
+				       : TYPE_REFERENCE;
+	if (type != TYPE_BYTE && type != TYPE_CHAR)
 		return 0;
 	// Bytes are in the order of the JVM's machine, which the file does not tell.
-	enum java_encoding encoding = item->type == TYPE_CHAR ? UTF_16_BIG
-				      : part.is_utf_16	      ? UTF_16_LITTLE
-							      : LATIN_1;
-	uint64_t width = encoding == LATIN_1 ? 1 : 2,
-		 start = min_u64(item->body + part.start * width, item->end);
-	uint64_t length = min_u64((item->end - start) / width, part.length),
-		 size = min_u64(length, limit) * width;
-	const uint8_t *bytes = hprof_view(&values->records, start, size);
-	if (bytes)
+	enum java_encoding encoding = type == TYPE_CHAR ? UTF_16_BIG
+				      : part.is_utf_16	? UTF_16_LITTLE
+							: LATIN_1;
+	uint64_t width = encoding == LATIN_1 ? 1 : 2, whole = reread_size(values, array),
+		 at = min_u64(part.start * width, whole);
+	uint64_t length = min_u64((whole - at) / width, part.length),
+		 end = at + min_u64(length, limit) * width;
+	for (size_t size; at < end; at += size) {
+		size = min_u64(end - at, HPROF_MAX_VIEW);
+		const uint8_t *bytes = reread_bytes(values, array, at, size);
+		if (!bytes)
+			break;
+		// The two halves of a character stay together.
+		if (width == 2 && at + size < end &&
+		    bytes[size - (encoding == UTF_16_BIG ? 2 : 1)] >> 2 == 0xd8 >> 2)
+			size -= 2;
 		unicode_append(to, encoding, bytes, size);
+	}
 	return (uint32_t)length;
 }
 

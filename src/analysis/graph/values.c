@@ -46,6 +46,55 @@ bool reread_object(struct value_reader *values, uint32_t node)
 			    "it changed while it was being read");
 }
 
+// NULL if it must come from the file.
+static const uint8_t *find_stored(struct value_reader *values, uint32_t node, uint64_t *ret_size)
+{
+	struct value_store *store = values->store;
+	if (!store || node >= values->graph->first_class_node)
+		return NULL;
+	uint64_t start = store->starts.count ? packed_get(&store->starts, node) : 0,
+		 end = store->starts.count ? packed_get(&store->starts, node + 1) : 0;
+	if (start < end) {
+		*ret_size = end - start - 1;
+		return store->bytes.items + start + 1;
+	}
+	uint32_t class = graph_class_index(values->graph, node);
+	if (store->classes[class] != CLASS_STORED) {
+		store->classes[class] = CLASS_READ;
+		store->turns += node < values->node;
+	}
+	return NULL;
+}
+
+uint64_t reread_size(struct value_reader *values, uint32_t node)
+{
+	uint64_t size = 0;
+	return find_stored(values, node, &size) ? size
+	       : reread_object(values, node)	? values->item.end - values->item.body
+						: 0;
+}
+
+const uint8_t *reread_bytes(struct value_reader *values, uint32_t node, uint64_t offset,
+			    size_t size)
+{
+	uint64_t stored_size = 0;
+	const uint8_t *stored = find_stored(values, node, &stored_size);
+	if (stored && offset + size <= stored_size)
+		return stored + offset;
+	return reread_object(values, node)
+		       ? hprof_view(&values->records, values->item.body + offset, size)
+		       : NULL;
+}
+
+uint64_t reread_bits(struct value_reader *values, uint32_t node, uint64_t offset, unsigned size)
+{
+	const uint8_t *bytes = reread_bytes(values, node, offset, size);
+	uint64_t bits = 0;
+	for (unsigned i = 0; bytes && i < size; i++)
+		bits = bits << 8 | bytes[i];
+	return bits;
+}
+
 bool reread_number(struct value_reader *values, uint32_t node, const char *name, uint64_t *ret)
 {
 	const struct graph *graph = values->graph;
@@ -61,11 +110,10 @@ bool reread_number(struct value_reader *values, uint32_t node, const char *name,
 			if (field->type == TYPE_REFERENCE ||
 			    strcmp(catalog_text(&graph->catalog, field->name), name) != 0)
 				continue;
-			if (offset > end || !reread_object(values, node))
+			if (offset > end)
 				return false;
-			*ret = hprof_number(&values->records, values->item.body + offset - size,
-					    size);
-			return true;
+			*ret = reread_bits(values, node, offset - size, size);
+			return !values->records.error;
 		}
 	}
 	return false;

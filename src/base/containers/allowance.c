@@ -97,6 +97,11 @@ bool allowance_set_aside(struct allowance *allowance, uint64_t size)
 	return size < allowance->memory && find_place(allowance, 0, true) != NOWHERE;
 }
 
+uint64_t allowance_spare(const struct allowance *allowance)
+{
+	return subtract_or_zero(allowance->certain, allowance->aside + sum_sizes(allowance, false));
+}
+
 static void advise(const struct allowed_array *array)
 {
 	if (array->file < 0 && array->size >= LEAST_HUGE_SIZE)

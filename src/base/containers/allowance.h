@@ -34,6 +34,9 @@ struct allowance {
 // Takes what is allocated elsewhere off the memory. False if nothing is left.
 bool allowance_set_aside(struct allowance *allowance, uint64_t size);
 
+// What is certainly left of the memory.
+uint64_t allowance_spare(const struct allowance *allowance);
+
 // As calloc, realloc and free. Small arrays do not count, and none does if `allowance` is NULL.
 void *allowance_allocate(struct allowance *allowance, size_t count, size_t item_size);
 void *allowance_resize(struct allowance *allowance, void *memory, size_t old_size, size_t size);

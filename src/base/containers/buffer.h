@@ -36,3 +36,9 @@ void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments
 const char *buffer_text(struct buffer *buffer);
 MUST_CHECK struct error *buffer_check(const struct buffer *buffer);
 void buffer_deinit(struct buffer *buffer);
+
+// Takes a long text part by part.
+struct text_sink {
+	struct error *(*write)(void *context, const struct buffer *part);
+	void *context;
+};

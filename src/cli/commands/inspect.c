@@ -2,27 +2,10 @@
 #include "cli/commands.h"
 
 #include <ctype.h>
-#include <stdio.h>
-#include <unistd.h>
 
-#include "base/clock.h"
-#include "cli/heaps.h"
-#include "cli/messages.h"
-#include "cli/options/choices.h"
 #include "cli/progress.h"
-#include "cli/reporting.h"
-#include "cli/signals.h"
+#include "cli/session.h"
 #include "inspect/answer.h"
-#include "inspect/question.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-struct session {
-	struct reporting reporting;
-	struct inspection inspection;
-	struct buffer text; // that is yet to be written
-	bool has_failed;    // to answer a question
-};
 
 static char *trim(char *text)
 {
@@ -31,35 +14,36 @@ static char *trim(char *text)
 	return text + strspn(text, " \t");
 }
 
-static struct error *emit(struct session *session)
+static struct error *write_text(struct session *session, struct buffer *text)
 {
-	TRY(buffer_check(&session->text));
-	struct error *error = reporting_emit(&session->reporting, &session->text);
-	session->text.size = 0;
+	struct text_sink sink = session_sink(session);
+	struct error *error = sink.write(sink.context, text);
+	buffer_deinit(text);
 	return error;
 }
 
-static struct error *answer_all(struct session *session, char **questions, size_t count)
+static struct error *answer_all(struct session *session, char **questions, size_t count,
+				bool is_one_line)
 {
 	struct inspection *inspection = &session->inspection;
 	struct answer *answers = calloc(count, sizeof(*answers));
+	struct buffer text = { 0 };
 	if (!answers)
 		return error_out_of_memory();
 	struct error *error = NULL;
 	for (size_t i = 0; i < count && !error; i++)
 		error = answer_find(inspection, trim(questions[i]), &answers[i]);
 	for (size_t i = 0; i < count && !error && inspection->format == FORMAT_TEXT; i++)
-		write_answer(inspection, &answers[i], &session->text);
+		write_answer(inspection, &answers[i], &text);
 	if (!error && inspection->format == FORMAT_JSON)
-		json_answers(inspection, answers, count, &session->text);
+		json_answers(inspection, answers, count, is_one_line, &text);
 	error = error ? error_with_context(error, "cannot inspect %s", inspection->file.name)
-		      : emit(session);
+		      : write_text(session, &text);
 	for (size_t i = 0; i < count; i++) {
 		if (answers[i].error && !error) {
 			answers[i].error = error_with_context(
 				answers[i].error, "cannot inspect %.200s", answers[i].question);
-			message_error(answers[i].error);
-			session->has_failed = true;
+			session_refuse(session, answers[i].error);
 		}
 		answer_deinit(&answers[i]);
 	}
@@ -67,102 +51,72 @@ static struct error *answer_all(struct session *session, char **questions, size_
 	return error;
 }
 
-// Of a line that is too long, enough is kept to say so. False at the end.
-static bool read_line(char ret[static MAX_QUESTION_LENGTH + 1])
+static struct error *answer_line(struct session *session, char *question)
 {
-	size_t length = 0;
-	int character;
-	while ((character = getchar()) != EOF && character != '\n' && !signals_came())
-		if (length < MAX_QUESTION_LENGTH)
-			ret[length++] = (char)(character ? character : '?');
-	ret[length] = 0;
-	return (character != EOF || length) && !signals_came();
+	return answer_all(session, &question, 1, true);
 }
 
-static struct error *converse(struct session *session)
+// Each --thread is a question, before the others.
+static struct error *answer_command_line(struct session *session)
 {
-	bool is_terminal = isatty(STDIN_FILENO);
-	TRY(emit(session));
-	if (is_terminal)
-		message_line("Type an address, a class, or a path such as "
-			     "com.example.Shop.sessions. Ctrl-D ends.");
-	for (char line[MAX_QUESTION_LENGTH + 1];;) {
-		if (is_terminal)
-			fputs("\ninspect> ", stderr);
-		if (!read_line(line))
-			break;
-		char *question = trim(line + (strncmp(line, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0));
-		if (strcmp(question, "quit") == 0 || strcmp(question, "exit") == 0)
-			break;
-		session->reporting.started = clock_now();
-		if (*question)
-			TRY(answer_all(session, &question, 1));
-	}
-	if (is_terminal) {
-		fputs("\n", stderr);
-		session->has_failed = false; // a slip of the finger is no failure of ours
-	}
-	return signals_check("further answer");
+	const struct options *options = session->options;
+	struct buffer threads = { 0 };
+	VECTOR(char *) questions = { 0 };
+	for (const char *glob = options->leaks.settings.globs; *glob; glob += strlen(glob) + 1)
+		buffer_printf(&threads, THREAD_QUESTION "%s%c", glob, 0);
+	struct error *error = buffer_check(&threads);
+	for (size_t at = 0; at < threads.size && !error; at += strlen((char *)threads.bytes + at) + 1)
+		error = VECTOR_PUSH(&questions, (char *)threads.bytes + at);
+	for (char **word = options->words; *word && !error; word++)
+		error = VECTOR_PUSH(&questions, *word);
+	if (!error && questions.count)
+		error = answer_all(session, questions.items, questions.count, false);
+	VECTOR_FREE(&questions);
+	buffer_deinit(&threads);
+	return error;
 }
 
-static struct error *inspect(struct session *session, const struct heap_input *input)
+static struct error *inspect(struct session *session)
 {
-	const struct options *options = session->reporting.options;
+	static const struct dialogue dialogue = {
+		"Type an address, a class, or a path such as com.example.Shop.sessions.",
+		"inspect> ", MAX_QUESTION_LENGTH, .answer = answer_line
+	};
+	const struct options *options = session->options;
 	struct inspection *inspection = &session->inspection;
-	struct heap_options loading =
-		heaps_claim_memory(options, &session->reporting.cancel, false);
+	struct error *error;
+	if (options->is_raw) {
+		error = inspection_write_raw(inspection, trim(*options->words), session_sink(session));
+		return error ? error_with_context(error, "cannot write %.200s", *options->words) : NULL;
+	}
 	struct progress_line line = progress_start(options);
 	progress_say(&line, "analysing");
-	struct error *error = inspection_open(inspection, input, &loading);
+	error = inspection_find_ways(inspection);
 	progress_erase(&line);
 	if (error)
-		return error_with_context(error, "cannot inspect %s", input->name);
-	heaps_warn(&inspection->file);
+		return error_with_context(error, "cannot inspect %s", inspection->file.name);
+	struct buffer title = { 0 };
 	if (inspection->format == FORMAT_TEXT)
-		write_inspection_title(inspection, &session->text);
-	size_t count = 0;
-	while (options->words[count])
-		count++;
-	TRY(count ? answer_all(session, options->words, count) : converse(session));
-	return heaps_check_whole(&inspection->file, "view of");
+		write_inspection_title(inspection, &title);
+	TRY(write_text(session, &title));
+	return *options->words || options->leaks.glob_count ? answer_command_line(session)
+							     : session_converse(session, &dialogue);
 }
 
 static struct error *run(const struct options *options, int *exit_status)
 {
-	struct session session = { .inspection = { .format = options->report.format,
-						   .top = options->report.top } };
-	struct heap_source source;
-	signals_install();
-	TRY(reporting_open(options, options->report.path, &session.reporting));
-	struct error *error = heaps_open(options, options->report.input,
-					 (struct heap_needs){ .values = true, .whole_graph = true },
-					 "inspect", &session.reporting.cancel, &source);
-	if (!error)
-		error = inspect(&session, &source.input);
-	*exit_status = session.has_failed ? EXIT_FAILED : EXIT_DONE;
-	open_heap_close(&session.inspection.heap);
-	buffer_deinit(&session.text);
-	heaps_close(&source);
-	reporting_close(&session.reporting);
-	return error;
+	return session_run(options, inspect, exit_status);
 }
 
 static struct error *settle(struct options *options)
 {
-	TRY(heaps_choose(options));
-	const char *input = options->report.input;
-	if (!*options->words && input && strcmp(input, "-") == 0)
-		return error_create(
-			EXIT_USAGE,
-			"name a dump or a JVM with -p, and then an address, a class or a path",
-			"there is nothing to inspect");
-	if (!*options->words && options->dump.path && strcmp(options->dump.path, "-") != 0)
-		return error_create(EXIT_USAGE,
-				    "name what to inspect after the dump, or leave out -o",
-				    "-o goes only with questions on the command line");
-	TRY(choose_source(options, false));
-	return choose_text(options, 1U << FORMAT_TEXT | 1U << FORMAT_JSON,
-			   input ? "inspect-%t" : "inspect-%p-%t");
+	TRY(session_settle(options, options->leaks.glob_count, 1U << FORMAT_TEXT | 1U << FORMAT_JSON,
+			   (const char *[]){ "inspect-%t", "inspect-%p-%t" }));
+	if (options->is_raw && (!*options->words || options->words[1] || options->leaks.glob_count ||
+				options->report.format_name))
+		return error_create(EXIT_USAGE, "name one string or array after the dump",
+				    "--raw takes one question, and no --thread or --format");
+	return NULL;
 }
 
 const struct command INSPECT_COMMAND = {
@@ -170,13 +124,16 @@ const struct command INSPECT_COMMAND = {
 	.usage = "inspect [--format NAME] [--top N] DUMP | -p PID [WHAT...]",
 	.purpose = "Show an object, a collection or a class of a dump, with values.",
 	.details = "WHAT is an address from a report, a class, or a path such as\n"
-		   "com.example.Shop.sessions or '0x9c438120.table[3]'. Without one, it keeps the\n"
-		   "heap open and reads one from each line of standard input.",
+		   "com.example.Shop.sessions, '0x9c438120.table[3]' or 'Shop.users[\"ann\"].cart'.\n"
+		   "'thread GLOB' shows threads. Without a WHAT, it keeps the heap open and reads\n"
+		   "one from each line of standard input.",
+	.questions = "an address, a class or a path",
 	.flags = (const enum flag[]){ FLAG_PID, FLAG_CORE, FLAG_SYSROOT, FLAG_OUTPUT, FLAG_FORCE, FLAG_JOBS,
-		FLAG_METHOD, FLAG_SAME_SECCOMP, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_TOP, FLAG_QUIET, FLAG_NONE },
+		FLAG_METHOD, FLAG_SAME_SECCOMP, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_TOP, FLAG_THREAD, FLAG_RAW, FLAG_QUIET, FLAG_NONE },
 	.help_of = {
 		[FLAG_OUTPUT] = TEXT_OUTPUT_HELP,
 		[FLAG_FORMAT] = "text or json (default: by the ending of -o, or text)",
+		[FLAG_THREAD] = "show the stacks and locals of threads of such a name",
 		[FLAG_TOP] = "list N entries, classes, referrers and holders",
 	},
 	.prints_text = true,

@@ -27,6 +27,7 @@ static const struct format_words {
 	[FORMAT_HTML] = { "html", { "html", "htm" } },
 	[FORMAT_COLLAPSED] = { "collapsed", { "collapsed" } },
 	[FORMAT_JFR] = { "jfr", { "jfr" } },
+	[FORMAT_CSV] = { "csv", { "csv" } },
 };
 
 struct error *choose_jvm_by_word(struct options *options)
@@ -35,8 +36,14 @@ struct error *choose_jvm_by_word(struct options *options)
 		options->jvm = *options->words++;
 	if (!*options->words)
 		return NULL;
-	return error_create(EXIT_USAGE, "name the JVM with -p and the file with -o",
-			    "unexpected argument '%s'", *options->words);
+	struct error *error = error_create(EXIT_USAGE, "name the JVM with -p and the file with -o",
+					   "unexpected argument '%s'", *options->words);
+	struct stat status;
+	return !options->jvm && !options->dump.core && stat(*options->words, &status) == 0 &&
+			       S_ISREG(status.st_mode)
+		       ? error_with_remedy(error, "to read that dump, use `heapdump report %s`",
+					   *options->words)
+		       : error;
 }
 
 static struct error *check_source(const struct options *options)

@@ -52,6 +52,7 @@ const struct flag_spelling FLAGS[FLAG_COUNT] = {
 	[FLAG_WASTE] = { 0, "waste", NULL, "add duplicates, empty collections and boxed numbers" },
 	[FLAG_VALUES] = { 0, "values", NULL,
 			  "--waste, with the largest keys and duplicated texts" },
+	[FLAG_RAW] = { 0, "raw", NULL, "write one whole string or array, and nothing else" },
 	[FLAG_FAIL_OVER] = { 0, "fail-over", "SIZE",
 			     "exit with 7 if the reachable heap grew by more" },
 	[FLAG_DURATION] = { 0, "duration", "TIME", "sample for TIME (default: 30s)" },
@@ -151,6 +152,9 @@ struct error *flag_apply(enum flag flag, const char *value, struct options *opti
 	case FLAG_AT_MEMORY:
 		return parse_threshold("--at-memory", value,
 				       &options->thresholds.at[METRIC_MEMORY]);
+	case FLAG_RAW:
+		options->is_raw = true;
+		break;
 	case FLAG_KILL:
 		options->kills = true;
 		break;

@@ -40,7 +40,7 @@ struct options {
 	unsigned kinds;
 	uint64_t max_dumps;
 	struct thresholds thresholds;
-	bool kills;
+	bool kills, is_raw;
 	struct report_choice report;
 	struct diff_choice diff;
 	struct leaks_choice leaks;

@@ -25,8 +25,12 @@ static struct error *reject_option(int key, const char *argument)
 
 static struct error *reject_misplaced(enum flag flag, const struct command *command)
 {
-	return error_create(EXIT_USAGE, NULL, "--%s does not go with %s", FLAGS[flag].name,
-			    command == COMMANDS[0] ? "a single dump" : command->name);
+	struct error *error = error_create(EXIT_USAGE, NULL, "--%s does not go with %s",
+					   FLAGS[flag].name,
+					   command == COMMANDS[0] ? "a single dump" : command->name);
+	return flag == FLAG_JSON && command_takes(command, FLAG_FORMAT)
+		       ? error_with_remedy(error, "use --format json")
+		       : point_to_help(error, command);
 }
 
 static enum flag flag_of(int key)
@@ -55,10 +59,12 @@ static struct error *read_options(int count, char **arguments, struct options *o
 	}
 	const char *order = letters + !command->starts_command;
 	for (int key; (key = getopt_long(count, arguments, order, long_options, NULL)) != -1;) {
+		if (key == ':' && !command_takes(command, flag_of(optopt)))
+			return reject_misplaced(flag_of(optopt), command);
 		if (key == '?' || key == ':')
 			return point_to_help(reject_option(key, arguments[optind - 1]), command);
 		if (!command_takes(command, flag_of(key)))
-			return point_to_help(reject_misplaced(flag_of(key), command), command);
+			return reject_misplaced(flag_of(key), command);
 		TRY(flag_apply(flag_of(key), optarg, options));
 	}
 	return NULL;

@@ -269,11 +269,11 @@ static void write(struct document *document, const struct cause *cause, size_t d
 static void add_fields(struct json *json, const struct backlog *backlog)
 {
 	json_text(json, "executor", backlog->executor);
-	json_integer(json, "count", backlog->length);
-	json_integer(json, "size", backlog->size);
-	json_integer(json, "cancelled", backlog->cancelled);
+	json_unsigned(json, "count", backlog->length);
+	json_unsigned(json, "size", backlog->size);
+	json_unsigned(json, "cancelled", backlog->cancelled);
 	json_text(json, "class", backlog->task.name);
-	json_integer(json, "class_count", backlog->task.shallow.count);
+	json_unsigned(json, "class_count", backlog->task.shallow.count);
 	json_common_stack(json, &backlog->workers);
 	json_holders(json, &backlog->holders);
 }

@@ -107,13 +107,13 @@ static void add_json(struct json *json, const struct cause *cause)
 {
 	const struct buffers *found = (const struct buffers *)cause;
 	const struct buffer_census *census = &found->census;
-	json_integer(json, "direct", census->direct.size);
-	json_integer(json, "mapped", census->mapped.size);
-	json_integer(json, "not_strong", census->not_strong);
+	json_unsigned(json, "direct", census->direct.size);
+	json_unsigned(json, "mapped", census->mapped.size);
+	json_unsigned(json, "not_strong", census->not_strong);
 	if (json_open_if(json, "netty", census->pooled)) {
-		json_integer(json, "pooled", census->pooled);
-		json_integer(json, "handed_out", census->handed_out);
-		json_integer(json, "reachable", census->in_reachable_buffers);
+		json_unsigned(json, "pooled", census->pooled);
+		json_unsigned(json, "handed_out", census->handed_out);
+		json_unsigned(json, "reachable", census->in_reachable_buffers);
 		json_close(json, '}');
 	}
 	json_holders(json, &found->holders);

@@ -109,8 +109,8 @@ void json_holders(struct json *json, const struct holders_view *holders)
 
 void json_common_stack(struct json *json, const struct stack_view *stack)
 {
-	json_integer(json, "threads", stack->threads);
-	json_integer(json, "threads_with_stack", stack->sharing);
+	json_unsigned(json, "threads", stack->threads);
+	json_unsigned(json, "threads_with_stack", stack->sharing);
 	json_text(json, "thread", stack->name);
 	json_stack(json, "stack", stack->frames, stack->count);
 }

@@ -83,9 +83,9 @@ static void write(struct document *document, const struct cause *cause, size_t d
 static void add_json(struct json *json, const struct cause *cause)
 {
 	const struct finalizers *found = (const struct finalizers *)cause;
-	json_integer(json, "count", found->count);
+	json_unsigned(json, "count", found->count);
 	json_text(json, "class", found->class.name);
-	json_integer(json, "class_count", found->class.shallow.count);
+	json_unsigned(json, "class_count", found->class.shallow.count);
 	json_common_stack(json, &found->stack);
 }
 

@@ -127,9 +127,9 @@ static void write(struct document *document, const struct cause *cause, size_t d
 static void add_json(struct json *json, const struct cause *cause)
 {
 	const struct humongous *found = (const struct humongous *)cause;
-	json_integer(json, "count", found->arrays.count);
-	json_integer(json, "wasted", cause->wasted_size);
-	json_integer(json, "region_size", found->region_size);
+	json_unsigned(json, "count", found->arrays.count);
+	json_unsigned(json, "wasted", cause->wasted_size);
+	json_unsigned(json, "region_size", found->region_size);
 	json_holders(json, &found->holders);
 }
 

@@ -208,23 +208,23 @@ static void write(struct document *document, const struct cause *cause, size_t d
 static void add_json(struct json *json, const struct cause *cause)
 {
 	const struct loaders *found = (const struct loaders *)cause;
-	json_integer(json, "group_count", found->group_count);
+	json_unsigned(json, "group_count", found->group_count);
 	json_open(json, "groups", '[');
 	for (size_t i = 0; i < found->shown_count; i++) {
 		const struct loader_group *sums = &found->shown[i].sums;
 		json_open(json, NULL, '{');
 		json_text(json, "class", found->shown[i].class);
-		json_integer(json, "loaders", sums->loaders);
-		json_integer(json, "stale", sums->stale);
-		json_integer(json, "stopped", sums->stopped);
-		json_integer(json, "classes", sums->classes);
-		json_integer(json, "duplicates", sums->duplicates);
-		json_integer(json, "retained", sums->retained);
+		json_unsigned(json, "loaders", sums->loaders);
+		json_unsigned(json, "stale", sums->stale);
+		json_unsigned(json, "stopped", sums->stopped);
+		json_unsigned(json, "classes", sums->classes);
+		json_unsigned(json, "duplicates", sums->duplicates);
+		json_unsigned(json, "retained", sums->retained);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
 	json_text(json, "class", found->pattern);
-	json_integer(json, "class_count", found->pattern_count);
+	json_unsigned(json, "class_count", found->pattern_count);
 	const struct pin *pin = found->pins.count ? pin_of(&found->pins.shown->chain) : NULL;
 	json_text(json, "pin", pin ? pin->key : NULL);
 	json_holders(json, &found->pins);

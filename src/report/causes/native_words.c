@@ -278,11 +278,11 @@ static void add_owner(struct json *json, const struct native_owner_view *owner)
 	json_open(json, NULL, '{');
 	json_text(json, "field", owner->group->name);
 	json_text(json, "class", owner->class);
-	json_integer(json, "resident", owner->group->resident);
-	json_integer(json, "listed", owner->listed.count);
-	json_integer(json, "listed_size", owner->listed.size);
-	json_integer(json, "garbage", owner->garbage.count);
-	json_integer(json, "garbage_size", owner->garbage.size);
+	json_unsigned(json, "resident", owner->group->resident);
+	json_unsigned(json, "listed", owner->listed.count);
+	json_unsigned(json, "listed_size", owner->listed.size);
+	json_unsigned(json, "garbage", owner->garbage.count);
+	json_unsigned(json, "garbage_size", owner->garbage.size);
 	json_holders(json, &owner->holders);
 	json_close(json, '}');
 }
@@ -291,13 +291,13 @@ void native_add_json(struct json *json, const struct cause *cause)
 {
 	const struct native_cause *found = (const struct native_cause *)cause;
 	struct culprit culprit = found->culprit;
-	json_boolean(json, "leads", cause->explains);
+	json_flag(json, "leads", cause->explains);
 	json_text(json, "largest",
 		  culprit.type == CULPRIT_CHARGE
 			  ? CHARGE_KEYS[culprit.index]
 			  : MEMORY_KIND_KEYS[culprit.type == CULPRIT_KIND ? culprit.index
 									  : MEMORY_MALLOC_USED]);
-	json_integer(json, "size", culprit.size);
+	json_unsigned(json, "size", culprit.size);
 	json_open(json, "owners", '[');
 	for (size_t i = 0; i < found->owner_count; i++)
 		add_owner(json, &found->owners[i]);
@@ -306,7 +306,7 @@ void native_add_json(struct json *json, const struct cause *cause)
 	for (size_t i = 0; i < found->stacks.shown_count; i++) {
 		json_open(json, NULL, '{');
 		json_text(json, "pattern", found->stacks.shown[i].pattern);
-		json_integer(json, "resident", found->stacks.shown[i].weight);
+		json_unsigned(json, "resident", found->stacks.shown[i].weight);
 		json_common_stack(json, &found->stacks.shown[i].stack);
 		json_close(json, '}');
 	}

@@ -43,7 +43,7 @@ static void write(struct document *document, const struct cause *cause, size_t d
 static void add_json(struct json *json, const struct cause *cause)
 {
 	const struct soft_references *found = (const struct soft_references *)cause;
-	json_integer(json, "count", found->count);
+	json_unsigned(json, "count", found->count);
 	json_holders(json, &found->holders);
 }
 

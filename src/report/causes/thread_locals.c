@@ -123,7 +123,7 @@ static void write(struct document *document, const struct cause *cause, size_t d
 static void add_json(struct json *json, const struct cause *cause)
 {
 	const struct thread_locals *found = (const struct thread_locals *)cause;
-	json_integer(json, "count", found->thread_count);
+	json_unsigned(json, "count", found->thread_count);
 	json_text(json, "class", found->value.name);
 	json_holders(json, &found->holders);
 }

@@ -44,8 +44,8 @@ static void write(struct document *document, const struct cause *cause, size_t d
 static void add_json(struct json *json, const struct cause *cause)
 {
 	const struct threads *found = (const struct threads *)cause;
-	json_integer(json, "count", found->count);
-	json_integer(json, "pool_count", found->pools.count);
+	json_unsigned(json, "count", found->count);
+	json_unsigned(json, "pool_count", found->pools.count);
 	json_open(json, "pools", '[');
 	for (size_t i = 0; i < found->pools.shown_count; i++) {
 		json_open(json, NULL, '{');

@@ -87,8 +87,8 @@ static void write(struct document *document, const struct cause *cause, size_t d
 static void add_json(struct json *json, const struct cause *cause)
 {
 	const struct weak_map *found = (const struct weak_map *)cause;
-	json_integer(json, "count", found->count);
-	json_integer(json, "self_kept", found->self_kept);
+	json_unsigned(json, "count", found->count);
+	json_unsigned(json, "self_kept", found->self_kept);
 	json_text(json, "class", found->value_class);
 	json_holders(json, &found->holders);
 }

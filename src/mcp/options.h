@@ -1,0 +1,11 @@
+// What the user allows the server.
+#pragma once
+
+#include "base/cancel.h"
+
+struct server_options {
+	char *const *directories; // end with NULL
+	bool shows_values;
+	unsigned workers;
+	const struct cancel *cancel;
+};
