@@ -81,7 +81,10 @@ struct error *value_store_update(struct value_reader *values)
 		if (store->classes[class] || store->fill_count > SELECTIVE_FILLS)
 			store->classes[class] = CLASS_STORED;
 	empty(store);
-	struct error *error = fill(values);
+	struct value_reader pass = value_reader_open_for_pass(values->graph);
+	pass.store = store;
+	struct error *error = fill(&pass);
+	error = error_first(error, value_reader_close(&pass));
 	log_note("copied %s of values to memory", phrase_size(store->bytes.count).text);
 	if (error)
 		empty(store);

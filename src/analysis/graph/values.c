@@ -1,13 +1,25 @@
 #include "analysis/graph/values.h"
 
-struct value_reader value_reader_open(const struct graph *graph)
+static struct value_reader open_reader(const struct graph *graph, bool reads_ahead)
 {
 	struct value_reader values = { .graph = graph };
-	struct error *error = hprof_file_branch(&graph->file, &values.file);
+	struct error *error = reads_ahead
+				      ? graph_open_file(graph, graph->file.descriptor, &values.file)
+				      : hprof_file_branch(&graph->file, &values.file);
 	hprof_reader_resume(&values.records, values.file.input, graph->id_size);
 	hprof_fail(&values.records, error);
 	values.records.first_heap = graph->first_heap;
 	return values;
+}
+
+struct value_reader value_reader_open(const struct graph *graph)
+{
+	return open_reader(graph, false);
+}
+
+struct value_reader value_reader_open_for_pass(const struct graph *graph)
+{
+	return open_reader(graph, true);
 }
 
 struct error *value_reader_close(struct value_reader *values)

@@ -9,10 +9,10 @@ struct value_store {
 		CLASS_UNREAD,
 		CLASS_READ,
 		CLASS_STORED
-	} *classes;
-	uint32_t turns;	      // back in the file, for a class that is not stored
+	} * classes;
+	uint32_t turns; // back in the file, for a class that is not stored
 	unsigned fill_count;
-	struct packed starts; // by node, and one more; empty until it is filled
+	struct packed starts;  // by node, and one more; empty until it is filled
 	VECTOR(uint8_t) bytes; // each record has a spare one before it, so that none is empty
 };
 
@@ -24,11 +24,13 @@ struct value_reader {
 	uint32_t node; // whose record `item` is, or 0
 	struct hprof_item item;
 	struct value_store *store; // may be NULL
-	uint64_t counting_steps; // all collections together get one for each edge of the graph
+	uint64_t counting_steps;   // all collections together get one for each edge of the graph
 };
 
 // Call value_reader_close in any case.
 struct value_reader value_reader_open(const struct graph *graph);
+// The same for one pass through the whole file, which the graph's workers unpack ahead.
+struct value_reader value_reader_open_for_pass(const struct graph *graph);
 MUST_CHECK struct error *value_reader_close(struct value_reader *values);
 
 bool reread_object(struct value_reader *values, uint32_t node);
