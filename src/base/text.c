@@ -68,3 +68,11 @@ void text_copy(char *to, size_t size, const char *text)
 	memmove(to, text, length);
 	to[length] = 0;
 }
+
+char *text_trim(char *text)
+{
+	static const char space[] = " \t\r\n\v\f";
+	for (char *end = text + strlen(text); end > text && strchr(space, end[-1]);)
+		*--end = 0;
+	return text + strspn(text, space);
+}

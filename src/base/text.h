@@ -30,6 +30,9 @@ static inline bool text_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+// Cuts white space off its end, and gives its start after any.
+char *text_trim(char *text);
+
 // Copies into a char array, cutting what does not fit.
 #define TEXT_COPY(array, text) text_copy(array, sizeof(array), text)
 void text_copy(char *to, size_t size, const char *text);

@@ -1,8 +1,6 @@
 #include "cli/session.h"
 
-#include <ctype.h>
 #include <stdio.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -107,33 +105,27 @@ bool session_read_line(size_t longest, struct buffer *to)
 	return has_any && !signals_came();
 }
 
-static char *trim(char *text)
-{
-	for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
-		*--end = 0;
-	text += strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
-	return text + strspn(text, " \t\r\n");
-}
-
 // Such a word needs no semicolon.
 static bool says(struct buffer *text, const char *word)
 {
 	const char *start = buffer_text(text) + strspn(buffer_text(text), " \t\r\n.");
-	return strncasecmp(start, word, strlen(word)) == 0 &&
+	return text_starts_with(start, word) &&
 	       !start[strlen(word) + strspn(start + strlen(word), " \t\r\n;")];
 }
 
 // False at the end of the input, where `to` may still have a question.
 static bool read_question(const struct dialogue *dialogue, bool is_terminal, struct buffer *to)
 {
-	do {
+	for (;;) {
+		size_t line = to->size;
 		if (!(is_terminal ? editor_read(to->size ? "   ...> " : dialogue->prompt, to)
 				  : session_read_line(dialogue->longest, to)))
 			return false;
-	} while (dialogue->is_complete && !dialogue->is_complete(buffer_text(to)) &&
-		 to->size <= dialogue->longest && !to->failed && !says(to, "") && !says(to, "help") &&
-		 !says(to, "quit") && !says(to, "exit"));
-	return true;
+		if (!dialogue->is_complete || to->failed || to->size > dialogue->longest ||
+		    (strchr(buffer_text(to) + line, ';') && dialogue->is_complete(buffer_text(to))) ||
+		    says(to, "") || says(to, "help") || says(to, "quit") || says(to, "exit"))
+			return true;
+	}
 }
 
 static struct error *take_question(struct session *session, const struct dialogue *dialogue,
@@ -150,7 +142,8 @@ static struct error *take_question(struct session *session, const struct dialogu
 			message_line("%.*s", (int)strcspn(line, "\n"), line);
 		return NULL;
 	}
-	char *question = trim((char *)buffer_text(text));
+	char *question = (char *)buffer_text(text);
+	question = text_trim(question + (text_starts_with(question, BYTE_ORDER_MARK) ? 3 : 0));
 	session->reporting.started = clock_now();
 	return *question ? dialogue->answer(session, question) : NULL;
 }

@@ -16,7 +16,7 @@ struct session {
 struct dialogue {
 	const char *greeting, *prompt;
 	size_t longest; // question, in bytes; of a longer one, enough is kept to say so
-	// May be NULL; then each line is a question.
+	// May be NULL; then each line is a question. It is asked after a line with a semicolon.
 	bool (*is_complete)(const char *text);
 	// A question that has no answer is no error, but is passed to session_refuse.
 	struct error *(*answer)(struct session *session, char *question);

@@ -1,4 +1,5 @@
-// Objects and classes.
+#include "inspect/answer.h"
+
 #include "base/containers/largest.h"
 #include "base/text.h"
 #include "inspect/asking.h"

@@ -1,7 +1,8 @@
 // What the parts of an answer share while they are found.
 #pragma once
 
-#include "inspect/answer.h"
+#include "inspect/findings.h"
+#include "inspect/inspection.h"
 
 #define USUAL_TOP 10
 #define FEWER_TOP 5

@@ -70,7 +70,7 @@ static struct error *check_one_name(const struct graph *graph, const u32_vector 
 }
 
 // Any part of the question may be the class's short name.
-static struct error *lack_class(const struct graph *graph, const char *question)
+static struct error *lack_class(const struct graph *graph, const char *question, const char *remedy)
 {
 	char word[NEAREST_LENGTH];
 	struct nearest nearest = { .wanted = word };
@@ -91,10 +91,10 @@ static struct error *lack_class(const struct graph *graph, const char *question)
 	}
 	buffer_deinit(&text);
 	return nearest_suggest(&nearest,
-			       error_create(EXIT_FAILED, FORMS, "the heap has no such class"));
+			       error_create(EXIT_FAILED, remedy, "the heap has no such class"));
 }
 
-// Moves `*question` past the name.
+// Moves `*question` past the name. It may find none.
 static struct error *find_classes(const struct graph *graph, const char **question, u32_vector *ret)
 {
 	struct match best = { 0 };
@@ -114,14 +114,14 @@ static struct error *find_classes(const struct graph *graph, const char **questi
 	buffer_deinit(&text);
 	TRY(error);
 	*question += best.length;
-	return ret->count ? check_one_name(graph, ret) : lack_class(graph, *question);
+	return check_one_name(graph, ret);
 }
 
 struct error *question_find_classes(const struct graph *graph, const char *name, u32_vector *ret)
 {
 	const char *rest = name;
 	TRY(find_classes(graph, &rest, ret));
-	return *rest ? lack_class(graph, name) : NULL;
+	return *rest || !ret->count ? lack_class(graph, name, NULL) : NULL;
 }
 
 static struct error *find_address(struct open_heap *heap, const char **question, struct field *ret)
@@ -359,6 +359,8 @@ struct error *question_resolve(struct open_heap *heap, struct value_reader *valu
 		TRY(find_address(heap, &question, &ret->value));
 	} else {
 		TRY(find_classes(&heap->graph, &question, &ret->classes));
+		if (!ret->classes.count)
+			return lack_class(&heap->graph, question, FORMS);
 		TRY(open_heap_build_tree(heap));
 		ret->is_class = !*question;
 		ret->value = (struct field){ .type = TYPE_REFERENCE,

@@ -100,7 +100,7 @@ static struct error *describe_table(struct table *table, const char *name)
 	table->kind = find_kind(name, &nearest);
 	if (!table->kind || table->kind == &OBJECTS_TABLE) {
 		struct error *error = objects_table_init(table, table->kind ? NULL : name);
-		if (error && error->remedy && text_starts_with(error->remedy, "name an address"))
+		if (error && !error->remedy)
 			error = error_with_remedy(error, MANUAL);
 		return error ? error_with_context(nearest_suggest(&nearest, error),
 						  "there is no table %.200s", name)

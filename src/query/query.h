@@ -7,7 +7,7 @@
 #define MAX_STATEMENT_SIZE MIB
 
 #define QUERY_SCHEMA_HELP \
-	"  SELECT tenant, count(*), sum(_retained) FROM Product GROUP BY 1\n" \
+	"\n  SELECT tenant, count(*), sum(_retained) FROM Product GROUP BY 1\n" \
 	"\n" \
 	"The SQL is SQLite's. Each class is a table, with its subtypes; write a name with\n" \
 	"dots or $ in double quotes. Its columns are its fields, and _id, _class,\n" \

@@ -1,18 +1,10 @@
 // heapdump inspect DUMP WHAT...
 #include "cli/commands.h"
 
-#include <ctype.h>
-
+#include "base/text.h"
 #include "cli/progress.h"
 #include "cli/session.h"
 #include "inspect/answer.h"
-
-static char *trim(char *text)
-{
-	for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
-		*--end = 0;
-	return text + strspn(text, " \t");
-}
 
 static struct error *write_text(struct session *session, struct buffer *text)
 {
@@ -32,7 +24,7 @@ static struct error *answer_all(struct session *session, char **questions, size_
 		return error_out_of_memory();
 	struct error *error = NULL;
 	for (size_t i = 0; i < count && !error; i++)
-		error = answer_find(inspection, trim(questions[i]), &answers[i]);
+		error = answer_find(inspection, text_trim(questions[i]), &answers[i]);
 	for (size_t i = 0; i < count && !error && inspection->format == FORMAT_TEXT; i++)
 		write_answer(inspection, &answers[i], &text);
 	if (!error && inspection->format == FORMAT_JSON)
@@ -86,7 +78,7 @@ static struct error *inspect(struct session *session)
 	struct inspection *inspection = &session->inspection;
 	struct error *error;
 	if (options->is_raw) {
-		error = inspection_write_raw(inspection, trim(*options->words), session_sink(session));
+		error = inspection_write_raw(inspection, text_trim(*options->words), session_sink(session));
 		return error ? error_with_context(error, "cannot write %.200s", *options->words) : NULL;
 	}
 	struct progress_line line = progress_start(options);
