@@ -41,10 +41,12 @@ static struct error *open_heap(struct session *session)
 	TRY(heaps_open(options, options->report.input,
 		       (struct heap_needs){ .values = true, .whole_graph = true }, verb,
 		       &session->reporting.cancel, &session->source));
-	struct heap_options loading = heaps_claim_memory(options, &session->reporting.cancel, false);
+	struct heap_options loading =
+		heaps_claim_memory(options, &session->reporting.cancel, false);
 	struct progress_line line = progress_start(options);
 	progress_say(&line, "analysing");
-	struct error *error = inspection_open(&session->inspection, &session->source.input, &loading);
+	struct error *error =
+		inspection_open(&session->inspection, &session->source.input, &loading);
 	progress_erase(&line);
 	if (error)
 		return error_with_context(error, "cannot %s %s", verb, session->source.input.name);
@@ -91,11 +93,22 @@ struct text_sink session_sink(struct session *session)
 	return (struct text_sink){ write_part, &session->reporting };
 }
 
+// Any kind of line end reads as a newline.
+static int read_character(void)
+{
+	int character = getchar();
+	if (character != '\r')
+		return character;
+	if ((character = getchar()) != '\n')
+		ungetc(character, stdin);
+	return '\n';
+}
+
 bool session_read_line(size_t longest, struct buffer *to)
 {
 	int character;
 	bool has_any = false;
-	while (!signals_came() && (character = getchar()) != EOF) {
+	while (!signals_came() && (character = read_character()) != EOF) {
 		has_any = true;
 		if (to->size <= longest || character == '\n')
 			buffer_append(to, &(uint8_t){ character ? (uint8_t)character : '?' }, 1);
@@ -122,7 +135,8 @@ static bool read_question(const struct dialogue *dialogue, bool is_terminal, str
 				  : session_read_line(dialogue->longest, to)))
 			return false;
 		if (!dialogue->is_complete || to->failed || to->size > dialogue->longest ||
-		    (strchr(buffer_text(to) + line, ';') && dialogue->is_complete(buffer_text(to))) ||
+		    (strchr(buffer_text(to) + line, ';') &&
+		     dialogue->is_complete(buffer_text(to))) ||
 		    says(to, "") || says(to, "help") || says(to, "quit") || says(to, "exit"))
 			return true;
 	}

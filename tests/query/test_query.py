@@ -196,8 +196,10 @@ def test_sorting_keeps_to_the_memory_limit(heap):
     result.assert_error(FAILED, "more than the .* of memory")
 
 
-def test_statements_from_a_file_as_people_save_it(heap, tmp_path):
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_statements_from_a_file_as_people_save_it(heap, tmp_path, line_end):
     script = "\ufeff-- two\r\nSELECT\r\n\r\n';';\r\nSELECT x;\r\nSELECT 2; SELECT 3"
+    script = script.replace("\r\n", line_end)
     result = with_input(tmp_path, script.encode(), heap, "--format", "json")
     assert [json.loads(line)["rows"] for line in result.stdout.splitlines()] == [
         [[";"]], [[2]], [[3]]]
