@@ -60,6 +60,24 @@ uint32_t querying_find(struct querying *querying, sqlite3_value *id)
 	return node;
 }
 
+struct error *querying_resolve(struct querying *querying, const char *question,
+			       bool starts_at_object, struct field *ret)
+{
+	struct subject subject;
+	struct error *error = inspection_resolve(querying->inspection, &querying->viewer.values,
+						 question, &subject);
+	VECTOR_FREE(&subject.classes);
+	*ret = error ? (struct field){ .type = TYPE_REFERENCE } : subject.value;
+	if (error && starts_at_object && subject.leads_nowhere) {
+		error_free(error);
+		return NULL;
+	}
+	return error && !starts_at_object && error != error_out_of_memory()
+		       ? error_with_context(error, "'%.80s' is neither an id nor a static field",
+					    question)
+		       : error;
+}
+
 // A float gets the digits that Java prints, so that 0.1f equals 0.1.
 static struct cell cell_primitive(struct querying *querying, struct field value)
 {
@@ -72,8 +90,9 @@ static struct cell cell_primitive(struct querying *querying, struct field value)
 		return cell_integer((int64_t)value.bits);
 	literal_append(&querying->viewer.values, value, begin_text(querying));
 	struct cell text = end_text(querying);
-	return value.type == TYPE_CHAR ? text
-				       : (struct cell){ CELL_REAL, .real = strtod(text.text, NULL) };
+	return value.type == TYPE_CHAR
+		       ? text
+		       : (struct cell){ CELL_REAL, .real = strtod(text.text, NULL) };
 }
 
 // False if it is null, or an object that does not read as a value.
@@ -195,14 +214,10 @@ static struct cell find_chain(struct querying *querying, uint32_t node)
 }
 
 const struct property PROPERTIES[PROPERTY_COUNT] = {
-	{ "id", cell_id },
-	{ "class", find_class },
-	{ "shallow", find_shallow },
-	{ "retained", cell_retained },
-	{ "size", find_size },
-	{ "value", find_value },
-	{ "owner", find_owner },
-	{ "chain", find_chain },
+	{ "id", cell_id },	     { "class", find_class },
+	{ "shallow", find_shallow }, { "retained", cell_retained },
+	{ "size", find_size },	     { "value", find_value },
+	{ "owner", find_owner },     { "chain", find_chain },
 };
 
 void cell_give(struct querying *querying, struct cell cell, sqlite3_context *to)

@@ -72,4 +72,8 @@ bool querying_check(struct querying *querying, struct error *error);
 // The node with this id, or 0.
 uint32_t querying_find(struct querying *querying, sqlite3_value *id);
 
+// What a question of `inspect` names. If it starts at an object, a path that this lacks gives null.
+MUST_CHECK struct error *querying_resolve(struct querying *querying, const char *question,
+					  bool starts_at_object, struct field *ret);
+
 void cell_give(struct querying *querying, struct cell cell, sqlite3_context *to);

@@ -53,19 +53,7 @@ static struct error *find_subject(struct querying *querying, sqlite3_context *co
 		TRY(check_path(querying, question + strlen(text)));
 		sqlite3_set_auxdata(context, 1, querying, NULL);
 	}
-	struct subject subject;
-	struct error *error = inspection_resolve(querying->inspection, &querying->viewer.values,
-						 question, &subject);
-	VECTOR_FREE(&subject.classes);
-	*ret = error ? (struct field){ .type = TYPE_REFERENCE } : subject.value;
-	if (error && node && subject.leads_nowhere) {
-		error_free(error);
-		return NULL;
-	}
-	return error && !node && error != error_out_of_memory()
-		       ? error_with_context(error, "'%.80s' is neither an id nor a static field",
-					    text)
-		       : error;
+	return querying_resolve(querying, question, node != 0, ret);
 }
 
 static void call(sqlite3_context *context, int count, sqlite3_value **arguments)

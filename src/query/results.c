@@ -32,12 +32,18 @@ static bool is_number(sqlite3_stmt *statement, int column)
 // NULL for SQL's NULL. SQLite's own text for a real number has too few digits.
 static const char *text_of(sqlite3_stmt *statement, int column, struct buffer *scratch)
 {
+	scratch->size = 0;
+	if (sqlite3_column_type(statement, column) == SQLITE_BLOB) {
+		const uint8_t *bytes = sqlite3_column_blob(statement, column);
+		for (int i = 0; i < sqlite3_column_bytes(statement, column); i++)
+			buffer_printf(scratch, "%02x", bytes[i]);
+		return buffer_text(scratch);
+	}
 	if (sqlite3_column_type(statement, column) != SQLITE_FLOAT)
 		return (const char *)sqlite3_column_text(statement, column);
 	double real = sqlite3_column_double(statement, column);
 	struct field value = { .type = TYPE_DOUBLE };
 	memcpy(&value.bits, &real, sizeof(real));
-	scratch->size = 0;
 	literal_append(NULL, value, scratch);
 	return buffer_text(scratch);
 }

@@ -163,9 +163,9 @@ static struct error *list_by_value(struct table *table, int number, sqlite3_valu
 	const char *text = type == SQLITE_TEXT ? (const char *)sqlite3_value_text(value) : NULL;
 	if (!text && type != SQLITE_INTEGER && type != SQLITE_FLOAT)
 		return type == SQLITE_TEXT ? error_out_of_memory() : NULL;
-	uint64_t hash = hash_cell(text ? (struct cell){ CELL_TEXT, .text = text }
-				       : (struct cell){ CELL_REAL,
-							.real = sqlite3_value_double(value) });
+	uint64_t hash =
+		hash_cell(text ? (struct cell){ CELL_TEXT, .text = text }
+			       : (struct cell){ CELL_REAL, .real = sqlite3_value_double(value) });
 	size_t low = 0;
 	for (size_t high = column->index.count; low < high;) {
 		size_t middle = low + (high - low) / 2;
@@ -209,6 +209,18 @@ static int go_on(sqlite3_vtab_cursor *base)
 	return SQLITE_OK;
 }
 
+// The argument of a table-valued function may be a static field too.
+static uint32_t find_key(const struct table *table, sqlite3_value *value)
+{
+	struct field found = { .type = TYPE_REFERENCE,
+			       .bits = querying_find(table->querying, value) };
+	const char *text = (const char *)sqlite3_value_text(value);
+	if (!found.bits && text && table->kind->has_argument)
+		querying_check(table->querying,
+			       querying_resolve(table->querying, text, false, &found));
+	return found.type == TYPE_REFERENCE ? (uint32_t)found.bits : 0;
+}
+
 // The first lookup by a value reads all rows. The second shows that this is a join, and builds an
 // index.
 static int start(sqlite3_vtab_cursor *base, int plan, const char *plan_name, int count,
@@ -227,7 +239,7 @@ static int start(sqlite3_vtab_cursor *base, int plan, const char *plan_name, int
 		error = cancel_poll(table->querying->graph->crew.cancel);
 	else if (!is_key(table, column))
 		error = list_by_value(table, column, *values, &cursor->listed);
-	else if ((cursor->key = querying_find(table->querying, *values)))
+	else if ((cursor->key = find_key(table, *values)))
 		error = table->kind->list(table, column, cursor->key, &cursor->listed);
 	return querying_check(table->querying, error) ? go_on(base) : SQLITE_ABORT;
 }

@@ -65,7 +65,8 @@ def test_fields_read_as_values(heap):
         ["OPEN", "2023-11-14T22:29:58.998Z"], ["PAID", "2023-11-14T22:29:59.999Z"]]
     assert rows(heap, "SELECT DISTINCT name, _id_2, name_2 LIKE 'product-%' FROM Book") == [
         ["hidden", 7, 1]]
-    assert rows(heap, "SELECT count(*) FROM Priced") == [[3000]]
+    assert rows(heap, "SELECT count(*), x'00ff', 0.1 + 0.2 FROM Priced") == [
+        [3000, "00ff", 0.1 + 0.2]]
     assert rows(heap, "SELECT value('Store.essay'), value('Store.numbers[1]')") == [
         ["x" + "\U0001f600" * 100_000, -2]]
     assert rows(heap, "SELECT key, value FROM entries(id('Store.numbers'))") == [[0, 1], [1, -2]]
@@ -160,6 +161,7 @@ def test_a_query_only_reads(heap, tmp_path, sql):
     "SELECT value(_id, 'customer.nmae') FROM \"Order\"": "name",
     "SELECT * FROM Store.Product": "double quotes",
     "SELECT * FROM Order": "double quotes",
+    "SELECT * FROM entries('Store.sesions')": "did you mean sessions",
     "SELECT * FROM entries": "query --help",
 }.items())
 def test_a_wrong_name_gets_the_right_one(heap, sql, remedy):
