@@ -12,7 +12,7 @@ struct command {
 	const char *usage;	// its lines, each without "heapdump "
 	const char *purpose;	// in a line
 	const char *details;	// may be NULL
-	const char *questions; // of one that answers them: what they are, in a few words
+	const char *questions;	// of one that answers them: what they are, in a few words
 	const enum flag *flags; // ends with FLAG_NONE; all take --verbose, --help and --version
 	const char *help_of[FLAG_COUNT]; // where an option's usual help does not fit
 	bool starts_command;		 // its options end at the first other word

@@ -24,7 +24,7 @@ struct error *reporting_open(const struct options *options, const char *path, st
 {
 	*ret = (struct reporting){ .options = options,
 				   .result = "report",
-.started = clock_now(),
+				   .started = clock_now(),
 				   .cancel = { .poll = poll_limits, .context = ret },
 				   .to_file = path && strcmp(path, "-") != 0 };
 	return ret->to_file ? output_open(path, options->dump.replace, &ret->cancel, &ret->output)

@@ -272,9 +272,9 @@ struct error *answer_find(struct inspection *inspection, const char *question, s
 	struct asking asking = { inspection, heap, inspection_viewer(inspection, &ret->texts) };
 	if (text_starts_with(question, THREAD_QUESTION))
 		answer_threads(&asking, question + strlen(THREAD_QUESTION), ret);
-	else if (!(ret->error = open_heap_explain(
-			   heap, inspection_resolve(inspection, &asking.viewer.values, question,
-						    &subject))))
+	else if (!(ret->error = open_heap_explain(heap, inspection_resolve(inspection,
+									   &asking.viewer.values,
+									   question, &subject))))
 		answer_subject(&asking, &subject, ret);
 	VECTOR_FREE(&subject.classes);
 	return open_heap_explain(heap, viewer_finish(&asking.viewer));

@@ -103,5 +103,6 @@ struct error *inspection_write_raw(struct inspection *inspection, const char *qu
 		error = write_raw(&values, subject.value, &text, sink);
 	VECTOR_FREE(&subject.classes);
 	buffer_deinit(&text);
-	return open_heap_explain(&inspection->heap, error_first(error, value_reader_close(&values)));
+	return open_heap_explain(&inspection->heap,
+				 error_first(error, value_reader_close(&values)));
 }

@@ -11,7 +11,7 @@ struct subject {
 	u32_vector classes; // with that name, as indexes in the catalog; empty after an address
 	bool is_class;	    // since no path follows
 	struct field value; // otherwise
-	uint32_t referrer; // if the last step is a field or an array's element, what has that
+	uint32_t referrer;  // if the last step is a field or an array's element, what has that
 	bool lacks_values;
 	bool leads_nowhere; // the path is well formed, but these objects lack one of its steps
 };
@@ -34,4 +34,5 @@ MUST_CHECK struct error *question_find_classes(const struct graph *graph, const 
 
 // The caller frees `ret->classes`, in any case.
 MUST_CHECK struct error *question_resolve(struct open_heap *heap, struct value_reader *values,
-					  const char *question, bool lacks_values, struct subject *ret);
+					  const char *question, bool lacks_values,
+					  struct subject *ret);

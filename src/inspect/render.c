@@ -184,8 +184,9 @@ static void write_object_answer(struct document *document, const struct answer *
 	if (object->ways.tells_freed) {
 		document_line(document, 0);
 		document_words(document, "clearing this reference would free %s",
-			       object->ways.is_freed ? "all of that"
-						     : "nothing, since the object is held otherwise");
+			       object->ways.is_freed
+				       ? "all of that"
+				       : "nothing, since the object is held otherwise");
 	}
 	if (!object->entries.kind || !object->is_container)
 		write_fields(document, "Fields", answer);
@@ -212,7 +213,8 @@ static void write_local(struct document *document, const struct local_view *loca
 	document_line(document, 2);
 	write_value(document, &local->value, false);
 	if (local->value.retained >= MIB)
-		document_words(document, ", which retains %s", phrase_size(local->value.retained).text);
+		document_words(document, ", which retains %s",
+			       phrase_size(local->value.retained).text);
 	for (size_t i = 0; i < local->text_count; i++) {
 		document_line(document, 3);
 		write_named_value(document, &local->texts[i]);

@@ -49,22 +49,26 @@ static void view_elements(struct viewer *viewer, uint32_t elements, struct objec
 	}
 }
 
-// Until it is printed, an exception has only the VM's record. That is a list of arrays, each with an
-// array of the frames' classes. Its methods are numbers that a dump does not explain.
+// Until it is printed, an exception has only the VM's record. That is a list of arrays, each with
+// an array of the frames' classes. Its methods are numbers that a dump does not explain.
 static void view_backtrace(struct viewer *viewer, uint32_t chunk, struct object_answer *to)
 {
 	const struct graph *graph = viewer->graph;
 	for (unsigned chunks = 0; chunk && chunks < MOST_FRAMES; chunks++) {
 		uint32_t next = 0;
 		for (uint32_t slot = 0; slot < min_u64(count_slots(graph, chunk), 16); slot++) {
-			uint32_t part = graph_slot(graph, chunk, slot), count = count_slots(graph, part);
-			next = count && graph_is_array(graph, graph_slot(graph, part, 0)) ? part : next;
+			uint32_t part = graph_slot(graph, chunk, slot),
+				 count = count_slots(graph, part);
+			next = count && graph_is_array(graph, graph_slot(graph, part, 0)) ? part
+											  : next;
 			const struct heap_class *class;
-			for (uint32_t i = 0; i < count && to->frame_count < MOST_FRAMES &&
-					     (class = graph_mirrored(graph, graph_slot(graph, part, i)));
+			for (uint32_t i = 0;
+			     i < count && to->frame_count < MOST_FRAMES &&
+			     (class = graph_mirrored(graph, graph_slot(graph, part, i)));
 			     i++)
 				to->frames[to->frame_count++] =
-					(struct frame_view){ view_class(viewer, class->name), "", "" };
+					(struct frame_view){ view_class(viewer, class->name), "",
+							     "" };
 		}
 		chunk = next;
 	}
@@ -104,15 +108,17 @@ static struct local_view view_local(struct asking *asking, const struct heap_roo
 static int compare_locals(const void *a, const void *b)
 {
 	const struct local_view *left = a, *right = b;
-	return left->depth != right->depth ? (left->depth > right->depth) - (left->depth < right->depth)
-					   : compare_u64(&left->value.object.id, &right->value.object.id);
+	return left->depth != right->depth
+		       ? (left->depth > right->depth) - (left->depth < right->depth)
+		       : compare_u64(&left->value.object.id, &right->value.object.id);
 }
 
 static void view_locals(struct asking *asking, const struct heap_root *thread,
 			struct thread_answer *to)
 {
 	VECTOR_FOR_EACH (root, &asking->heap->graph.catalog.roots)
-		if (root->thread == thread->thread && root->node && to->locals.count < MOST_LOCALS &&
+		if (root->thread == thread->thread && root->node &&
+		    to->locals.count < MOST_LOCALS &&
 		    (root->kind == ROOT_JAVA_FRAME || root->kind == ROOT_JNI_LOCAL) &&
 		    root->detail < to->thread.frame_count &&
 		    !goes_on(asking, VECTOR_PUSH(&to->locals, view_local(asking, root))))
@@ -139,8 +145,8 @@ static void view_thread_locals(struct asking *asking, uint32_t map, struct threa
 {
 	struct entries_view entries = { 0 };
 	if (map)
-		view_entries(&asking->viewer, &asking->heap->tree, map, limit_of(asking, USUAL_THREADS),
-			     &entries);
+		view_entries(&asking->viewer, &asking->heap->tree, map,
+			     limit_of(asking, USUAL_THREADS), &entries);
 	to->thread_local_total += entries.size;
 	VECTOR_FOR_EACH (entry, &entries.largest) {
 		struct field_view local = { name_thread_local(asking, &entry->key), entry->value };
@@ -156,15 +162,18 @@ static void answer_thread(struct asking *asking, const struct heap_root *root, c
 	const struct graph *graph = viewer->graph;
 	const uint32_t *frames = NULL;
 	struct thread_view *thread = &to->thread;
-	*thread = (struct thread_view){ .name = name,
-					.id = root->id,
-					.retained = tree_retained_by(&asking->heap->tree, root->node),
-					.failed = catalog_has_failed(&graph->catalog, root),
-					.depth = catalog_trace(&graph->catalog, root->detail, &frames) };
+	*thread =
+		(struct thread_view){ .name = name,
+				      .id = root->id,
+				      .retained = tree_retained_by(&asking->heap->tree, root->node),
+				      .failed = catalog_has_failed(&graph->catalog, root),
+				      .depth = catalog_trace(&graph->catalog, root->detail,
+							     &frames) };
 	size_t count = min_u64(thread->depth, MOST_FRAMES);
 	thread->frames = viewer_allocate(viewer, count, sizeof(*thread->frames));
 	for (; thread->frames && frames && thread->frame_count < count; thread->frame_count++)
-		thread->frames[thread->frame_count] = view_frame(viewer, frames[thread->frame_count]);
+		thread->frames[thread->frame_count] =
+			view_frame(viewer, frames[thread->frame_count]);
 	view_locals(asking, root, to);
 	view_thread_locals(asking, graph_field(graph, root->node, "threadLocals"), to);
 	view_thread_locals(asking, graph_field(graph, root->node, "inheritableThreadLocals"), to);
@@ -185,7 +194,8 @@ void answer_threads(struct asking *asking, const char *pattern, struct answer *t
 		    to->thread_total++ >= limit_of(asking, USUAL_THREADS))
 			continue;
 		if (goes_on(asking, VECTOR_PUSH(&to->threads, (struct thread_answer){ 0 })))
-			answer_thread(asking, root, name, &to->threads.items[to->threads.count - 1]);
+			answer_thread(asking, root, name,
+				      &to->threads.items[to->threads.count - 1]);
 	}
 	if (!to->thread_total)
 		to->error = error_create(EXIT_FAILED,

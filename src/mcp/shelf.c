@@ -22,7 +22,8 @@ struct error *shelf_open(char *const *directories, struct shelf *ret)
 		char *path = ret->directories.items[ret->directories.count - 1] =
 			realpath(*directories, NULL);
 		if (!path || stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-			return error_with_remedy(error_from_errno(EXIT_FAILED, path ? ENOTDIR : errno,
+			return error_with_remedy(error_from_errno(EXIT_FAILED,
+								  path ? ENOTDIR : errno,
 								  "cannot serve %s", *directories),
 						 "name a directory that has dumps");
 	}
@@ -53,7 +54,8 @@ static void add_line(const FTSENT *file, struct buffer *to)
 
 static struct error *list_directory(char *directory, const struct cancel *cancel, struct buffer *to)
 {
-	FTS *walk = fts_open((char *[]){ directory, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, compare_names);
+	FTS *walk =
+		fts_open((char *[]){ directory, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, compare_names);
 	if (!walk)
 		return error_from_errno(EXIT_FAILED, errno, "cannot list %s", directory);
 	struct error *error = NULL;

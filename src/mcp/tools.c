@@ -51,12 +51,14 @@ static struct error *open_heap(struct workshop *workshop, const char *name)
 	char path[PATH_MAX];
 	struct stat status = { 0 };
 	TRY(shelf_find(&workshop->shelf, name, path));
-	if (stat(path, &status) == 0 && workshop->is_open && is_same_file(&status, &workshop->status))
+	if (stat(path, &status) == 0 && workshop->is_open &&
+	    is_same_file(&status, &workshop->status))
 		return NULL;
 	workshop_close_heap(workshop);
 	workshop->is_open = true;
 	workshop->status = status;
-	workshop->inspection = (struct inspection){ .hides_values = !workshop->options->shows_values };
+	workshop->inspection =
+		(struct inspection){ .hides_values = !workshop->options->shows_values };
 	struct heap_options loading = claim_memory(workshop);
 	struct heap_input input;
 	struct error *error = open_dump(workshop, path, workshop->path, &workshop->source, &input);
@@ -67,7 +69,8 @@ static struct error *open_heap(struct workshop *workshop, const char *name)
 	return error;
 }
 
-static struct error *list(struct workshop *workshop, const struct tool_call *call, struct buffer *to)
+static struct error *list(struct workshop *workshop, const struct tool_call *call,
+			  struct buffer *to)
 {
 	(void)call;
 	return shelf_list(&workshop->shelf, workshop->options->cancel, to);
@@ -105,7 +108,8 @@ static struct error *compare(struct workshop *workshop, const struct heap_input 
 	return diff_read(diff, NEW_SIDE, &inputs[NEW_SIDE]);
 }
 
-static struct error *diff(struct workshop *workshop, const struct tool_call *call, struct buffer *to)
+static struct error *diff(struct workshop *workshop, const struct tool_call *call,
+			  struct buffer *to)
 {
 	char paths[SIDE_COUNT][PATH_MAX];
 	struct hprof_source sources[SIDE_COUNT];
@@ -160,39 +164,52 @@ static struct error *query(struct workshop *workshop, const struct tool_call *ca
 	TRY(query_check_build());
 	TRY(open_heap(workshop, call->texts[0]));
 	write_inspection_title(&workshop->inspection, to);
-	return query_run(&workshop->inspection,
-			 &(struct query_request){ call->texts[1], FORMAT_TEXT, MOST_ROWS, { gather, to } });
+	return query_run(
+		&workshop->inspection,
+		&(struct query_request){ call->texts[1], FORMAT_TEXT, MOST_ROWS, { gather, to } });
 }
 
 static struct error *schema(struct workshop *workshop, const struct tool_call *call,
 			    struct buffer *to)
 {
 	(void)workshop, (void)call;
-	buffer_printf(to, "%s%s", QUERY_SCHEMA_HELP,
-		      "The columns of a class: SELECT * FROM fields WHERE class LIKE '%.Product'\n");
+	buffer_printf(
+		to, "%s%s", QUERY_SCHEMA_HELP,
+		"The columns of a class: SELECT * FROM fields WHERE class LIKE '%.Product'\n");
 	return NULL;
 }
 
-#define DUMP_PARAMETER { "dump", "The dump's path, as the tool list gives it." }
+#define DUMP_PARAMETER \
+	{ \
+		"dump", "The dump's path, as the tool list gives it." \
+	}
 
 const struct tool TOOLS[] = {
 	{ "list", "List the JVM heap dumps that can be analysed.", .run = list },
 	{ "report",
 	  "Say what holds a dump's memory: a diagnosis, suspects with their chains from the GC "
 	  "roots, classes and threads. Start here.",
-	  { DUMP_PARAMETER }, true, report },
-	{ "diff", "Say what grew and what shrank between two dumps of one program.",
-	  { { "old", "The earlier dump's path." }, { "new", "The later dump's path." } }, true, diff },
+	  { DUMP_PARAMETER },
+	  true,
+	  report },
+	{ "diff",
+	  "Say what grew and what shrank between two dumps of one program.",
+	  { { "old", "The earlier dump's path." }, { "new", "The later dump's path." } },
+	  true,
+	  diff },
 	{ "inspect",
 	  "Show one object, collection, class or thread: fields, entries, referrers and chains.",
 	  { DUMP_PARAMETER,
 	    { "what", "An address such as 0x9c438120, a class, a path such as "
 		      "com.example.Shop.sessions[\"key\"].cart, or: thread GLOB" } },
-	  true, inspect },
+	  true,
+	  inspect },
 	{ "query",
 	  "Run a SELECT on a dump, in which each class is a table; the tool schema tells more. It "
 	  "gives up to 1,000 rows, and cuts a text after 200 characters.",
-	  { DUMP_PARAMETER, { "sql", "In SQLite's dialect." } }, false, query },
+	  { DUMP_PARAMETER, { "sql", "In SQLite's dialect." } },
+	  false,
+	  query },
 	{ "schema", "List the tables, columns and functions of the tool query.", .run = schema },
 	{ 0 },
 };

@@ -1,4 +1,5 @@
-// The tables of roots and threads. A row is the index of a root; a frame's has its depth below that.
+// The tables of roots and threads. A row is the index of a root; a frame's has its depth below
+// that.
 #include "query/tables.h"
 
 static const struct heap_root *root_at(const struct table *table, uint64_t index)

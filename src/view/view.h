@@ -62,7 +62,7 @@ struct viewer {
 	const struct graph *graph;
 	struct names *texts;
 	bool is_redacted;	// for those who show values
-	bool hides_values; // even the few that redaction keeps
+	bool hides_values;	// even the few that redaction keeps
 	bool shows_whole_names; // of threads and groups, as when values are asked for
 	text_requests requests;
 	struct value_reader values;

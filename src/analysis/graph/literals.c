@@ -88,7 +88,8 @@ static enum literal append_text(struct subject text)
 				    .start = (uint32_t)number(text, "offset"),
 				    .length = (uint32_t)count.bits };
 	uint32_t limit = text.is_whole ? MAX_WHOLE_LENGTH : MAX_LITERAL_LENGTH,
-		 length = texts_append(text.values, part(text, "value").node, wanted, limit, text.to);
+		 length = texts_append(text.values, part(text, "value").node, wanted, limit,
+				       text.to);
 	return length > limit ? CUT_TEXT_LITERAL : TEXT_LITERAL;
 }
 

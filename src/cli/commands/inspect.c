@@ -57,7 +57,8 @@ static struct error *answer_command_line(struct session *session)
 	for (const char *glob = options->leaks.settings.globs; *glob; glob += strlen(glob) + 1)
 		buffer_printf(&threads, THREAD_QUESTION "%s%c", glob, 0);
 	struct error *error = buffer_check(&threads);
-	for (size_t at = 0; at < threads.size && !error; at += strlen((char *)threads.bytes + at) + 1)
+	for (size_t at = 0; at < threads.size && !error;
+	     at += strlen((char *)threads.bytes + at) + 1)
 		error = VECTOR_PUSH(&questions, (char *)threads.bytes + at);
 	for (char **word = options->words; *word && !error; word++)
 		error = VECTOR_PUSH(&questions, *word);
@@ -78,8 +79,10 @@ static struct error *inspect(struct session *session)
 	struct inspection *inspection = &session->inspection;
 	struct error *error;
 	if (options->is_raw) {
-		error = inspection_write_raw(inspection, text_trim(*options->words), session_sink(session));
-		return error ? error_with_context(error, "cannot write %.200s", *options->words) : NULL;
+		error = inspection_write_raw(inspection, text_trim(*options->words),
+					     session_sink(session));
+		return error ? error_with_context(error, "cannot write %.200s", *options->words)
+			     : NULL;
 	}
 	struct progress_line line = progress_start(options);
 	progress_say(&line, "analysing");
@@ -92,7 +95,7 @@ static struct error *inspect(struct session *session)
 		write_inspection_title(inspection, &title);
 	TRY(write_text(session, &title));
 	return *options->words || options->leaks.glob_count ? answer_command_line(session)
-							     : session_converse(session, &dialogue);
+							    : session_converse(session, &dialogue);
 }
 
 static struct error *run(const struct options *options, int *exit_status)
@@ -102,10 +105,11 @@ static struct error *run(const struct options *options, int *exit_status)
 
 static struct error *settle(struct options *options)
 {
-	TRY(session_settle(options, options->leaks.glob_count, 1U << FORMAT_TEXT | 1U << FORMAT_JSON,
+	TRY(session_settle(options, options->leaks.glob_count,
+			   1U << FORMAT_TEXT | 1U << FORMAT_JSON,
 			   (const char *[]){ "inspect-%t", "inspect-%p-%t" }));
-	if (options->is_raw && (!*options->words || options->words[1] || options->leaks.glob_count ||
-				options->report.format_name))
+	if (options->is_raw && (!*options->words || options->words[1] ||
+				options->leaks.glob_count || options->report.format_name))
 		return error_create(EXIT_USAGE, "name one string or array after the dump",
 				    "--raw takes one question, and no --thread or --format");
 	return NULL;

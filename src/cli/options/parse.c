@@ -25,9 +25,9 @@ static struct error *reject_option(int key, const char *argument)
 
 static struct error *reject_misplaced(enum flag flag, const struct command *command)
 {
-	struct error *error = error_create(EXIT_USAGE, NULL, "--%s does not go with %s",
-					   FLAGS[flag].name,
-					   command == COMMANDS[0] ? "a single dump" : command->name);
+	struct error *error =
+		error_create(EXIT_USAGE, NULL, "--%s does not go with %s", FLAGS[flag].name,
+			     command == COMMANDS[0] ? "a single dump" : command->name);
 	return flag == FLAG_JSON && command_takes(command, FLAG_FORMAT)
 		       ? error_with_remedy(error, "use --format json")
 		       : point_to_help(error, command);
