@@ -43,6 +43,7 @@ def outrunning(start_jvm):
         jvm.assert_finishes()
 
 
+@pytest.mark.unsanitized
 def test_a_jvm_with_room_for_a_copy_may_still_fill_its_heap(start_jvm, tmp_path):
     flags = ["-Xms512m", "-Xmx512m", "-Xmn256m", "-XX:+UseSerialGC"]
     with child_cgroup("memory") as cgroup, start_jvm("Growing", "keep 190", flags=flags,
