@@ -8,14 +8,13 @@
 static void list_entrances(struct asking *asking, uint32_t node, referrer_vector *ret)
 {
 	const struct tree *tree = &asking->heap->tree;
-	uint32_t place = tree->places[node], span = tree_end(tree, place) - place;
 	uint64_t total;
 	size_t count = 0;
 	ret->count = 0;
 	goes_on(asking, open_heap_list_referrers(asking->heap, node, SIZE_MAX, ret, &total));
 	VECTOR_FOR_EACH (referrer, ret)
 		if (referrer->is_strong && tree->places[referrer->node] &&
-		    tree->places[referrer->node] - place >= span)
+		    !tree_contains(tree, tree->places[node], tree->places[referrer->node]))
 			ret->items[count++] = *referrer;
 	ret->count = count;
 }
@@ -58,7 +57,7 @@ static void view_ways(struct asking *asking, uint32_t junction, const referrer_v
 	struct arrival own = ways->arrivals[junction];
 	const struct heap_root *root = own.referrer ? find_root(viewer->graph, junction) : NULL;
 	struct index_map shapes = { 0 };
-	uint32_t shape = 0, ignored;
+	uint32_t shape = 0;
 	to->junction = view_sized_object(viewer, junction);
 	to->chains = viewer_allocate(viewer, MAX_OTHER_WAYS, sizeof(*to->chains));
 	if (to->chains && root)
@@ -72,7 +71,7 @@ static void view_ways(struct asking *asking, uint32_t junction, const referrer_v
 		    !viewer_check(viewer, ways_shape_by(ways, step, junction, &shape)))
 			break;
 		if (entrance->node != own.referrer || entrance->slot != own.slot)
-			if (!index_map_get(&shapes, serial_key(shape), &ignored) &&
+			if (!index_map_has(&shapes, serial_key(shape)) &&
 			    viewer_check(viewer, index_map_put(&shapes, serial_key(shape), 0)) &&
 			    find_chain(asking, *entrance, junction, &chain))
 				view_chain(viewer, &chain, &to->chains[to->count++]);

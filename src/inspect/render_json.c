@@ -33,14 +33,8 @@ static void add_other_ways(struct json *json, const struct answer *answer)
 
 static void add_thread(struct json *json, const struct thread_answer *answer)
 {
-	const struct thread_view *thread = &answer->thread;
 	json_open(json, NULL, '{');
-	json_text(json, "name", thread->name);
-	json_address(json, "id", thread->id);
-	json_unsigned(json, "retained", thread->retained);
-	json_flag(json, "failed", thread->failed);
-	json_unsigned(json, "stack_depth", thread->depth);
-	json_stack(json, "stack", thread->frames, thread->frame_count);
+	json_thread(json, &answer->thread);
 	json_open(json, "locals", '[');
 	VECTOR_FOR_EACH (local, &answer->locals) {
 		json_open(json, NULL, '{');

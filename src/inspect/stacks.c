@@ -19,13 +19,6 @@ static bool is_throwable(const struct graph *graph, uint32_t node)
 	return false;
 }
 
-static uint32_t count_slots(const struct graph *graph, uint32_t array)
-{
-	return graph_is_array(graph, array)
-		       ? graph_edges_end(graph, array) - graph_first_edge(graph, array)
-		       : 0;
-}
-
 static void read_text(struct viewer *viewer, uint32_t node, const char *field, const char **to)
 {
 	*to = "";
@@ -36,7 +29,7 @@ static void read_text(struct viewer *viewer, uint32_t node, const char *field, c
 
 static void view_elements(struct viewer *viewer, uint32_t elements, struct object_answer *to)
 {
-	to->frame_count = min_u64(count_slots(viewer->graph, elements), MOST_FRAMES);
+	to->frame_count = min_u64(graph_element_count(viewer->graph, elements), MOST_FRAMES);
 	for (size_t i = 0; i < to->frame_count; i++) {
 		uint32_t element = graph_slot(viewer->graph, elements, i);
 		struct frame_view *frame = &to->frames[i];
@@ -56,9 +49,10 @@ static void view_backtrace(struct viewer *viewer, uint32_t chunk, struct object_
 	const struct graph *graph = viewer->graph;
 	for (unsigned chunks = 0; chunk && chunks < MOST_FRAMES; chunks++) {
 		uint32_t next = 0;
-		for (uint32_t slot = 0; slot < min_u64(count_slots(graph, chunk), 16); slot++) {
+		for (uint32_t slot = 0; slot < min_u64(graph_element_count(graph, chunk), 16);
+		     slot++) {
 			uint32_t part = graph_slot(graph, chunk, slot),
-				 count = count_slots(graph, part);
+				 count = graph_element_count(graph, part);
 			next = count && graph_is_array(graph, graph_slot(graph, part, 0)) ? part
 											  : next;
 			const struct heap_class *class;

@@ -151,9 +151,7 @@ static struct cell find_size(struct querying *querying, uint32_t node)
 	if (graph_is_array(querying->graph, node))
 		return cell_integer(fields_length(values, node));
 	values->counting_steps = 0;
-	return collection_is_known(querying->graph, node) && collection_size(values, node, &size)
-		       ? cell_integer((int64_t)size)
-		       : NULL_CELL;
+	return collection_size(values, node, &size) ? cell_integer((int64_t)size) : NULL_CELL;
 }
 
 static struct cell find_value(struct querying *querying, uint32_t node)

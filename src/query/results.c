@@ -51,7 +51,7 @@ static const char *text_of(sqlite3_stmt *statement, int column, struct buffer *s
 static void hold_cell(struct results *results, int column, const char *text, bool is_numeric)
 {
 	struct buffer *held = &results->held, cut = { 0 };
-	size_t length = 0, start = held->size + 1;
+	size_t length = 0, start = held->size;
 	for (size_t count = 0;
 	     text[length] && (count += starts_character(text[length])) <= LONGEST_CELL;)
 		length++;
@@ -59,7 +59,6 @@ static void hold_cell(struct results *results, int column, const char *text, boo
 	buffer_printf(&cut, "%s", text[length] ? "..." : "");
 	struct buffer shown = { 0 };
 	escape_for_terminal(&shown, buffer_text(&cut));
-	buffer_append(held, is_numeric ? "r" : "l", 1);
 	buffer_move(held, &shown);
 	buffer_append(held, "", 1);
 	held->failed |= cut.failed;
@@ -80,7 +79,7 @@ static void release_cells(struct results *results)
 	for (size_t at = 0, column = 0; at < results->held.size && !to->failed;
 	     at += strlen(cell + at) + 1, column = (column + 1) % (size_t)results->column_count) {
 		const struct text_column *shape = &results->columns[column];
-		const char *text = cell + at + 1;
+		const char *text = cell + at;
 		int padding = (int)subtract_or_zero(shape->width, count_characters(text));
 		bool is_last = column + 1 == (size_t)results->column_count;
 		buffer_printf(to, "%*s%s%*s%s", shape->has_numbers ? padding : 0, "", text,

@@ -13,7 +13,7 @@ struct results {
 	uint64_t row_count;
 	struct json json; // its text is what is yet to be written, in any format
 	// A table holds back its first rows, which set the widths.
-	struct buffer held; // each cell is a letter for its alignment, its text and a NUL
+	struct buffer held; // each cell ends with a NUL
 	struct text_column {
 		size_t width;
 		bool has_numbers;

@@ -75,13 +75,8 @@ static void add_threads(struct json *json, const struct threads_view *threads)
 	json_open(json, "threads", '[');
 	VECTOR_FOR_EACH (thread, &threads->shown) {
 		json_open(json, NULL, '{');
-		json_text(json, "name", thread->name);
-		json_address(json, "id", thread->id);
+		json_thread(json, thread);
 		json_unsigned_or_null(json, "group", thread->group);
-		json_unsigned(json, "retained", thread->retained);
-		json_flag(json, "failed", thread->failed);
-		json_unsigned(json, "stack_depth", thread->depth);
-		json_stack(json, "stack", thread->frames, thread->frame_count);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

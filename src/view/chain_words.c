@@ -286,6 +286,16 @@ void json_stack(struct json *json, const char *key, const struct frame_view *fra
 	json_close(json, ']');
 }
 
+void json_thread(struct json *json, const struct thread_view *thread)
+{
+	json_text(json, "name", thread->name);
+	json_address(json, "id", thread->id);
+	json_unsigned(json, "retained", thread->retained);
+	json_flag(json, "failed", thread->failed);
+	json_unsigned(json, "stack_depth", thread->depth);
+	json_stack(json, "stack", thread->frames, thread->frame_count);
+}
+
 void json_contents(struct json *json, const struct class_view *classes, size_t count)
 {
 	json_open(json, "contents", '[');

@@ -37,6 +37,8 @@ void json_address(struct json *json, const char *key, uint64_t id);
 void json_elements(struct json *json, const struct object_view *object);
 void json_frame(struct json *json, const char *key, const struct frame_view *frame);
 void json_stack(struct json *json, const char *key, const struct frame_view *frames, size_t count);
+// Adds its fields to the open object, all but its group.
+void json_thread(struct json *json, const struct thread_view *thread);
 void json_contents(struct json *json, const struct class_view *classes, size_t count);
 void json_root(struct json *json, const char *key, const struct chain_view *chain);
 void json_chain(struct json *json, const struct chain_view *chain); // which may be NULL

@@ -155,7 +155,7 @@ uint32_t fields_length(struct value_reader *values, uint32_t node)
 	if (!graph_is_array(graph, node))
 		return 0;
 	if (graph_class(graph, node)->element_type == TYPE_REFERENCE)
-		return graph_edges_end(graph, node) - graph_first_edge(graph, node);
+		return graph_element_count(graph, node);
 	return (uint32_t)(reread_size(values, node) /
 			  field_type_size(graph_class(graph, node)->element_type));
 }

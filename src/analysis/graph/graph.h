@@ -162,6 +162,14 @@ static inline uint32_t graph_edges_end(const struct graph *graph, uint32_t node)
 	return graph_first_edge(graph, node + 1);
 }
 
+// The length of an array of objects; 0 for any other node.
+static inline uint32_t graph_element_count(const struct graph *graph, uint32_t node)
+{
+	return graph_is_array(graph, node)
+		       ? graph_edges_end(graph, node) - graph_first_edge(graph, node)
+		       : 0;
+}
+
 // For long loops.
 MUST_CHECK static inline struct error *graph_poll(const struct graph *graph, uint64_t step)
 {

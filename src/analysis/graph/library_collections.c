@@ -188,16 +188,9 @@ static struct error *add(struct walk *walk, uint32_t key, uint32_t value)
 	return walk->visit(walk->context, (struct entry){ walk->index++, value ? value : key });
 }
 
-static uint32_t length_of(const struct graph *graph, uint32_t array)
-{
-	return has_objects(graph, array)
-		       ? graph_edges_end(graph, array) - graph_first_edge(graph, array)
-		       : 0;
-}
-
 static uint32_t element_of(const struct graph *graph, uint32_t array, uint64_t index)
 {
-	return index < length_of(graph, array) ? graph_slot(graph, array, index) : 0;
+	return index < graph_element_count(graph, array) ? graph_slot(graph, array, index) : 0;
 }
 
 // An array of any other class than Object[] has only nodes. A map's keys and values alternate.
@@ -206,7 +199,7 @@ static struct error *add_array(struct walk *walk, uint32_t array)
 	const struct graph *graph = walk->graph;
 	bool has_only_nodes =
 		walk->kind == A_MAP && !strstr(graph_class_name(graph, array), "java/lang/Object");
-	uint32_t length = length_of(graph, array);
+	uint32_t length = graph_element_count(graph, array);
 	size_t first_pending = walk->pending.count;
 	walk->steps += length;
 	for (uint64_t i = 0; i < length; i++) {
@@ -258,7 +251,8 @@ static struct error *add_all(struct walk *walk, uint32_t collection)
 	if (walk->row->keys) {
 		uint32_t keys = graph_field(graph, collection, walk->row->keys),
 			 values = graph_field(graph, collection, walk->row->values);
-		for (uint64_t i = 0; i < max_u64(length_of(graph, keys), length_of(graph, values));
+		for (uint64_t i = 0; i < max_u64(graph_element_count(graph, keys),
+						 graph_element_count(graph, values));
 		     i++)
 			TRY(add(walk, element_of(graph, keys, i), element_of(graph, values, i)));
 		return NULL;

@@ -58,9 +58,9 @@ static struct error *judge_by_names(struct origins *origins)
 	VECTOR_FOR_EACH (class, &graph->catalog.classes) {
 		name.size = 0;
 		spell_class(&name, catalog_text(&graph->catalog, class->name));
-		class->is_of_application =
-			class->kind != CLASS_OF_ARRAYS && is_of_application(buffer_text(&name));
-		if (!error && !is_of_application(buffer_text(&name)))
+		bool is_unlisted = is_of_application(buffer_text(&name));
+		class->is_of_application = class->kind != CLASS_OF_ARRAYS && is_unlisted;
+		if (!error && !is_unlisted)
 			error = add_flag(origins, source_of(graph, class), SOURCE_HAS_LIBRARY);
 	}
 	error = error_first(error, buffer_check(&name));

@@ -23,6 +23,12 @@ static inline uint32_t tree_end(const struct tree *tree, uint32_t place)
 	return place + (uint32_t)packed_get(&tree->spans, place);
 }
 
+// Whether `inner` is `place` itself, or one that it dominates.
+static inline bool tree_contains(const struct tree *tree, uint32_t place, uint32_t inner)
+{
+	return inner >= place && inner < tree_end(tree, place);
+}
+
 static inline uint64_t tree_bytes(const struct tree *tree, uint32_t start, uint32_t end)
 {
 	return packed_get(&tree->bytes_before, end) - packed_get(&tree->bytes_before, start);

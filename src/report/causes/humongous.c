@@ -45,8 +45,7 @@ static bool are_in_one_collection(const struct tree *tree, const sized_nodes *ar
 	}
 	size_t inside = 0;
 	VECTOR_FOR_EACH (array, arrays)
-		inside += collection && tree->places[array->node] - collection <
-						tree_end(tree, collection) - collection;
+		inside += collection && tree_contains(tree, collection, tree->places[array->node]);
 	return inside >= arrays->count - arrays->count / 5;
 }
 

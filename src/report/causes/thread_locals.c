@@ -43,10 +43,8 @@ static struct error *add_own_entry(void *context, struct entry entry)
 {
 	const struct summing *summing = context;
 	uint32_t place = summing->tree->places[entry.value];
-	return place - summing->map_place <
-			       tree_end(summing->tree, summing->map_place) - summing->map_place
-		       ? add_entry(context, entry)
-		       : NULL;
+	return tree_contains(summing->tree, summing->map_place, place) ? add_entry(context, entry)
+								       : NULL;
 }
 
 static struct error *visit_maps(const u32_vector *maps, struct summing *summing)

@@ -13,7 +13,7 @@ struct virtual_threads {
 static uint64_t size_of(const struct tree *tree, uint32_t thread)
 {
 	uint32_t place = tree->places[thread], frames = graph_field(tree->graph, thread, "cont");
-	bool is_inside = tree->places[frames] - place < tree_end(tree, place) - place;
+	bool is_inside = tree_contains(tree, place, tree->places[frames]);
 	return tree_retained(tree, place) + (is_inside ? 0 : tree_retained_by(tree, frames));
 }
 

@@ -24,7 +24,7 @@ static struct error *count_entry(void *context, struct entry entry)
 	const struct tree *tree = counting->tree;
 	uint32_t value = tree->places[entry.value];
 	counting->count++;
-	if (value && tree->places[entry.key] - value < tree_end(tree, value) - value) {
+	if (value && tree_contains(tree, value, tree->places[entry.key])) {
 		counting->self_kept++;
 		counting->example = entry.value;
 	}
