@@ -4,8 +4,8 @@
 heapdump reads it plain and as chunked gzip, and is timed from its start to its end. The library
 cannot read gzip. It is timed from opening the plain file until it has the biggest objects by
 retained size, without the cache of an earlier run. All files are in the page cache.
-The other rows are for `--waste`, `diff`, `inspect`, `query`, and a cgroup with half the memory,
-which needs root.
+The other rows are for `--waste`, `diff`, `inspect`, `query`, the saved index, and a cgroup with
+half the memory, which needs root.
 """
 import argparse
 import gzip
@@ -115,18 +115,23 @@ def slowest_answer(options: argparse.Namespace, dump: Dump) -> float:
     return max(times[1:])
 
 
-def query_seconds(options: argparse.Namespace, dump: Dump, sql: str) -> float:
-    """Without loading the heap, but with all else that a first query needs."""
-    command = [options.heapdump, "query", dump.compressed, "--format", "json"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          text=True) as query:
-        assert query.stdin and query.stdout
-        for statement in "SELECT 1", sql:
-            started = time.monotonic()
-            print(f"{statement};", file=query.stdin, flush=True)
-            if not json.loads(query.stdout.readline())["complete"]:
-                sys.exit("the query has failed")
-        return time.monotonic() - started
+def costs_with_index(options: argparse.Namespace, dump: Dump) -> dict[str, Cost]:
+    """Each command is a process of its own."""
+    inspect: Command = [options.heapdump, "inspect", "-q", dump.compressed,
+                        "Shop.catalogue[50]" if options.shape == "shop" else "System.props"]
+    commands: dict[str, Command] = {
+        "… `inspect` of one object, with `--no-index`": [*inspect, "--no-index"],
+        "… the same, as it writes the index": inspect,
+        "… the same, with the index": inspect,
+        "… `report` with the index": [options.heapdump, "report", dump.compressed]}
+    for name, sql in QUERIES.items() if options.shape == "shop" else ():
+        commands[f"… `query` with the index, {name}"] = [options.heapdump, "query",
+                                                         dump.compressed, sql]
+    os.environ["HEAPDUMP_INDEX_LIMIT"] = "1T"
+    costs = {name: harness.cost_of(command) for name, command in commands.items()}
+    shutil.rmtree(dump.compressed.parent / "heapdump", ignore_errors=True)
+    os.environ["HEAPDUMP_INDEX_LIMIT"] = "0"
+    return costs
 
 
 def row(name: str, costs: list[Cost], objects: int, peer: PeerTime | None) -> list[str]:
@@ -160,6 +165,7 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     with harness.scratch_directory() as directory:
+        os.environ.update(XDG_CACHE_HOME=str(directory), HEAPDUMP_INDEX_LIMIT="0")
         dump = take_dump(options, directory)
         report: Command = [options.heapdump, "report", dump.compressed]
         commands: dict[str, Command] = {
@@ -181,14 +187,14 @@ def main() -> None:
             costs[f"… in a cgroup of {half // MIB} MiB"] = [cost_within(half, report)
                                                             for _ in range(options.runs)]
         answer_seconds = slowest_answer(options, dump)
-        queries = {name: [query_seconds(options, dump, sql) for _ in range(options.runs)]
-                   for name, sql in QUERIES.items() if options.shape == "shop"}
+        for _ in range(options.runs):
+            for name, cost in costs_with_index(options, dump).items():
+                costs.setdefault(name, []).append(cost)
         peer = None if options.no_peer else time_peer(options, directory, dump)
 
     rows = [row(name, each, dump.objects, None if "…" in name else peer)
             for name, each in costs.items()]
     rows.append(["… the slowest answer of `inspect`", f"{answer_seconds:.2f}", "", "", ""])
-    rows += [[f"… `query`, {name}", spread(times), "", "", ""] for name, times in queries.items()]
     if peer:
         rows.append(["VisualVM, plain", peer.text(), "", "", ""])
     if options.shape == "shop":

@@ -6,7 +6,7 @@ _heapdump() {
     case $previous in
     -p | --pid) words=$(pgrep -x java) ;;
     -z | --level) words='0 1 2 3 4 5 6 7 8 9' ;;
-    --method) words='auto fork freeze jvm' ;;
+    --method) words='auto fork protect freeze jvm' ;;
     --format) words='text json markdown html collapsed jfr csv' ;;
     --on) words='heap metaspace direct threads' ;;
     -o | --output | -j | --jobs | --timeout | --max-size | --max-dumps | --json) return ;;
@@ -17,8 +17,8 @@ _heapdump() {
                --max-size --json --on --max-dumps -q --quiet -v --verbose -h --help -V --version
                --core --sysroot --all --report --format --top --duration --interval --thread --dump
                --max-total --step-summary --at-heap --at-memory --kill --waste --values --fail-over
-               --same-seccomp --raw'
-        ((COMP_CWORD > 1)) || words+=' run watch check report diff inspect query mcp leaks help'
+               --same-seccomp --raw --no-index --clear'
+        ((COMP_CWORD > 1)) || words+=' run watch check report diff inspect query mcp index leaks help'
         ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

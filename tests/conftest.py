@@ -43,6 +43,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     gc.set_threshold(500_000)  # parsed dumps are many objects, and no garbage
+    os.environ["HEAPDUMP_INDEX_LIMIT"] = "0"  # so the user's cache stays as it is
     # Background jobs and nohup pass these on as ignored. A handler is not passed on.
     for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
         if signal.getsignal(number) == signal.SIG_IGN:

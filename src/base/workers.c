@@ -84,6 +84,8 @@ bool workers_start_thread(void *(*function)(void *context), void *context, pthre
 	// Signals belong to the watching thread.
 	sigset_t all, previous;
 	sigfillset(&all);
+	sigdelset(&all, SIGSEGV); // which come to the thread that caused them, or else kill
+	sigdelset(&all, SIGBUS);
 	pthread_sigmask(SIG_SETMASK, &all, &previous);
 	bool started = pthread_create(ret, &attributes, function, context) == 0;
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);

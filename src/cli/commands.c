@@ -1,10 +1,9 @@
 #include "cli/commands.h"
 
-const struct command *const COMMANDS[] = {
-	&DUMP_COMMAND, &RUN_COMMAND,	 &WATCH_COMMAND, &CHECK_COMMAND, &REPORT_COMMAND,
-	&DIFF_COMMAND, &INSPECT_COMMAND, &QUERY_COMMAND, &MCP_COMMAND,	 &LEAKS_COMMAND,
-	NULL
-};
+const struct command *const COMMANDS[] = { &DUMP_COMMAND,    &RUN_COMMAND,    &WATCH_COMMAND,
+					   &CHECK_COMMAND,   &REPORT_COMMAND, &DIFF_COMMAND,
+					   &INSPECT_COMMAND, &QUERY_COMMAND,  &MCP_COMMAND,
+					   &INDEX_COMMAND,   &LEAKS_COMMAND,  NULL };
 
 const struct command *command_named(const char *name)
 {

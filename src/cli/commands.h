@@ -27,7 +27,7 @@ struct command {
 };
 
 extern const struct command DUMP_COMMAND, RUN_COMMAND, WATCH_COMMAND, CHECK_COMMAND, REPORT_COMMAND,
-	DIFF_COMMAND, INSPECT_COMMAND, QUERY_COMMAND, MCP_COMMAND, LEAKS_COMMAND;
+	DIFF_COMMAND, INSPECT_COMMAND, QUERY_COMMAND, MCP_COMMAND, INDEX_COMMAND, LEAKS_COMMAND;
 
 // Ends with NULL. The first is taken when none is named.
 extern const struct command *const COMMANDS[];

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/indexes.h"
 #include "cli/messages.h"
 #include "cli/options/values.h"
 #include "cli/progress.h"
@@ -11,6 +12,7 @@
 struct error *heaps_choose(struct options *options)
 {
 	const char **input = &options->report.input;
+	TRY(indexes_choose(options));
 	if (options->jvm || options->dump.core)
 		return NULL;
 	*input = "-";
@@ -76,7 +78,8 @@ struct heap_options heaps_claim_memory(const struct options *options, const stru
 				       bool is_beside_jvm)
 {
 	struct heap_options loading = { .graph = { .workers = options->dump.workers,
-						   .cancel = cancel } };
+						   .cancel = cancel },
+					.index = indexes_options(options) };
 	analysis_claim_memory(is_beside_jvm	      ? BESIDE_A_GROWING_JVM
 			      : options->report.input ? ON_A_FILE
 						      : AFTER_A_DUMP,

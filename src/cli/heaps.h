@@ -1,4 +1,4 @@
-// The dumps that report, diff and inspect read: files, or dumps that are taken for the purpose.
+// The dumps that the analyses read: files, or dumps that are taken for the purpose.
 #pragma once
 
 #include "analysis/claim.h"

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/editor.h"
+#include "cli/indexes.h"
 #include "cli/messages.h"
 #include "cli/options/choices.h"
 #include "cli/progress.h"
@@ -54,6 +55,14 @@ static struct error *open_heap(struct session *session)
 	return NULL;
 }
 
+static void keep_index(struct session *session)
+{
+	struct kept_index kept = { 0 };
+	if (session->options->report.input)
+		inspection_keep(&session->inspection, &kept);
+	indexes_announce(session->options, &kept);
+}
+
 struct error *session_run(const struct options *options,
 			  struct error *(*work)(struct session *session), int *exit_status)
 {
@@ -63,10 +72,13 @@ struct error *session_run(const struct options *options,
 	TRY(reporting_open(options, options->report.path, &session.reporting));
 	session.reporting.result = "whole answer";
 	struct error *error = open_heap(&session);
+	bool is_open = !error;
 	if (!error)
 		error = work(&session);
 	if (!error)
 		error = reporting_emit(&session.reporting, &(struct buffer){ 0 });
+	if (is_open)
+		keep_index(&session); // also after a slip in the question
 	if (!error)
 		error = heaps_check_whole(&session.inspection.file, "view of");
 	*exit_status = session.has_failed ? EXIT_FAILED : EXIT_DONE;
@@ -184,6 +196,8 @@ struct error *session_converse(struct session *session, const struct dialogue *d
 			break;
 		if (!signals_came())
 			error = take_question(session, dialogue, &text);
+		if (!signals_came() && is_terminal)
+			keep_index(session); // since the window may simply be closed
 		if (!signals_came())
 			continue;
 		has_more = goes_on_after_signal(is_terminal);

@@ -312,6 +312,27 @@ struct gzip_reader *gzip_reader_branch(const struct gzip_reader *settled)
 	return reader;
 }
 
+struct gzip_members gzip_reader_members(const struct gzip_reader *settled)
+{
+	size_t count = settled->checkpoint_count ? 0 : settled->blocks.count;
+	return (struct gzip_members){ settled->plain_size, settled->blocks.items,
+				      count * sizeof(struct block) };
+}
+
+struct error *gzip_reader_recall(struct gzip_reader *reader, const struct gzip_members *members)
+{
+	const struct block *blocks = members->list;
+	for (size_t i = 0; i < members->size / sizeof(*blocks); i++) {
+		TRY(VECTOR_PUSH(&reader->blocks,
+				(struct block){ blocks[i].plain_offset, blocks[i].file_offset,
+						.packed_size = blocks[i].packed_size }));
+		reader->plain_size = members->plain_size;
+	}
+	while (reader->plain_size < members->plain_size && !reader->ended)
+		TRY(advance(reader));
+	return NULL;
+}
+
 void gzip_reader_free(struct gzip_reader *reader)
 {
 	if (!reader)

@@ -23,6 +23,20 @@ void gzip_reader_settle(struct gzip_reader *reader);
 // when memory is short.
 struct gzip_reader *gzip_reader_branch(const struct gzip_reader *settled);
 
+// Where a settled reader has found the members. The list is empty if one is large, since its
+// checkpoints have some of the data.
+struct gzip_members {
+	uint64_t plain_size;
+	void *list; // which stays the reader's
+	size_t size;
+};
+
+struct gzip_members gzip_reader_members(const struct gzip_reader *settled);
+
+// Brings a new reader of the same file as far. With an empty list, that takes a pass through it.
+MUST_CHECK struct error *gzip_reader_recall(struct gzip_reader *reader,
+					    const struct gzip_members *members);
+
 // For one thread at a time.
 struct input gzip_reader_input(struct gzip_reader *reader);
 

@@ -268,6 +268,7 @@ struct error *answer_find(struct inspection *inspection, const char *question, s
 	struct open_heap *heap = &inspection->heap;
 	struct subject subject = { 0 };
 	*ret = (struct answer){ .question = question, .value.type = TYPE_REFERENCE };
+	saved_index_review(&heap->index);
 	TRY(inspection_find_ways(inspection));
 	struct asking asking = { inspection, heap, inspection_viewer(inspection, &ret->texts) };
 	if (text_starts_with(question, THREAD_QUESTION))

@@ -4,11 +4,17 @@
 #include "analysis/graph/value_store.h"
 #include "base/phrase.h"
 
+// A smaller dump is read in a fraction of a second.
+#define MANY_OBJECTS 1000000
+#define LARGE_FILE (64 * MIB)
+
 struct error *inspection_open(struct inspection *inspection, const struct heap_input *input,
 			      const struct heap_options *options)
 {
 	struct open_heap *heap = &inspection->heap;
-	TRY(open_heap_explain(heap, open_heap_load(input->file, options, heap)));
+	struct heap_options loading = *options;
+	loading.index.will_be_kept = true;
+	TRY(open_heap_explain(heap, open_heap_load(input->file, &loading, heap)));
 	inspection->file = heap_file_of(input, &heap->graph);
 	struct value_reader values = value_reader_open(&heap->graph);
 	inspection->is_redacted = fields_are_redacted(&values);
@@ -24,11 +30,15 @@ void inspection_close(struct inspection *inspection)
 
 struct error *inspection_find_ways(struct inspection *inspection)
 {
-	struct open_heap *heap = &inspection->heap;
-	if (!inspection->has_ways)
-		TRY(open_heap_explain(heap, open_heap_find_all_ways(heap)));
-	inspection->has_ways = true;
-	return NULL;
+	return open_heap_explain(&inspection->heap, open_heap_find_all_ways(&inspection->heap));
+}
+
+void inspection_keep(struct inspection *inspection, struct kept_index *ret)
+{
+	*ret = (struct kept_index){ 0 };
+	if (graph_node_count(&inspection->heap.graph) >= MANY_OBJECTS ||
+	    inspection->file.size >= LARGE_FILE)
+		error_discard(open_heap_keep(&inspection->heap, ret));
 }
 
 struct viewer inspection_viewer(struct inspection *inspection, struct names *texts)

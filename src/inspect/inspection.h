@@ -9,7 +9,7 @@ struct inspection {
 	struct open_heap heap;
 	struct value_store store;
 	struct heap_file file;
-	bool is_redacted, has_ways;
+	bool is_redacted;
 	// Set by the caller:
 	bool hides_values; // though the dump has them
 	enum format format;
@@ -24,6 +24,9 @@ void inspection_close(struct inspection *inspection);
 
 // Builds the tree and finds all ways, unless that was done before.
 MUST_CHECK struct error *inspection_find_ways(struct inspection *inspection);
+
+// After an answer: saves the index of a large dump. A failure only costs the next question time.
+void inspection_keep(struct inspection *inspection, struct kept_index *ret);
 
 struct viewer inspection_viewer(struct inspection *inspection, struct names *texts);
 

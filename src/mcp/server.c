@@ -47,6 +47,13 @@ void server_close(struct server *server)
 	free(server);
 }
 
+void server_keep_index(struct server *server, struct kept_index *ret)
+{
+	*ret = (struct kept_index){ 0 };
+	if (server->workshop.is_open)
+		inspection_keep(&server->workshop.inspection, ret);
+}
+
 static const char *text_in(const json_t *object, const char *key)
 {
 	const char *text = json_string_value(json_object_get(object, key));

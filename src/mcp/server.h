@@ -15,3 +15,6 @@ void server_close(struct server *server);
 // Appends the line that answers one message, if it needs one.
 MUST_CHECK struct error *server_answer(struct server *server, const struct buffer *message,
 				       struct buffer *to);
+
+// Between messages: saves the index of the heap that is open.
+void server_keep_index(struct server *server, struct kept_index *ret);

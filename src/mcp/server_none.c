@@ -20,3 +20,9 @@ struct error *server_answer(struct server *server, const struct buffer *message,
 	(void)message, (void)to;
 	return server_open(NULL, &server);
 }
+
+void server_keep_index(struct server *server, struct kept_index *ret)
+{
+	(void)server;
+	*ret = (struct kept_index){ 0 };
+}

@@ -13,7 +13,8 @@
 static struct heap_options claim_memory(const struct workshop *workshop)
 {
 	struct heap_options loading = { .graph = { .workers = workshop->options->workers,
-						   .cancel = workshop->options->cancel } };
+						   .cancel = workshop->options->cancel },
+					.index = workshop->options->index };
 	analysis_claim_memory(ON_A_FILE, &loading);
 	return loading;
 }

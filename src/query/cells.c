@@ -3,6 +3,7 @@
 #include "analysis/graph/value_store.h"
 #include "base/phrase.h"
 #include "model/spelling.h"
+#include "view/values.h"
 
 bool querying_check(struct querying *querying, struct error *error)
 {
@@ -98,16 +99,13 @@ static struct cell cell_primitive(struct querying *querying, struct field value)
 // False if it is null, or an object that does not read as a value.
 static bool read_literal(struct querying *querying, struct field value, struct cell *ret)
 {
-	const struct inspection *inspection = querying->inspection;
-	bool is_object = value.type == TYPE_REFERENCE;
-	uint32_t node = is_object ? (uint32_t)value.bits : 0;
+	uint32_t node = value.type == TYPE_REFERENCE ? (uint32_t)value.bits : 0;
+	bool is_hidden = value_is_hidden(&querying->viewer, value); // before a box is opened
 	*ret = NULL_CELL;
 	querying_check(querying, value_store_update(&querying->viewer.values));
 	enum literal literal =
 		literal_read_whole(&querying->viewer.values, &value, begin_text(querying));
-	// A number that is not zero is one of the few that redaction keeps.
-	if (!literal || inspection->hides_values ||
-	    (inspection->is_redacted && (is_object || !value.bits)))
+	if (!literal || is_hidden)
 		return literal != NO_LITERAL;
 	if (literal == CUT_TEXT_LITERAL)
 		querying_check(querying,

@@ -221,6 +221,7 @@ static struct error *run_statement(struct inspection *inspection,
 				   const struct query_request *request, const char **sql)
 {
 	struct open_heap *heap = &inspection->heap;
+	saved_index_review(&heap->index);
 	struct allowance *allowance = heap->graph.allowance;
 	uint64_t aside = allowance->aside;
 	// The rest is for the tree and the indexes, which may yet be wanted.

@@ -4,6 +4,13 @@
 #include "base/phrase.h"
 #include "model/spelling.h"
 
+bool value_is_hidden(const struct viewer *viewer, struct field value)
+{
+	// A number that is not zero is one of the few that redaction keeps.
+	return viewer->hides_values ||
+	       (viewer->is_redacted && (value.type == TYPE_REFERENCE || !value.bits));
+}
+
 struct value_view view_value(struct viewer *viewer, const struct tree *tree, struct field value)
 {
 	struct value_view view = { .type = value.type };
@@ -14,9 +21,7 @@ struct value_view view_value(struct viewer *viewer, const struct tree *tree, str
 		view.retained = tree ? tree_retained_by(tree, node) : 0;
 	}
 	view.literal = literal_append(&viewer->values, value, &text);
-	// A number that is not zero is one of the few that redaction keeps.
-	view.is_redacted = view.literal && viewer->is_redacted &&
-			   (node || !value.bits || viewer->hides_values);
+	view.is_redacted = view.literal && value_is_hidden(viewer, value);
 	if (view.is_redacted)
 		view.literal = NO_LITERAL;
 	if (view.literal && viewer_check(viewer, buffer_check(&text)))

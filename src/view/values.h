@@ -28,6 +28,9 @@ struct entries_view {
 	VECTOR(struct entry_view) largest;
 };
 
+// Whether the text of such a value may not be shown.
+bool value_is_hidden(const struct viewer *viewer, struct field value);
+
 // `tree` may be NULL; then nothing is retained.
 struct value_view view_value(struct viewer *viewer, const struct tree *tree, struct field value);
 

@@ -1,3 +1,3 @@
-if get_option('fuzzers')
-  executable('fuzz_report', 'report.c', dependencies: core, link_args: '-fsanitize=fuzzer')
-endif
+foreach name : get_option('fuzzers') ? ['report', 'index'] : []
+  executable('fuzz_' + name, name + '.c', dependencies: core, link_args: '-fsanitize=fuzzer')
+endforeach

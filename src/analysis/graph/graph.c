@@ -1,6 +1,9 @@
 #include "analysis/graph/graph.h"
 
+#include "base/clock.h"
 #include "base/text.h"
+
+#define MEMORY_PER_WORKER (16 * MIB) // of which its buffers take a small part
 
 bool graph_find_slot(const struct graph *graph, const struct heap_class *class, const char *name,
 		     uint32_t *ret)
@@ -101,6 +104,25 @@ struct error *graph_finish_nodes(struct graph *graph)
 	TRY(packed_finish(&graph->sizes));
 	TRY(packed_finish(&graph->digests));
 	return packed_finish(&graph->first_edge);
+}
+
+void graph_init(struct graph *graph, const struct graph_options *options,
+		struct allowance *allowance)
+{
+	struct packed empty = packed_within(allowance);
+	uint64_t workers = min_u64(min_u64(options->workers, MAX_CREW),
+				   allowance->certain / MEMORY_PER_WORKER);
+	*graph = (struct graph){ .ids = empty,
+				 .classes = empty,
+				 .sizes = empty,
+				 .first_edge = empty,
+				 .digests = empty,
+				 .edges.allowance = allowance,
+				 .seed = hash_mix(clock_now()),
+				 .heap_count = 1,
+				 .cursors.allowance = allowance,
+				 .crew = { (unsigned)max_u64(workers, 1), options->cancel },
+				 .allowance = allowance };
 }
 
 void graph_deinit(struct graph *graph)

@@ -62,6 +62,9 @@ struct graph {
 	struct allowance *allowance;
 };
 
+// An empty one. `allowance` outlives it.
+void graph_init(struct graph *graph, const struct graph_options *options,
+		struct allowance *allowance);
 void graph_deinit(struct graph *graph);
 
 static inline uint32_t graph_node_count(const struct graph *graph)

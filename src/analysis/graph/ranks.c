@@ -129,6 +129,7 @@ struct error *ranks_init(struct ranks *ranks, const struct packed *ids, size_t c
 	ranks->entries = allowance_allocate(ranks->allowance, entry_count, sizeof(*ranks->entries));
 	if (!ranks->entries)
 		return error_out_of_memory();
+	ranks->entry_count = entry_count;
 	if (set_bits(&ranking, entry_count) != count - 1)
 		return NULL;
 	ranks->nodes = allowance_allocate(ranks->allowance, count, sizeof(*ranks->nodes));

@@ -16,7 +16,7 @@ struct rank_entry {
 struct ranks {
 	uint64_t least;
 	unsigned shift;
-	uint64_t chunk_count;
+	uint64_t chunk_count, entry_count;
 	uint32_t
 		*chunks; // each one's place among the entries; 0, which has no bits, if it has none
 	struct rank_entry *entries;

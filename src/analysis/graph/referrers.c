@@ -1,7 +1,5 @@
 #include "analysis/graph/referrers.h"
 
-#define NODES_PER_BUCKET 256
-
 // Each worker has a share of the edges, and its own place in each bucket.
 struct sorting {
 	struct referrer_index *index;
@@ -84,16 +82,6 @@ void referrer_index_deinit(struct referrer_index *index)
 	*index = (struct referrer_index){ 0 };
 }
 
-static uint32_t source_of(const struct graph *graph, uint32_t edge)
-{
-	uint32_t low = 0;
-	for (uint32_t high = graph_node_count(graph); high - low > 1;) {
-		uint32_t middle = low + (high - low) / 2;
-		*(graph_first_edge(graph, middle) <= edge ? &low : &high) = middle;
-	}
-	return low;
-}
-
 struct error *referrer_index_find(const struct referrer_index *index, uint32_t node, size_t limit,
 				  referrer_vector *ret, uint64_t *ret_count)
 {
@@ -104,7 +92,7 @@ struct error *referrer_index_find(const struct referrer_index *index, uint32_t n
 		uint32_t edge = index->edges[at];
 		if (graph->edges.items[edge] != node || ++*ret_count > limit)
 			continue;
-		uint32_t source = source_of(graph, edge);
+		uint32_t source = (uint32_t)packed_find_last_within(&graph->first_edge, edge);
 		TRY(VECTOR_PUSH(ret,
 				(struct referrer){
 					.node = source,

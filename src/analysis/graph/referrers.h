@@ -3,6 +3,8 @@
 
 #include "analysis/graph/graph.h"
 
+#define NODES_PER_BUCKET 32
+
 struct referrer {
 	uint32_t node, slot;
 	bool is_strong;

@@ -224,6 +224,7 @@ static void add_field(void *context, const struct hprof_declared_field *field)
 			   VECTOR_PUSH(&visit->class->links, (struct class_link){ name, id }));
 	} else {
 		visit->class->static_primitives_size += field_type_size(field->type);
+		hprof_fail(reader, VECTOR_PUSH(&visit->catalog->static_primitive_names, name));
 	}
 }
 
@@ -398,6 +399,7 @@ void catalog_deinit(struct catalog *catalog)
 		VECTOR_FREE(&class->links);
 	}
 	VECTOR_FREE(&catalog->classes);
+	VECTOR_FREE(&catalog->static_primitive_names);
 	VECTOR_FREE(&catalog->frames);
 	VECTOR_FREE(&catalog->trace_frames);
 	VECTOR_FREE(&catalog->traces);

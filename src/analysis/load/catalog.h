@@ -143,6 +143,7 @@ struct catalog {
 	range_vector traces; // in `trace_frames`
 	VECTOR(struct heap_root) roots;
 	struct index_map name_by_id, class_by_id, class_by_serial, frame_by_id, trace_by_serial;
+	u32_vector static_primitive_names; // which no class lists
 	uint64_t slots_laid_out;
 
 	// From our own notes; 0 in the JDK's files.

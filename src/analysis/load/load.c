@@ -11,12 +11,10 @@
 #include "analysis/load/origins.h"
 #include "analysis/load/segments.h"
 #include "analysis/load/shallow.h"
-#include "base/clock.h"
 
 #define MAX_NODES_OR_EDGES (UINT32_MAX - 64 * MIB) // leaves room for the stacks
 #define MAX_ROOTS (32 * MIB)
 #define ITEMS_PER_CHECK 16384
-#define MEMORY_PER_WORKER (16 * MIB) // of which its buffers take a small part
 
 static bool can_afford(struct loading *loading, uint64_t more_edges)
 {
@@ -291,22 +289,11 @@ static struct error *load(struct loading *loading, int file)
 static struct error *load_from(int file, const struct graph_options *options,
 			       struct allowance *allowance, uint64_t *first_heap, struct graph *ret)
 {
-	struct packed empty = packed_within(allowance);
-	uint64_t workers = min_u64(min_u64(options->workers, MAX_CREW),
-				   allowance->certain / MEMORY_PER_WORKER);
-	*ret = (struct graph){ .ids = empty,
-			       .classes = empty,
-			       .sizes = empty,
-			       .first_edge = empty,
-			       .digests = empty,
-			       .edges.allowance = allowance,
-			       .seed = hash_mix(clock_now()),
-			       .heap_count = 1,
-			       .first_heap = *first_heap,
-			       .cursors.allowance = allowance,
-			       .crew = { (unsigned)max_u64(workers, 1), options->cancel },
-			       .allowance = allowance };
-	struct loading loading = { .graph = ret, .options = options, .references = empty };
+	graph_init(ret, options, allowance);
+	ret->first_heap = *first_heap;
+	struct loading loading = { .graph = ret,
+				   .options = options,
+				   .references = packed_within(allowance) };
 	struct error *error = load(&loading, file);
 	packed_deinit(&loading.references);
 	*first_heap = loading.later_heap;

@@ -12,6 +12,19 @@ uint64_t hash_bytes(const uint8_t *bytes, size_t length)
 	return hash;
 }
 
+struct error *names_append(struct names *names, const void *text, size_t length)
+{
+	if (!VECTOR_RESERVE(&names->all, names->all.count + 1))
+		return error_out_of_memory();
+	char *copy = malloc(length + 1);
+	if (!copy)
+		return error_out_of_memory();
+	memcpy(copy, text, length);
+	copy[length] = 0;
+	names->all.items[names->all.count++] = (struct name){ copy, (uint32_t)length };
+	return NULL;
+}
+
 struct error *names_intern(struct names *names, const void *text, size_t length, uint32_t *ret)
 {
 	// Texts with one hash take the odd keys that follow it.
@@ -22,14 +35,7 @@ struct error *names_intern(struct names *names, const void *text, size_t length,
 			return NULL;
 	}
 	*ret = 0;
-	if (!VECTOR_RESERVE(&names->all, names->all.count + 1))
-		return error_out_of_memory();
-	char *copy = malloc(length + 1);
-	if (!copy)
-		return error_out_of_memory();
-	memcpy(copy, text, length);
-	copy[length] = 0;
-	names->all.items[names->all.count++] = (struct name){ copy, (uint32_t)length };
+	TRY(names_append(names, text, length));
 	*ret = (uint32_t)names->all.count;
 	return index_map_put(&names->by_hash, key, *ret);
 }

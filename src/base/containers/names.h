@@ -21,6 +21,9 @@ uint64_t hash_bytes(const uint8_t *bytes, size_t length);
 MUST_CHECK struct error *names_intern(struct names *names, const void *text, size_t length,
 				      uint32_t *ret);
 
+// Gives a text the next number, but it will not be found when it is interned.
+MUST_CHECK struct error *names_append(struct names *names, const void *text, size_t length);
+
 // Interns and frees `text`, and gives the copy.
 MUST_CHECK struct error *names_keep(struct names *names, struct buffer *text, const char **ret);
 

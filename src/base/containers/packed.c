@@ -197,3 +197,19 @@ size_t packed_find_above(const struct packed *packed, size_t start, uint64_t num
 	}
 	return packed->count;
 }
+
+// By the blocks alone at first, which touches far fewer pages.
+size_t packed_find_last_within(const struct packed *packed, uint64_t number)
+{
+	size_t low = 0;
+	for (size_t high = divide_up(packed->count, PACKED_BLOCK); high - low > 1;) {
+		size_t middle = low + (high - low) / 2;
+		*(packed->blocks.items[middle].least <= number ? &low : &high) = middle;
+	}
+	low *= PACKED_BLOCK;
+	for (size_t high = min_u64(low + PACKED_BLOCK, packed->count); high - low > 1;) {
+		size_t middle = low + (high - low) / 2;
+		*(packed_get(packed, middle) <= number ? &low : &high) = middle;
+	}
+	return low;
+}

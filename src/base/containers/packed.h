@@ -101,3 +101,6 @@ static inline size_t packed_skip_equal(const struct packed *packed, size_t index
 
 // The first index from `start` on whose number is above `number`, or the count.
 size_t packed_find_above(const struct packed *packed, size_t start, uint64_t number);
+
+// The last index whose number is at most `number`. The numbers must not fall, and the first is 0.
+size_t packed_find_last_within(const struct packed *packed, uint64_t number);

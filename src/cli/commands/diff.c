@@ -103,7 +103,8 @@ const struct command DIFF_COMMAND = {
 	.purpose = "Say what grew and what shrank between two dumps.",
 	.details = "With --fail-over, the exit status is 7 if the heap grew by more.",
 	.flags = (const enum flag[]){ FLAG_PID, FLAG_CORE, FLAG_SYSROOT, FLAG_OUTPUT, FLAG_FORCE, FLAG_JOBS,
-		FLAG_METHOD, FLAG_SAME_SECCOMP, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_TOP, FLAG_FAIL_OVER, FLAG_QUIET, FLAG_NONE },
+		FLAG_METHOD, FLAG_SAME_SECCOMP, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_TOP, FLAG_FAIL_OVER,
+		FLAG_NO_INDEX, FLAG_QUIET, FLAG_NONE },
 	.help_of = {
 		[FLAG_OUTPUT] = TEXT_OUTPUT_HELP,
 		[FLAG_FORMAT] = REPORT_FORMAT_HELP,

@@ -125,7 +125,8 @@ const struct command INSPECT_COMMAND = {
 		   "one from each line of standard input.",
 	.questions = "an address, a class or a path",
 	.flags = (const enum flag[]){ FLAG_PID, FLAG_CORE, FLAG_SYSROOT, FLAG_OUTPUT, FLAG_FORCE, FLAG_JOBS,
-		FLAG_METHOD, FLAG_SAME_SECCOMP, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_TOP, FLAG_THREAD, FLAG_RAW, FLAG_QUIET, FLAG_NONE },
+		FLAG_METHOD, FLAG_SAME_SECCOMP, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_TOP, FLAG_THREAD, FLAG_RAW,
+		FLAG_NO_INDEX, FLAG_QUIET, FLAG_NONE },
 	.help_of = {
 		[FLAG_OUTPUT] = TEXT_OUTPUT_HELP,
 		[FLAG_FORMAT] = "text or json (default: by the ending of -o, or text)",

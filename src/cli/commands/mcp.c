@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 
 #include "base/clock.h"
+#include "cli/indexes.h"
 #include "cli/options/choices.h"
 #include "cli/session.h"
 #include "cli/signals.h"
@@ -23,6 +24,9 @@ static struct error *serve(struct server *server, struct reporting *reporting)
 		if (!error)
 			error = reporting_write(reporting, &answer);
 		message.size = answer.size = 0;
+		struct kept_index kept;
+		server_keep_index(server, &kept);
+		indexes_announce(reporting->options, &kept);
 	}
 	buffer_deinit(&message);
 	buffer_deinit(&answer);
@@ -37,7 +41,8 @@ static struct error *run(const struct options *options, int *exit_status)
 	TRY(reporting_open(options, NULL, &reporting));
 	reporting.result = "whole answer";
 	struct server_options wanted = { options->words, options->report.with_values,
-					 options->dump.workers, &reporting.cancel };
+					 options->dump.workers, &reporting.cancel,
+					 indexes_options(options) };
 	struct server *server;
 	struct error *error = server_open(&wanted, &server);
 	if (!error)
@@ -54,6 +59,7 @@ static struct error *settle(struct options *options)
 				    "there is nothing to serve");
 	if (!options->dump.timeout)
 		options->dump.timeout = DEFAULT_TIMEOUT;
+	TRY(indexes_choose(options));
 	return choose_source(options, false);
 }
 
@@ -63,7 +69,7 @@ const struct command MCP_COMMAND = {
 	.purpose = "Serve those directories' dumps to a coding agent.",
 	.details = "It speaks the Model Context Protocol on standard input and output. It reads\n"
 		   "nothing outside the directories, and touches no JVM.",
-	.flags = (const enum flag[]){ FLAG_VALUES, FLAG_JOBS, FLAG_TIMEOUT, FLAG_NONE },
+	.flags = (const enum flag[]){ FLAG_VALUES, FLAG_JOBS, FLAG_TIMEOUT, FLAG_NO_INDEX, FLAG_NONE },
 	.help_of = {
 		[FLAG_VALUES] = "show the agent strings and numbers from the heaps",
 		[FLAG_TIMEOUT] = "give up a call after TIME (default: 5min)",

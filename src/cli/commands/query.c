@@ -64,8 +64,8 @@ const struct command QUERY_COMMAND = {
 	.details = QUERY_SCHEMA_HELP "Without SQL, it keeps the heap open and reads standard input.",
 	.questions = "a SELECT",
 	.flags = (const enum flag[]){ FLAG_PID, FLAG_CORE, FLAG_SYSROOT, FLAG_OUTPUT, FLAG_FORCE,
-		FLAG_JOBS, FLAG_METHOD, FLAG_SAME_SECCOMP, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_QUIET,
-		FLAG_NONE },
+		FLAG_JOBS, FLAG_METHOD, FLAG_SAME_SECCOMP, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_NO_INDEX,
+		FLAG_QUIET, FLAG_NONE },
 	.help_of = {
 		[FLAG_OUTPUT] = TEXT_OUTPUT_HELP,
 		[FLAG_FORMAT] = "text, json or csv (default: by the ending of -o)",

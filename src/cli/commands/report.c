@@ -33,7 +33,8 @@ const struct command REPORT_COMMAND = {
 	.usage = "report [--waste] [--format NAME] [-o FILE] DUMP | - | -p PID",
 	.purpose = "Say what holds the memory of a dump or of a running JVM.",
 	.flags = (const enum flag[]){ FLAG_PID, FLAG_CORE, FLAG_SYSROOT, FLAG_OUTPUT, FLAG_FORCE, FLAG_JOBS,
-		FLAG_METHOD, FLAG_SAME_SECCOMP, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_TOP, FLAG_WASTE, FLAG_VALUES, FLAG_QUIET, FLAG_NONE },
+		FLAG_METHOD, FLAG_SAME_SECCOMP, FLAG_TIMEOUT, FLAG_FORMAT, FLAG_TOP, FLAG_WASTE, FLAG_VALUES,
+		FLAG_NO_INDEX, FLAG_QUIET, FLAG_NONE },
 	.help_of = {
 		[FLAG_OUTPUT] = TEXT_OUTPUT_HELP,
 		[FLAG_FORMAT] = REPORT_FORMAT_HELP,

@@ -26,7 +26,8 @@ const struct flag_spelling FLAGS[FLAG_COUNT] = {
 	[FLAG_JOBS] = { 'j', "jobs", "N", "worker threads (default: the CPUs that we may use)" },
 	[FLAG_ALL] = { 0, "all", NULL, "keep unreachable objects too; uses the method jvm" },
 	[FLAG_REDACT] = { 0, "redact", NULL, "zero strings, arrays and numbers; keep the graph" },
-	[FLAG_METHOD] = { 0, "method", "NAME", "auto, fork, freeze or jvm (default: auto)" },
+	[FLAG_METHOD] = { 0, "method", "NAME",
+			  "auto, fork, protect, freeze or jvm (default: auto)" },
 	[FLAG_SAME_SECCOMP] = { 0, "same-seccomp", NULL,
 				"the JVM's container has this one's seccomp profile" },
 	[FLAG_TIMEOUT] = { 0, "timeout", "TIME",
@@ -53,6 +54,8 @@ const struct flag_spelling FLAGS[FLAG_COUNT] = {
 	[FLAG_VALUES] = { 0, "values", NULL,
 			  "--waste, with the largest keys and duplicated texts" },
 	[FLAG_RAW] = { 0, "raw", NULL, "write one whole string or array, and nothing else" },
+	[FLAG_NO_INDEX] = { 0, "no-index", NULL, "neither use nor keep a saved index" },
+	[FLAG_CLEAR] = { 0, "clear", NULL, "remove all saved indexes" },
 	[FLAG_FAIL_OVER] = { 0, "fail-over", "SIZE",
 			     "exit with 7 if the reachable heap grew by more" },
 	[FLAG_DURATION] = { 0, "duration", "TIME", "sample for TIME (default: 30s)" },
@@ -137,7 +140,8 @@ struct error *flag_apply(enum flag flag, const char *value, struct options *opti
 	case FLAG_METHOD:
 		TRY(parse_word("--method", value,
 			       (const char *const[]){ METHOD_NAMES[0], METHOD_NAMES[1],
-						      METHOD_NAMES[2], METHOD_NAMES[3], NULL },
+						      METHOD_NAMES[2], METHOD_NAMES[3],
+						      METHOD_NAMES[4], NULL },
 			       &word));
 		dump->method = word;
 		break;
@@ -152,6 +156,12 @@ struct error *flag_apply(enum flag flag, const char *value, struct options *opti
 	case FLAG_AT_MEMORY:
 		return parse_threshold("--at-memory", value,
 				       &options->thresholds.at[METRIC_MEMORY]);
+	case FLAG_NO_INDEX:
+		options->index.is_off = true;
+		break;
+	case FLAG_CLEAR:
+		options->index.clears = true;
+		break;
 	case FLAG_RAW:
 		options->is_raw = true;
 		break;

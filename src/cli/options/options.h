@@ -30,6 +30,11 @@ struct leaks_choice {
 	const char *dump_path; // may be NULL
 };
 
+struct index_choice {
+	bool is_off, clears;
+	uint64_t limit; // 0 for a command that uses none
+};
+
 struct options {
 	const struct command *command;
 	char **words;		  // that are no options
@@ -44,6 +49,7 @@ struct options {
 	struct report_choice report;
 	struct diff_choice diff;
 	struct leaks_choice leaks;
+	struct index_choice index;
 	struct {
 		char dump[PATH_MAX], report[PATH_MAX], json[PATH_MAX];
 	} names; // for the paths above that we have completed

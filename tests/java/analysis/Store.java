@@ -75,6 +75,7 @@ public final class Store {
     static final char[] letters = {'h', 'é'};
     static final int[] numbers = {1, -2};
     static Object favourite, alone = new byte[70_000];
+    static int[][] filler;
     static String essay;
     static Throwable printed, unprinted;
 
@@ -96,6 +97,7 @@ public final class Store {
         for (int i = 0; i < 1000; i++) {
             orders.add(new Order(i));
         }
+        filler = new int[args.length > 0 ? Integer.parseInt(args[0]) : 0][1];
         sessions.put("ann", new byte[50_000]);
         sessions.put("b.[\"o", new byte[200]);
         sessions.put(42, new byte[300]);
