@@ -39,8 +39,8 @@ def _make_parser() -> Parser:
     add("-j", "--jobs", metavar="N", help="worker threads")
     add("--all", action="store_true", help="keep unreachable objects too; uses the method jvm")
     add("--redact", action="store_true", help="zero strings, arrays and numbers; keep the graph")
-    add("--method", choices=("auto", "fork", "freeze", "jvm"), default="auto", metavar="NAME",
-        help="auto, fork, freeze or jvm (default: auto)")
+    add("--method", choices=("auto", "fork", "protect", "freeze", "jvm"), default="auto",
+        metavar="NAME", help="auto, fork, protect, freeze or jvm (default: auto)")
     add("--timeout", metavar="TIME", help="give up the dump after TIME, such as 30s or 5min")
     add("--max-size", metavar="SIZE", help="give up a dump larger than SIZE, such as 2G")
     add("--json", metavar="FILE", help="write the summary as JSON too")

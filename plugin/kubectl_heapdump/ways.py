@@ -14,7 +14,7 @@ from .session import Outcome, Place, run_heapdump
 from .survey import NoShell, Process, Survey, take_survey
 from .terminal import phrase_size
 
-BEST_FIRST = "fork", "freeze", "jvm", None
+BEST_FIRST = "fork", "protect", "freeze", "jvm", None
 TO_START = 8 << 20  # beside its file; from there on heapdump minds the limit itself
 TO_ADD_CONTAINER = 24 << 20
 ROOM_FOR_FORK = 128 << 20
@@ -184,10 +184,10 @@ class Search:
         return bool(self.survey and self.jvm and self.survey.own.user != self.jvm.user)
 
     def _is_done(self) -> bool:
-        wanted = self.options.method
-        if wanted == "auto":
-            wanted = "jvm" if self.options.all else "fork"
-        return self.options.via == "exec" or any(way.method == wanted for way in self.ways)
+        wanted = [self.options.method]
+        if wanted == ["auto"]:
+            wanted = ["jvm"] if self.options.all else ["fork", "protect"]
+        return self.options.via == "exec" or any(way.method in wanted for way in self.ways)
 
     def _is_locked_out(self) -> bool:
         return bool(self.jvm and not self.jvm.is_traceable)

@@ -20,6 +20,8 @@
 #include "os/proc/turn.h"
 #include "output/name.h"
 
+#define MOST_TRIES 3 // of one method
+
 static const char ADMITTED[] = "admitted by the JVM through attach, since Yama forbids tracing";
 static const char UNSEEN[] = "or another method, for a reason that only its memory would show";
 
@@ -76,7 +78,9 @@ static struct error *choose(struct task *task, const struct vm *vm, enum purpose
 	*situation = (struct situation){
 		.vm = vm,
 		.options = task->options,
-		.needs = { .named = task->options->method != METHOD_AUTO,
+		.needs = { .named = task->options->method == METHOD_AUTO
+					    ? NULL
+					    : METHOD_NAMES[task->options->method],
 			   .trusts_filter = task->options->trusts_filter,
 			   .foretells = purpose != TO_DUMP,
 			   .own_memory = task->footprint.needed + likely_output_size(task),
@@ -90,12 +94,12 @@ static struct error *choose(struct task *task, const struct vm *vm, enum purpose
 	return error;
 }
 
-// `*ret_may_go_on` says whether another method could still write the whole dump.
+// `*ret` says what could still write the whole dump.
 static struct error *attempt(struct task *task, const struct situation *situation,
-			     const struct method *method, bool *ret_may_go_on)
+			     const struct method *method, enum outlook *ret)
 {
 	const struct vm *vm = situation->vm;
-	*ret_may_go_on = false;
+	*ret = NOTHING_HELPS;
 	TRY(task_take_turn(task, vm->process));
 	totals_read(vm->process, &task->account);
 	if (!method->hold)
@@ -105,13 +109,12 @@ static struct error *attempt(struct task *task, const struct situation *situatio
 		task->output.memory_left =
 			max_u64(likely_output_size(task) + 1,
 				subtract_or_zero(room, process_resident_size(vm->process)));
-	bool method_failed;
-	struct error *error =
-		dump_from_outside(task, vm, method->hold, &situation->needs, &method_failed);
+	struct error *error = dump_from_outside(task, vm, method->hold, &situation->needs, ret);
 	task->output.memory_left = room;
-	if (error && task->options->method == METHOD_AUTO)
-		*ret_may_go_on = method_failed ? task_rewind_output(task)
-					       : error->misread && task->stage != STAGE_WRITING;
+	if (!error || (*ret != NOTHING_HELPS && !task_rewind_output(task)))
+		*ret = NOTHING_HELPS;
+	else if (error->misread && task->stage != STAGE_WRITING && *ret == NOTHING_HELPS)
+		*ret = ANOTHER_METHOD_MAY_HELP;
 	return error;
 }
 
@@ -119,10 +122,15 @@ static struct error *write_by_first_that_works(struct task *task, struct situati
 					       const struct method *method)
 {
 	TRY(census_check(task, situation->vm));
-	for (;;) {
-		bool may_go_on;
-		struct error *error = attempt(task, situation, method, &may_go_on);
-		if (!may_go_on)
+	for (unsigned tries = 1;;) {
+		enum outlook outlook;
+		struct error *error = attempt(task, situation, method, &outlook);
+		if (outlook == ANOTHER_TRY_MAY_HELP && tries++ < MOST_TRIES) {
+			log_note("trying again: %s", error->cause);
+			error_free(error);
+			continue;
+		}
+		if (outlook == NOTHING_HELPS || situation->needs.named)
 			return error;
 		TRY(methods_fall_back(situation, error, &task->summary->decision, &method));
 	}
@@ -244,11 +252,11 @@ static struct error *foresee_vm(struct task *task, const struct vm *vm)
 
 static struct error *dump_vm_in_core(struct task *task, const struct vm *vm)
 {
-	bool method_failed;
+	enum outlook outlook;
 	task->summary->decision.method = METHOD_CORE;
 	TRY(size_up(task, vm));
 	TRY(task_open_output(task));
-	return dump_from_outside(task, vm, &CORE_HOLD, &(struct hold_needs){ 0 }, &method_failed);
+	return dump_from_outside(task, vm, &CORE_HOLD, &(struct hold_needs){ 0 }, &outlook);
 }
 
 static struct error *dump_from_core(struct task *task)

@@ -77,9 +77,11 @@ static void give_back_unmarked(struct reading *reading, const struct heap *heap)
 {
 	VECTOR_FOR_EACH (range, &reading->records.job_list.unused)
 		give_back(reading, range->start, range->end);
+	reading->given_back = heap->start;
+	if (reading->image.moves.forwardings.count)
+		return; // they are outside the heap, and the writing needs them too
 	give_back(reading, 0, heap->start);
 	give_back(reading, heap->start + heap->size, UINT64_MAX);
-	reading->given_back = heap->start;
 }
 
 static void give_back_written(struct reading *reading)
@@ -113,8 +115,8 @@ static struct error *poll_reading(void *context)
 		reading->abandoned_for = error_copy(error);
 	if (error && reading->method->abandon)
 		reading->method->abandon(&reading->hold);
-	// A budget may have to hold the JVM again, and has no memory to share.
-	if (!reading->hold.halt.paused && !reading->hold.is_budgeted)
+	// A budget may have to hold the JVM again, and a heap cannot be protected twice.
+	if (!reading->hold.halt.paused && !reading->hold.is_costly)
 		task_offer_turn(reading->task);
 	if (!error && reading->task->stage == STAGE_WRITING)
 		give_back_written(reading);
@@ -152,13 +154,14 @@ static struct error *stage_if_frozen(struct reading *reading)
 	return NULL;
 }
 
-// A fork within a budget must not wait for a stream's reader, and may have to start over.
+// A costly hold must not wait for a stream's reader, and may have to start over.
 static struct output *choose_output(struct reading *reading)
 {
 	struct output *output = &reading->task->output;
-	if (!reading->hold.is_budgeted)
+	if (!reading->hold.is_costly)
 		return output;
-	output_limit_dirty(output, DIRTY_WITHIN_BUDGET);
+	if (reading->hold.is_budgeted)
+		output_limit_dirty(output, DIRTY_WITHIN_BUDGET);
 	int file = output_is_file(output)
 			   ? -1
 			   : spool_create_on_disk(-1, 2 * reading->records.job_list.size);
@@ -170,7 +173,8 @@ static struct output *choose_output(struct reading *reading)
 	error_discard(error);
 	if (!reading->is_spooled)
 		return output;
-	output_limit_dirty(&reading->spool, DIRTY_WITHIN_BUDGET);
+	if (reading->hold.is_budgeted)
+		output_limit_dirty(&reading->spool, DIRTY_WITHIN_BUDGET);
 	return &reading->spool;
 }
 
@@ -209,6 +213,8 @@ static struct error *find_objects(struct reading *reading, const struct cancel *
 		give_back_free(reading, vm);
 	TRY(image_open(vm, &reading->hold.memory, &reading->hold.halt.moment, &task->footprint,
 		       cancel, image));
+	TRY(moves_copy_forwardings(&image->moves, image->memory, task->footprint.for_forwardings,
+				   cancel));
 	image->facts = task->facts;
 	image->error_is_thrown = task->summary->event.is_thrown;
 	image->facts.figures[DIRECT_USED] = facts_direct_memory(image);
@@ -298,13 +304,14 @@ static struct error *forward_spool(struct reading *reading, struct error *error)
 
 struct error *dump_from_outside(struct task *task, const struct vm *vm,
 				const struct hold_method *method, const struct hold_needs *needs,
-				bool *ret_method_failed)
+				enum outlook *ret)
 {
 	struct reading reading = {
 		.task = task,
 		.cancel = { .poll = poll_reading, .context = &reading },
 		.method = method,
 		.hold = { .needs = *needs,
+			  .is_streamed = !output_is_file(&task->output),
 			  .may_spill = !is_redacted(task->options),
 			  .spill_directory = task->output.directory,
 			  .heap_used = task->footprint.extent.heap_used,
@@ -316,6 +323,7 @@ struct error *dump_from_outside(struct task *task, const struct vm *vm,
 	};
 	struct hold *hold = &reading.hold;
 	hold->state = calloc(1, method->state_size + 1);
+	*ret = NOTHING_HELPS;
 	if (!hold->state)
 		return error_out_of_memory();
 	struct error *error = method->prepare(hold);
@@ -329,6 +337,8 @@ struct error *dump_from_outside(struct task *task, const struct vm *vm,
 	task->summary->forked_in_budget |= hold->forked_in_budget;
 	task->summary->extra_memory = max_u64(task->summary->extra_memory, hold->extra_memory);
 	error = forward_spool(&reading, error);
-	*ret_method_failed = hold->method_failed;
+	*ret = !hold->method_failed  ? NOTHING_HELPS
+	       : hold->may_try_again ? ANOTHER_TRY_MAY_HELP
+				     : ANOTHER_METHOD_MAY_HELP;
 	return error;
 }

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-const char *const METHOD_NAMES[] = { "auto", "fork", "freeze", "jvm", "core" };
+const char *const METHOD_NAMES[] = { "auto", "fork", "protect", "freeze", "jvm", "core" };
 
 void dump_summary_set_error(struct dump_summary *summary, const struct error *error)
 {

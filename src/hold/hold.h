@@ -8,6 +8,7 @@ struct hold {
 	// The caller sets these and the first fields of `halt`, and zeroes the rest.
 	struct hold_needs needs;
 	uint64_t heap_used;
+	bool is_streamed;    // the dump, to what is no file
 	bool may_spill;	     // the image's raw pages to disk
 	int spill_directory; // or -1 for where spools go
 	struct halt halt;
@@ -16,10 +17,12 @@ struct hold {
 	struct memory memory;	       // the image, once it is captured
 	const struct process *process; // whose memory that is; NULL for a core
 	struct memory pagemap;	       // of that process; its `read` may be NULL
-	bool is_budgeted;	// known once it is prepared: memory is too short for a whole copy
+	bool is_budgeted; // known once it is prepared: memory is too short for a whole copy
+	bool is_costly; // the same: the JVM pays while the image lives, and the dump may start over
 	uint64_t poll_interval; // these two once it is captured, as in struct cancel
 	bool polls_are_urgent;
 	bool method_failed; // the last error was this method's, and another may succeed
+	bool may_try_again; // and so may this one
 	// Both are known once it is closed.
 	bool forked_in_budget;
 	uint64_t extra_memory; // at the peak of such a fork
@@ -52,9 +55,13 @@ struct hold_method {
 	struct error *(*close)(struct hold *hold, struct error *error);
 };
 
-extern const struct hold_method FORK_HOLD, FREEZE_HOLD, CORE_HOLD;
+extern const struct hold_method FORK_HOLD, PROTECT_HOLD, FREEZE_HOLD, CORE_HOLD;
 
 // For the methods. The first gives whether the process behind `memory` has ended, or it was never
 // opened. The second gives whether such an end could have caused `error`.
 bool hold_memory_is_gone(const struct memory *memory);
 bool hold_may_blame_death(const struct error *error);
+
+// Both take the `obstacle` to a method, which may be NULL. The second is for one that shows late.
+MUST_CHECK struct error *hold_refuse(const struct hold_needs *needs, struct error *obstacle);
+MUST_CHECK struct error *hold_fail_alone(struct hold *hold, struct error *obstacle);

@@ -5,7 +5,7 @@
 
 struct hold_needs {
 	bool must_stop_growth;	// or the JVM would be killed before the dump has ended
-	bool named;		// by the user, so no other method follows
+	const char *named;	// the method, if the user has chosen it, so that no other follows
 	bool trusts_filter;	// the user vouches that the JVM's seccomp profile is ours
 	bool foretells;		// for `check`, which must do without what only a tracer learns
 	uint64_t own_memory;	// what the caller will use while it holds the image

@@ -79,6 +79,10 @@ const char *libraries_allocator(const library_vector *libraries)
 		VECTOR_FOR_EACH (library, libraries)
 			if (text_starts_with(library->name, known[i].file))
 				return known[i].name;
+	// musl's name where ld-musl is only a link. That of glibc has a version.
+	VECTOR_FOR_EACH (library, libraries)
+		if (strcmp(library->name, "libc.so") == 0)
+			return "musl";
 	return NULL;
 }
 

@@ -227,6 +227,9 @@ static struct error *look_up_pages(struct residence *residence, struct address_r
 			if (!(entries[i] & (PAGE_PRESENT | PAGE_SWAPPED)) ||
 			    entries[i] & (PAGE_OF_FILE | PAGE_GUARD))
 				continue;
+			if (residence->zero_frame && entries[i] & PAGE_PRESENT &&
+			    (entries[i] & PAGE_FRAME) == residence->zero_frame)
+				continue;
 			if (area)
 				bitmap_set_alone(&residence->resident,
 						 bit_of(residence, area, at) + i);
@@ -270,8 +273,9 @@ static struct error *forget_zeros(struct residence *residence, uint64_t excess)
 {
 	uint8_t *bytes = malloc(max_u64(READ_SIZE, residence->page_size));
 	struct error *error = bytes ? NULL : error_out_of_memory();
+	// In a fork no page is its own, and so code that was touched in advance would go first.
 	VECTOR_FOR_EACH (area, &residence->areas)
-		if (!error)
+		if (!error && !area->is_of_code)
 			error = forget_zeros_in(residence, area, bytes, &excess);
 	free(bytes);
 	return error;
@@ -305,6 +309,7 @@ static struct error *reconcile(struct residence *residence, uint64_t expected)
 	if (found < expected / 4 * 3)
 		return error_create(EXIT_FAILED, NULL, "the kernel's pagemap lacks many pages");
 	// A page that was only read is the kernel's shared page of zeros, yet looks resident.
+	// Only root can tell it by its frame.
 	uint64_t excess = subtract_or_zero(found, expected);
 	return excess > max_u64(LEAST_ZEROS, expected / ZEROS_SHARE)
 		       ? forget_zeros(residence, excess)
@@ -315,10 +320,15 @@ struct error *residence_of_process(const struct process *process, const struct m
 				   struct address_range heap, struct residence *ret)
 {
 	begin(ret, (uint64_t)getpagesize());
-	VECTOR_FOR_EACH (mapping, &maps->all)
+	ret->zero_frame = pagemap_zero_frame();
+	VECTOR_FOR_EACH (mapping, &maps->all) {
+		size_t first = ret->areas.count;
 		if (is_private(mapping))
 			TRY(add_area(ret, (struct address_range){ mapping->start, mapping->end },
 				     heap, *mapping->path == '/'));
+		for (size_t i = first; i < ret->areas.count; i++)
+			ret->areas.items[i].is_of_code = mapping->executable;
+	}
 	TRY(make_bitmaps(ret));
 	struct resident_sizes sizes;
 	if (!process_resident_sizes(process, &sizes))

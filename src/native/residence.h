@@ -12,6 +12,7 @@ struct area {
 	uint64_t start, end;
 	uint64_t first_bit;
 	bool is_of_file;
+	bool is_of_code; // known only of a process
 };
 
 struct residence {
@@ -19,6 +20,7 @@ struct residence {
 	const struct cancel *cancel;
 	uint64_t page_size;
 	unsigned page_shift;
+	uint64_t zero_frame;	   // or 0
 	VECTOR(struct area) areas; // in address order
 	const struct area *last_found;
 	struct bitmap resident, claimed;

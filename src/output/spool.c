@@ -54,6 +54,14 @@ bool spool_has_room(int spool, uint64_t size)
 	       system.f_bavail * (uint64_t)system.f_bsize > size + SPARE_DISK;
 }
 
+bool spool_evict(int spool)
+{
+	if (fdatasync(spool) != 0)
+		return false;
+	posix_fadvise(spool, 0, 0, POSIX_FADV_DONTNEED);
+	return true;
+}
+
 // Takes `file`, which may be -1. A file in memory would count against the limit that we fear.
 static int keep_if_on_disk(int file, uint64_t size)
 {

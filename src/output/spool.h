@@ -13,6 +13,10 @@ int spool_create_on_disk(int directory, uint64_t size);
 // Whether `size` more bytes would leave room for others, such as the JVM.
 bool spool_has_room(int spool, uint64_t size);
 
+// Puts what was written on the disk, and out of memory. A full disk may show only now: false, with
+// errno.
+bool spool_evict(int spool);
+
 // Writes all of a spool.
 MUST_CHECK struct error *spool_forward(int spool, struct output *to, const struct cancel *cancel);
 

@@ -1,4 +1,5 @@
 """Resident memory by kind, against the kernel, Native Memory Tracking and malloc's own figures."""
+import json
 import os
 import re
 from pathlib import Path
@@ -101,9 +102,13 @@ def test_a_trim_gives_back_what_was_foretold(start_jvm):
 def test_pages_that_were_only_read_are_not_resident(start_jvm, method):
     jvm = start_jvm("Natives", flags=QUIET)
     take(jvm, "read 100", "mapped 10")
-    found = account(jvm, "--method", method)
-    assert found["resident"] == pytest.approx(status_of(jvm, "VmRSS"), rel=0.01)
-    assert found["kinds"]["rest"] == pytest.approx(10 * MIB, abs=3 * MIB)
+    blind = ["setpriv", "--bounding-set=-sys_admin"]  # to the frames of pages
+    for launcher in [], blind if os.geteuid() == 0 else []:
+        result = run("report", "-p", jvm.pid, "--method", method, "--format", "json",
+                     launcher=launcher)
+        found = json.loads(result.stdout)["memory"]
+        assert found["resident"] == pytest.approx(status_of(jvm, "VmRSS"), rel=0.01)
+        assert found["kinds"]["rest"] == pytest.approx(10 * MIB, abs=3 * MIB)
 
 
 @pytest.mark.parametrize("allocator, library", [

@@ -12,6 +12,7 @@ from support.java.jdk import COLLECTORS
 from support.listing import listed
 from support.matrix import on_jdks
 from support.system import procfs
+from support.system.protection import zgc_method
 from support.system.tracer import traced
 from support.waiting import wait_until
 
@@ -60,7 +61,7 @@ def test_it_sends_no_signal_does_not_trace_and_does_not_connect(programs, unread
     (["-XX:-UsePerfData"], [], "fork"),
     ([NO_ATTACH], [], "fork"),
     (["-XX:+UseShenandoahGC"], [], "fork"),
-    (["-XX:+UseZGC"], [], "freeze"),
+    (["-XX:+UseZGC"], [], zgc_method()),
     ([], ["--method", "freeze"], "freeze"),
     ([], ["--method", "jvm"], "jvm"),
 ])

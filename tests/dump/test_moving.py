@@ -1,6 +1,6 @@
 """Shenandoah and ZGC, while they move objects. tests/java/dump/Moving.java has the rules."""
 import time
-from itertools import count
+from itertools import count, product
 
 import pytest
 
@@ -14,6 +14,7 @@ from support.java.jvm import Jvm
 from support.java.stopping import stopped
 from support.leaks import leaks_in, on, start_leaking
 from support.matrix import collector_cases, on_jdks_with
+from support.system.protection import zgc_method, zgc_methods
 from support.waiting import wait_until
 
 scratch = cores.scratch
@@ -25,7 +26,15 @@ each_kind = on_jdks_with("collector", EACH_KIND)
 
 
 def method_under(collector):
-    return "freeze" if "ZGC" in collector else "fork"
+    return zgc_method() if "ZGC" in collector else "fork"
+
+
+def methods_under(collector):
+    return zgc_methods() if "ZGC" in collector else ["fork"]
+
+
+def asking_for(method, collector):
+    return [] if method == method_under(collector) else ["--method", method]
 
 
 def start_moving(programs, start_jvm, collector, *flags):
@@ -35,16 +44,22 @@ def start_moving(programs, start_jvm, collector, *flags):
 
 
 def dump_while_objects_move(jvm, collector, check, chance, rounds, tally):
+    for method in methods_under(collector):
+        dump_by(method, jvm, collector, check, chance, rounds, tally)
+    jvm.assert_finishes()
+
+
+def dump_by(method, jvm, collector, check, chance, rounds, tally):
     """Goes on until some dump has had references to resolve."""
     moved = 0
     for done in count():
         if done >= rounds and moved:
-            return jvm.assert_finishes()
+            return
         assert done < rounds + MOST_EXTRA_ROUNDS, "no dump came while objects were moving"
         time.sleep(0.04 * chance.random())
-        result = run("-p", jvm.pid, "-v", "-z", 1, "-o", "-")
+        result = run("-p", jvm.pid, "-v", "-z", 1, "-o", "-", *asking_for(method, collector))
         assert result.status == 0, result.stderr
-        assert f"  method   {method_under(collector)}" in result.stderr, result.stderr
+        assert f"  method   {method}" in result.stderr, result.stderr
         has_moved = "objects have left" in result.stderr
         moved += has_moved
         if done < rounds or has_moved:
@@ -91,8 +106,8 @@ def test_a_jvm_that_is_halted(programs, start_jvm, collector, chance, rounds, ta
 def test_classes_are_being_unloaded(programs, start_jvm, collector, rounds):
     jvm = start_jvm("Unloading", flags=programs.jdk.collector(collector))
     wait_until(jvm.unloaded_classes, "classes are unloaded")
-    for _ in range(rounds):
-        heap = dump(jvm, method_under(collector))
+    for method, _ in product(methods_under(collector), range(rounds)):
+        heap = dump(jvm, method)
         heap.assert_closed()
         assert_plugins_are_whole(heap)
     jvm.assert_unharmed()
@@ -100,20 +115,24 @@ def test_classes_are_being_unloaded(programs, start_jvm, collector, rounds):
 
 @each_kind
 def test_redaction_keeps_the_references(programs, start_jvm, collector):
-    heap = dump(start_moving(programs, start_jvm, collector), method_under(collector), "--redact")
-    heap.assert_closed()
-    assert {heap.fields(token)["serial"] for token in heap.instances("Moving$Token")} == {0}
-    assert "climber 0" in {heap.thread_name(serial) for serial in heap.threads}
+    jvm = start_moving(programs, start_jvm, collector)
+    for method in methods_under(collector):
+        heap = dump(jvm, method, "--redact")
+        heap.assert_closed()
+        assert {heap.fields(token)["serial"] for token in heap.instances("Moving$Token")} == {0}
+        assert "climber 0" in {heap.thread_name(serial) for serial in heap.threads}
 
 
 @each_kind
 def test_leaks_finds_samples_that_have_moved(programs, start_jvm, tmp_path, collector):
     jvm = start_leaking(start_jvm, *programs.jdk.collector(collector), *RESTLESS)
     requests = [on("leaker", "kilobyte", 2048), on("leaker", "garbage", 4096), "collect"]
-    found = leaks_in(jvm, requests, "--dump", tmp_path / "out")
-    assert found["method"] == method_under(collector)
-    assert found["leaks"][0]["site"]["method"] == "kilobyte" and found["leaks"][0]["samples"] > 200
-    hprof.read(tmp_path / "out").assert_closed()
+    for method in methods_under(collector):
+        found = leaks_in(jvm, requests, "--dump", tmp_path / method, *asking_for(method, collector))
+        assert found["method"] == method
+        leak = found["leaks"][0]
+        assert leak["site"]["method"] == "kilobyte" and leak["samples"] > 200
+        hprof.read(tmp_path / method).assert_closed()
 
 
 @each_kind

@@ -10,6 +10,7 @@ from support.dumps.heap import DESCRIPTORS, REFERENCE
 from support.java.jdk import MOVING_COLLECTORS, READABLE_COLLECTORS, VERSIONS
 from support.java.jvm import Jvm
 from support.matrix import collector_cases, on_jdks_with
+from support.system.protection import zgc_method
 
 Dumps = namedtuple("Dumps", "oracle restless heap frozen")
 Variant = namedtuple("Variant", "flags versions", defaults=[VERSIONS])
@@ -36,7 +37,7 @@ def flags_of(setup, programs):
 
 
 def take_dumps(programs, directory, setup):
-    first_method = "freeze" if "ZGC" in setup else "fork"
+    first_method = zgc_method() if "ZGC" in setup else "fork"
     with Jvm(programs, directory, "Sample", flags=[*flags_of(setup, programs), "-Xms256m"]) as jvm:
         before = jvm.own_dump()
         forked, frozen = (dump(jvm, method) for method in (first_method, "freeze"))

@@ -14,18 +14,20 @@ from support.system.pod import shared_pod
 
 EXCHANGE = Path("/exchange")
 FLAGS = ("-Xms160m", "-Xmx160m", "-Xmn96m", "-XX:+AlwaysPreTouch", "-XX:+StartAttachListener",
-         "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1")
+         "-XX:TieredStopAtLevel=1")
 
 
-def suffer(adjustment, rounds, seed):
+def suffer(adjustment, rounds, collector, seed):
     programs = Programs(Jdk(Path((EXCHANGE / "java").read_text()).parents[1]), EXCHANGE / "classes")
     dumps, results, outcomes = Path("/disk/dumps"), EXCHANGE / "unfinished", []
     dumps.mkdir()
     results.mkdir()
     (MOUNT / "cgroup.subtree_control").write_text("+memory +cpu")
-    Path("/sys/kernel/mm/transparent_hugepage/enabled").write_text("always")
+    for setting in "enabled", "shmem_enabled":  # the second for ZGC
+        Path("/sys/kernel/mm/transparent_hugepage", setting).write_text("always")
     with shared_pod() as pod, Jvm(
-            programs, Path("/var/tmp"), "Rewriting", 16, 0, "garbage", flags=FLAGS,
+            programs, Path("/var/tmp"), "Rewriting", 16, 0, "garbage",
+            flags=[*FLAGS, f"-XX:+Use{collector}GC"],
             launcher=[*pod.application.container, "choom", "-n", str(adjustment), "--"]) as jvm:
         mishaps = Mishaps(jvm, pod, dumps, random.Random(seed), spares_mib=(64, 112),
                           owns_disk=True)

@@ -19,11 +19,12 @@ from support.dumps.sample import assert_equals_the_jdks, assert_is_sample
 from support.java.jdk import CACHE
 from support.java.jvm import Jvm
 from support.listing import listed
-from support.natives import PAGE, own_pages, resident_by_kind
+from support.natives import own_pages, resident_by_kind
 from support.reports import MIB, report
 from support.supervised import only_failure
 from support.system import guest
 from support.system.guest import assert_answered, recorded
+from support.system.protection import kernel_can_protect
 
 pytestmark = pytest.mark.guest
 scratch = cores.scratch
@@ -46,7 +47,8 @@ def version():
 @pytest.fixture(scope="module")
 def collectors(version):
     """Their flags, by the method and a name."""
-    found = {"freeze-zgc": ["-XX:+UseZGC", "-XX:+ZGenerational"],
+    found = {"protect-zgc": ["-XX:+UseZGC", "-XX:+ZGenerational"],
+             "freeze-zgc": ["-XX:+UseZGC", "-XX:+ZGenerational"],
              "fork-shenandoah": ["-XX:+UseShenandoahGC"]}
     return {name: [*flags, *RESTLESS] for name, flags in found.items()
             if version >= 17 and IS_THOROUGH}
@@ -129,9 +131,10 @@ def test_leaks(results, version):
 
 
 def test_the_jvms_kinds_are_those_of_native_memory_tracking(results, version):
-    pages = set().union(*(own_pages(int(path.name) * PAGE, path.read_bytes())
+    page = int((results / "page-size").read_text())
+    pages = set().union(*(own_pages(int(path.name) * page, path.read_bytes(), page)
                           for path in (results / "pagemap").iterdir()))
-    expected = resident_by_kind(pages, (results / "jvm.stderr").read_text(), version)
+    expected = resident_by_kind(pages, (results / "tracking").read_text(), version, page)
     found = report(results / "tracked.hprof")["memory"]
     assert expected["heap"] > 60 * MIB and expected["collector"] > MIB
     for kind in "heap", "collector", "classes", "code", "stacks":
@@ -148,7 +151,12 @@ def test_the_hook_and_run(results):
 
 def test_the_guest_is_of_the_other_cpu_and_has_the_collectors_asked_for(results, collectors):
     assert b"AArch64" in subprocess.check_output(["readelf", "--file-header", results / "core"])
+    can_protect = kernel_can_protect((results / "kernel").read_text(), "aarch64")
     for name in collectors:
+        method = name.split("-")[0]
+        if method == "protect" and not can_protect:
+            assert "userfaultfd cannot protect" in recorded(results, f"{name}-0").stderr
+            method = "freeze"
         for done in range(ROUNDS):
-            assert_frames_hold_their_tokens(dumped(results, f"{name}-{done}", name.split("-")[0]))
+            assert_frames_hold_their_tokens(dumped(results, f"{name}-{done}", method))
         assert_answered(results, name, "right")

@@ -14,7 +14,8 @@ from support.system.pod import FULL_SIZE, shared_pod
 
 
 @pytest.mark.soak(share=0.8, usually=4)
-@on_jdks_with("collector", [(8, "parallel"), (17, "g1"), (21, "serial"), (25, "g1")])
+@on_jdks_with("collector", [(8, "parallel"), (17, "g1"), (21, "serial"), (25, "g1"), (17, "ZGC"),
+                            (25, "ZGC")])
 @pytest.mark.unsanitized
 def test_mishaps_at_the_limit(programs, start_jvm, tmp_path, collector, chance, rounds, tally):
     flags = [*FULL_SIZE, *programs.jdk.collector(collector), "-Xmn256m", "-XX:+StartAttachListener"]
@@ -31,13 +32,15 @@ def test_mishaps_at_the_limit(programs, start_jvm, tmp_path, collector, chance, 
 
 @pytest.mark.soak(share=0.2)
 @pytest.mark.soak_only
-@pytest.mark.parametrize("cpus, adjustment", [(2, -997), (16, 970)])
+@pytest.mark.parametrize("cpus, adjustment, collector",
+                         [(2, -997, "G1"), (16, 970, "G1"), (2, 970, "Z")])
 @pytest.mark.parametrize("release", ["bullseye", "bookworm", "trixie", "unstable"])
 def test_the_same_where_the_kernel_kills_the_whole_group(programs, tmp_path, release, cpus,
-                                                         adjustment, chance, rounds, tally):
+                                                         adjustment, collector, chance, rounds,
+                                                         tally):
     """Kubernetes gives those adjustments to Guaranteed and to small Burstable pods."""
     results = run_pod(programs, tmp_path, release, cpus, adjustment=adjustment, rounds=rounds,
-                      seed=chance.random())
+                      collector=collector, seed=chance.random())
     outcomes = json.loads((results / "outcomes").read_text())
     assert len(outcomes) == rounds
     for number, outcome in enumerate(outcomes):
@@ -45,4 +48,4 @@ def test_the_same_where_the_kernel_kills_the_whole_group(programs, tmp_path, rel
         if path.exists() or "whole" in outcome:
             assert_pages_are_whole(hprof.read(path))
             os.unlink(path)
-        tally[f"at the limit in a {release} guest with {cpus} CPUs, {outcome}"] += 1
+        tally[f"at the limit in a {release} guest with {cpus} CPUs, {collector}GC, {outcome}"] += 1

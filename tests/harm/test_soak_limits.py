@@ -50,7 +50,10 @@ def test_the_kernel_takes_the_fork_when_memory_runs_out(start_jvm, tmp_path, rou
     path = tmp_path / "out"
     with child_cgroup("memory") as cgroup, start_jvm(*CHURNING, flags=FULL_SIZE,
                                                      launcher=cgroup.launcher) as jvm:
-        for _ in range(rounds):
+        taken = tries = 0
+        while taken < rounds:
+            tries += 1
+            assert tries <= 2 * rounds + 5, "the lease keeps running out before the memory does"
             cgroup.limit_memory(2048 * MIB)
             kills = cgroup.oom_kills()
             with Traced("-p", jvm.pid, "-o", path,
@@ -59,13 +62,17 @@ def test_the_kernel_takes_the_fork_when_memory_runs_out(start_jvm, tmp_path, rou
                 cgroup.limit_memory(cgroup.memory_used() + 24 * MIB)
                 running.resume()
                 running.await_stop()
-                wait_until(lambda: cgroup.oom_kills() > kills, "the kernel has killed")
                 wait_until(lambda: {procfs.state(each) for each in procfs.children(jvm.pid)}
                            <= {"Z", "X"}, "the fork is dead")
                 method = running.finish_through_stops().summary()["method"]
             assert re.fullmatch(r"freeze \(.*killed.*\)", method)
             checked(jvm, path, assert_blocks_are_whole)
-            tally["fork killed by the kernel: whole, by freeze"] += 1
+            if cgroup.oom_kills() > kills:
+                taken += 1
+                tally["fork killed by the kernel: whole, by freeze"] += 1
+            else:  # heapdump is stopped meanwhile, and a JVM that is short of CPUs copies slowly
+                assert "lease ran out" in method
+                tally["fork ended by its lease first: whole, by freeze"] += 1
         jvm.assert_finishes()
 
 

@@ -19,23 +19,25 @@
 #define RETURN_IF(test, value, action) \
 	BPF_JUMP(BPF_JMP | (test) | BPF_K, value, 0, 1), RETURN(action)
 
-// What becomes of each kind of clone, and of two other calls.
+// What becomes of each kind of clone, and of three other calls.
 // A silent fork has no exit signal: only heapdump makes those.
 struct policy {
 	const char *name;
 	unsigned thread, fork, silent_fork;
-	unsigned ptrace, close_range;
+	unsigned ptrace, close_range, userfaultfd;
 };
 
 static const struct policy POLICIES[] = {
-	{ "allow-all", ALLOW, ALLOW, ALLOW, ALLOW, ALLOW },
-	{ "kill-on-fork", ALLOW, KILL, KILL, ALLOW, ALLOW },
-	{ "trap-on-fork", ALLOW, SECCOMP_RET_TRAP, SECCOMP_RET_TRAP, ALLOW, ALLOW },
-	{ "fail-fork", ALLOW, FAIL(EPERM), FAIL(EPERM), ALLOW, ALLOW },
-	{ "kill-on-silent-fork", ALLOW, ALLOW, KILL, ALLOW, ALLOW },
-	{ "no-threads", FAIL(EAGAIN), FAIL(EAGAIN), FAIL(EAGAIN), ALLOW, ALLOW },
-	{ "no-ptrace", ALLOW, ALLOW, ALLOW, FAIL(EPERM), ALLOW },
-	{ "no-close-range", ALLOW, ALLOW, ALLOW, ALLOW, FAIL(ENOSYS) },
+	{ "allow-all", ALLOW, ALLOW, ALLOW, ALLOW, ALLOW, ALLOW },
+	{ "kill-on-fork", ALLOW, KILL, KILL, ALLOW, ALLOW, ALLOW },
+	{ "trap-on-fork", ALLOW, SECCOMP_RET_TRAP, SECCOMP_RET_TRAP, ALLOW, ALLOW, ALLOW },
+	{ "fail-fork", ALLOW, FAIL(EPERM), FAIL(EPERM), ALLOW, ALLOW, ALLOW },
+	{ "kill-on-silent-fork", ALLOW, ALLOW, KILL, ALLOW, ALLOW, ALLOW },
+	{ "no-threads", FAIL(EAGAIN), FAIL(EAGAIN), FAIL(EAGAIN), ALLOW, ALLOW, ALLOW },
+	{ "no-ptrace", ALLOW, ALLOW, ALLOW, FAIL(EPERM), ALLOW, ALLOW },
+	{ "no-close-range", ALLOW, ALLOW, ALLOW, ALLOW, FAIL(ENOSYS), ALLOW },
+	{ "fail-userfaultfd", ALLOW, ALLOW, ALLOW, ALLOW, ALLOW, FAIL(EPERM) },
+	{ "kill-on-userfaultfd", ALLOW, ALLOW, ALLOW, ALLOW, ALLOW, KILL },
 };
 
 static int install(const struct policy *policy)
@@ -44,6 +46,7 @@ static int install(const struct policy *policy)
 		LOAD(nr),
 		RETURN_IF(BPF_JEQ, SYS_ptrace, policy->ptrace),
 		RETURN_IF(BPF_JEQ, SYS_close_range, policy->close_range),
+		RETURN_IF(BPF_JEQ, SYS_userfaultfd, policy->userfaultfd),
 		// A filter cannot see clone3's flags. On ENOSYS, glibc uses clone.
 		RETURN_IF(BPF_JEQ, SYS_clone3, FAIL(ENOSYS)),
 #ifdef SYS_fork

@@ -1,4 +1,5 @@
-// The native method of Storm.java. It writes to the heap through safepoints.
+// The native methods of Storm.java and Shifting.java. They write to the heap through safepoints.
+#include <fcntl.h>
 #include <jni.h>
 #include <unistd.h>
 
@@ -16,4 +17,16 @@ JNIEXPORT void JNICALL Java_Storm_sweep(JNIEnv *env, jclass storm, jintArray arr
 			usleep((useconds_t)rest_us);
 	}
 	(*env)->ReleasePrimitiveArrayCritical(env, array, elements, 0);
+}
+
+JNIEXPORT jint JNICALL Java_Shifting_readInto(JNIEnv *env, jclass shifting, jbyteArray array)
+{
+	(void)shifting;
+	int file = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
+	size_t size = (size_t)(*env)->GetArrayLength(env, array);
+	void *bytes = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
+	ssize_t count = read(file, bytes, size);
+	(*env)->ReleasePrimitiveArrayCritical(env, array, bytes, 0);
+	close(file);
+	return (jint)count;
 }

@@ -40,9 +40,9 @@ def native_cause(found):
     return only(found["causes"], kind="native")
 
 
-def own_pages(start, entries):
+def own_pages(start, entries, page=PAGE):
     """The addresses of the resident pages that are neither a file's nor the page of zeros."""
-    return {start + index * PAGE for index, (entry,) in enumerate(struct.iter_unpack("Q", entries))
+    return {start + index * page for index, (entry,) in enumerate(struct.iter_unpack("Q", entries))
             if entry & (PRESENT | OF_FILE | EXCLUSIVE) == PRESENT | EXCLUSIVE}
 
 
@@ -56,7 +56,7 @@ def pages_of(pid):
     return pages
 
 
-def resident_by_kind(pages, tracking, version):
+def resident_by_kind(pages, tracking, version, page=PAGE):
     """By the ranges that the detailed text of Native Memory Tracking lists."""
     names = TRACKED_KINDS | ({"Unknown": "collector"} if version == 8 else {})  # for CMS
     ordered, kinds = sorted(pages), {}
@@ -66,4 +66,4 @@ def resident_by_kind(pages, tracking, version):
         if name in names:
             first, last = (bisect_left(ordered, int(each, 16)) for each in (start, end))
             kinds |= dict.fromkeys(ordered[first:last], names[name])
-    return Counter({kind: count * PAGE for kind, count in Counter(kinds.values()).items()})
+    return Counter({kind: count * page for kind, count in Counter(kinds.values()).items()})

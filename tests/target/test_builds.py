@@ -5,6 +5,7 @@ TEST_BUILD names the folder of a build to test instead.
 import os
 import re
 import subprocess
+from itertools import cycle, islice
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ from support.java.jdk_copy import public_directory
 from support.listing import listed
 from support.matrix import on_jdks
 from support.supervised import only_failure, supervise
+from support.system.protection import zgc_method
 from support.waiting import wait_until
 
 CHOSEN = os.environ.get("TEST_BUILD")
@@ -98,9 +100,10 @@ def test_a_busy_jvm_is_halted_and_all_of_it_is_read(programs, start_jvm, collect
 
 def test_each_collector_that_moves_objects_meanwhile(programs, start_jvm, method):
     version = programs.jdk.version
-    kinds = [("fork", ["-XX:+UseShenandoahGC"]), ("freeze", ["-XX:+UseZGC", "-XX:-ZGenerational"]),
-             ("freeze", ["-XX:+UseZGC", "-XX:+ZGenerational"]),
-             ("freeze", ["-XX:+UseZGC", "-XX:+ZStressRelocateInPlace"])]
+    kinds = [("fork", ["-XX:+UseShenandoahGC"]),
+             (zgc_method(), ["-XX:+UseZGC", "-XX:-ZGenerational"]),
+             (zgc_method(), ["-XX:+UseZGC", "-XX:+ZGenerational"]),
+             (zgc_method(), ["-XX:+UseZGC", "-XX:+ZStressRelocateInPlace"])]
     for promised, flags in kinds if version >= 21 else kinds[:2]:
         flags = [*programs.jdk.no_warnings, *RESTLESS, *flags]
         if subprocess.run([programs.jdk.tool("java"), *flags, "-version"],
@@ -108,10 +111,14 @@ def test_each_collector_that_moves_objects_meanwhile(programs, start_jvm, method
             continue  # this build lacks it
         jvm = start_jvm("Moving", flags=[*flags, "-Ddepth=300"])
         wait_until(lambda: jvm.collections() > 4, "it has collected")
-        for _ in range(8 if CHOSEN else 1):
-            result = run("-p", jvm.pid, "-z", 1, "-o", "-")
+        wanted = ["jvm" if method == "jvm" else promised]
+        if wanted == ["protect"] and version >= 17:
+            wanted.append("freeze")  # for users who lack the rights
+        for expected in islice(cycle(wanted), 8 if CHOSEN else len(wanted)):
+            options = [] if expected == wanted[0] else ["--method", expected]
+            result = run("-p", jvm.pid, "-z", 1, "-o", "-", *options)
             used = result.summary()["method"].split()[0]
-            assert version < 17 or used == ("jvm" if method == "jvm" else promised), result.stderr
+            assert version < 17 or used == expected, result.stderr
             if used != "jvm":
                 assert_frames_hold_their_tokens(hprof.parse(result.stdout))
         jvm.assert_finishes()

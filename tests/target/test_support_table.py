@@ -10,6 +10,7 @@ from support.dumps import hprof
 from support.java.jdk import ALL_COLLECTORS, VERSIONS
 from support.matrix import on_jdks_with
 from support.paths import PROJECT
+from support.system.protection import zgc_method
 
 ABSENT = "–"
 
@@ -53,7 +54,7 @@ def test_a_cell(table, programs, start_jvm, collector):
         return
     jvm = start_jvm("Sample", flags=flags)
     result = run("-p", jvm.pid, "-z", 1, "-o", "-")
-    assert re.match(r"\w+", result.summary()["method"])[0] == promised
+    assert result.summary()["method"].split()[0] == promised.replace("protect", zgc_method())
     heap = hprof.parse(result.stdout)
     assert_whole(heap)
     if promised != "jvm":

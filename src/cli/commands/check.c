@@ -12,6 +12,8 @@ typedef VECTOR(struct dump_summary) summary_vector;
 
 static const char *usual_reason(const struct dump_summary *summary)
 {
+	if (summary->decision.method == METHOD_PROTECT)
+		return "we may trace it, and write-protect its heap";
 	if (summary->decision.method != METHOD_FORK)
 		return "it was asked for";
 	return "we may trace it, and it has the memory for a fork";

@@ -22,7 +22,8 @@ static struct error *sample_ratio(struct records *records, const struct image *i
 	struct plain plain = { 0 };
 	struct buffer packed = { 0 };
 	uint64_t plain_size = 1, packed_size = 0;
-	struct error *error = packer_init(&packer, level);
+	struct packed_sizes sizes = { 0 };
+	struct error *error = packer_init(&packer, level, &sizes);
 	for (uint64_t job = 0; !error && job < source.job_count;
 	     job += divide_up(source.job_count, SAMPLED_JOBS)) {
 		plain_clear(&plain);

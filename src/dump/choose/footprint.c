@@ -125,6 +125,7 @@ struct error *footprint_fit(const struct vm *vm, unsigned workers, struct footpr
 	ret->needed = cost(ret);
 	ret->for_owners = max_u64(LEAST_FOR_OWNERS,
 				  min_u64(footprint_leaves(ret), spare_memory_for_certain()) / 4);
+	ret->for_forwardings = ret->is_tight ? 0 : ret->for_owners / 2;
 	log_note("%s of memory are spare; taking %s for %u workers, %s of used heap and %s classes",
 		 phrase_size(ret->spare).text, phrase_size(ret->needed).text, ret->workers,
 		 phrase_size(ret->extent.heap_used).text, phrase_count(ret->extent.classes).text);

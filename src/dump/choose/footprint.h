@@ -13,6 +13,7 @@ struct footprint {
 	size_t marking_cache; // for all workers together
 	size_t reading_cache; // for the VM's own structures
 	uint64_t for_owners;  // of malloc's blocks; taken only as needed, from what the rest leaves
+	uint64_t for_forwardings; // of ZGC; the same
 };
 
 // Fails if there is too little even to look at a JVM.

@@ -9,6 +9,7 @@
 
 static const struct method methods[] = {
 	{ .choice = METHOD_FORK, .hold = &FORK_HOLD, .copies_pages = true },
+	{ .choice = METHOD_PROTECT, .hold = &PROTECT_HOLD, .copies_pages = true },
 	{ .choice = METHOD_FREEZE, .hold = &FREEZE_HOLD },
 	{ .choice = METHOD_JVM },
 };
@@ -82,10 +83,15 @@ static struct error *check(struct situation *situation, const struct method *met
 				   : NULL;
 }
 
-static bool is_allowed(const struct dump_options *options, const struct method *method)
+static bool is_allowed(const struct situation *situation, const struct method *method)
 {
+	const struct dump_options *options = situation->options;
+	const struct collector *collector = situation->vm->collector;
 	if (options->method != METHOD_AUTO)
 		return options->method == method->choice;
+	// Each collector has one of these two.
+	if (method->choice == (collector && collector->shares_heap ? METHOD_FORK : METHOD_PROTECT))
+		return false;
 	return !options->all || !method->hold;
 }
 
@@ -96,7 +102,7 @@ static struct error *choose_from(struct situation *situation, const struct metho
 {
 	const struct dump_options *options = situation->options;
 	for (; method < methods + COUNT_OF(methods); method++) {
-		if (!is_allowed(options, method))
+		if (!is_allowed(situation, method))
 			continue;
 		struct error *error = check(situation, method, &decision->condition, obstacle);
 		if (error) {

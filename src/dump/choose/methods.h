@@ -16,9 +16,9 @@ struct situation {
 };
 
 struct method {
-	enum method_choice choice;
 	const struct hold_method *hold; // NULL if the JVM dumps itself
-	bool copies_pages;		// of the JVM's, which takes memory
+	enum method_choice choice;
+	bool copies_pages; // of the JVM's, which takes memory
 };
 
 // Chooses the first method that is allowed and safe. `situation` needs its first four fields;

@@ -23,7 +23,8 @@ _Static_assert(STUB_SIG_SETMASK == SIG_SETMASK, "rt_sigprocmask's operation");
 
 #define SOME_ADDRESS 0x7f0000001000
 #define TO_ASK (1U << STUB_TO_ASK)
-#define TO_TWIN (1U << STUB_TO_TWIN)
+#define TO_PROTECT (1U << STUB_TO_PROTECT)
+#define TO_TWIN (1U << STUB_TO_TWIN | TO_PROTECT)
 #define TO_FORK (1U << STUB_TO_FORK | TO_TWIN)
 
 static const struct {
@@ -62,6 +63,7 @@ static const struct {
 	{ TO_TWIN, SYS_ftruncate, { 0, MIB } },
 	{ TO_TWIN, SYS_mmap, { 0, MIB, PROT_READ, FUSE_MAP_FLAGS } },
 	{ TO_TWIN, SYS_mmap, { 0, MIB, PROT_READ, FUSE_MAP_FLAGS | MAP_LOCKED } },
+	{ TO_PROTECT, SYS_userfaultfd, { USERFAULT_FLAGS } },
 };
 
 _Static_assert(COUNT_OF(calls) <= MAX_STUB_CALLS, "the list has room");

@@ -1,9 +1,10 @@
 // The method fork: the JVM stands still only while it forks, and we read the child.
+#include "hold/fork/fork.h"
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/phrase.h"
 #include "hold/fork/guards.h"
-#include "hold/fork/preparation.h"
 #include "hold/ptrace/seccomp.h"
 #include "os/memory/pagemap.h"
 #include "os/proc/access.h"
@@ -13,17 +14,7 @@
 #define LEAST_PIECE (32 * MIB)
 #define MOST_PIECES 256
 
-// `obstacle` may be NULL.
-static struct error *refuse(bool named, struct error *obstacle)
-{
-	if (!obstacle || !named)
-		return obstacle;
-	return error_with_remedy(error_with_context(obstacle, "cannot use --method fork"),
-				 "leave --method out, or use --method freeze");
-}
-
-static struct error *find_obstacle(const struct vm *vm, const struct condition *condition,
-				   const struct hold_needs *needs, const char **ret_caveat)
+struct error *fork_check_moment(const struct condition *condition, const struct hold_needs *needs)
 {
 	if (condition->stopped)
 		return error_create(EXIT_FAILED, NULL, "the JVM is stopped");
@@ -35,13 +26,21 @@ static struct error *find_obstacle(const struct vm *vm, const struct condition *
 				    "the JVM would reach its memory limit meanwhile");
 	if (needs->event.happened && needs->event.kind == OOM_THREADS)
 		return error_create(EXIT_FAILED, NULL, "the JVM can start no more threads");
+	return NULL;
+}
+
+struct error *fork_check_means(const struct vm *vm, const struct hold_needs *needs,
+			       const char **ret_caveat)
+{
 	TRY(guards_check_fork(vm));
 	bool unsure = false;
 	struct fork_plan plan;
 	TRY(plan_draw_up(vm, needs, &plan));
 	if (needs->foretells)
 		TRY(seccomp_foresee(vm->process, vm->vm_thread,
-				    plan.needs_fuses ? STUB_TO_TWIN : STUB_TO_FORK,
+				    vm->collector->shares_heap ? STUB_TO_PROTECT
+				    : plan.needs_fuses	       ? STUB_TO_TWIN
+							       : STUB_TO_FORK,
 				    needs->trusts_filter, &unsure));
 	if (plan.is_budgeted)
 		*ret_caveat =
@@ -49,20 +48,30 @@ static struct error *find_obstacle(const struct vm *vm, const struct condition *
 				 "its seccomp filter forbids a fork"
 			       : "within a memory budget; or freeze, if the JVM outruns that";
 	else if (unsure)
-		*ret_caveat = "or freeze, if its seccomp filter forbids a fork";
+		*ret_caveat =
+			vm->collector->shares_heap
+				? "or freeze, if its seccomp filter forbids userfaultfd or a fork"
+				: "or freeze, if its seccomp filter forbids a fork";
 	return NULL;
+}
+
+static struct error *find_obstacle(const struct vm *vm, const struct condition *condition,
+				   const struct hold_needs *needs, const char **ret_caveat)
+{
+	TRY(fork_check_moment(condition, needs));
+	if (vm->collector->shares_heap)
+		return error_create(EXIT_NO_JVM, NULL, "%s keeps its heap in shared memory",
+				    vm->collector->name);
+	if (!vm->heap_forkable)
+		return error_create(EXIT_FAILED, NULL,
+				    "the heap is in shared memory or huge pages");
+	return fork_check_means(vm, needs, ret_caveat);
 }
 
 static struct error *check(const struct vm *vm, const struct condition *condition,
 			   const struct hold_needs *needs, const char **ret_caveat)
 {
-	return refuse(needs->named, find_obstacle(vm, condition, needs, ret_caveat));
-}
-
-static struct error *fail_alone(struct hold *hold, struct error *obstacle)
-{
-	hold->method_failed = obstacle;
-	return refuse(hold->needs.named, obstacle);
+	return hold_refuse(needs, find_obstacle(vm, condition, needs, ret_caveat));
 }
 
 static struct error *prepare(struct hold *hold)
@@ -71,12 +80,14 @@ static struct error *prepare(struct hold *hold)
 	struct halt *halt = &hold->halt;
 	TRY(halt_begin(halt));
 	struct error *error = preparation_guard(hold);
+	if (!error && forking->before_holding)
+		error = forking->before_holding(hold);
 	if (error)
-		return error_first(cancel_poll(halt->cancel), fail_alone(hold, error));
+		return error_first(cancel_poll(halt->cancel), hold_fail_alone(hold, error));
 	TRY(preparation_await_moment(hold));
 	TRY(halt_seize(halt));
-	return fail_alone(hold, stub_install(halt->vm, STUB_TO_FORK, hold->needs.trusts_filter,
-					     &forking->stub));
+	return hold_fail_alone(hold, stub_install(halt->vm, STUB_TO_FORK, hold->needs.trusts_filter,
+						  &forking->stub));
 }
 
 static struct error *tell_of_kill(const struct hold *hold)
@@ -112,8 +123,9 @@ static struct error *begin_lease(struct hold *hold)
 static struct error *fork_and_release(struct hold *hold)
 {
 	struct forking *forking = hold->state;
-	struct error *error =
-		fork_jvm(&hold->halt.vm_thread, &forking->stub, false, &forking->fork);
+	struct error *error = forking->before_forking ? forking->before_forking(hold) : NULL;
+	if (!error)
+		error = fork_jvm(&hold->halt.vm_thread, &forking->stub, false, &forking->fork);
 	if (!error)
 		error = blame_kill(hold, begin_lease(hold));
 	if (error)
@@ -142,14 +154,14 @@ static struct error *capture(struct hold *hold)
 	struct error *error = fork_and_release(hold);
 	if (!error)
 		error = blame_kill(hold, fork_settle(&forking->fork, &hold->memory));
-	TRY(fail_alone(hold, error));
+	TRY(hold_fail_alone(hold, error));
 	hold->process = &forking->fork.process;
 	hold->pagemap = pagemap_open(hold->process);
 	if (hold->pagemap.read)
 		lease_guard_reads(&forking->keeper.lease, &hold->pagemap);
 	lease_guard_reads(&forking->keeper.lease, &hold->memory);
-	forking->fork.calls.most_bytes =
-		align_up(max_u64(LEAST_PIECE, hold->halt.vm->heap.size / MOST_PIECES), LEAST_PIECE);
+	forking->fork.calls.most_bytes = align_up(
+		max_u64(LEAST_PIECE, hold->halt.vm->heap.capacity / MOST_PIECES), LEAST_PIECE);
 	bool unshares = forking->unsharing.pages.count;
 	hold->poll_interval = hold->is_budgeted || unshares ? KEEPER_INTERVAL : 0;
 	// The collector's threads should not wait for a CPU behind our workers either.

@@ -37,7 +37,8 @@ static struct error *make_fuses(const struct vm *vm, bool trusts_filter, uint64_
 	sigset_t signals;
 	tracing_begin(&signals);
 	for (int i = 0; i < FUSE_COUNT; i++)
-		TRY(twin_make(vm, trusts_filter, &signals, NULL, fuse_leave_jvm, &fuses[i]));
+		TRY(twin_make(vm, STUB_TO_TWIN, trusts_filter, &signals, NULL, fuse_leave_jvm,
+			      &fuses[i]));
 	for (int i = 0; i < FUSE_COUNT; i++)
 		TRY(fuse_inflate(&fuses[i], size));
 	for (int i = 0; i < FUSE_COUNT; i++)

@@ -4,17 +4,11 @@
 #include "os/proc/direct_io.h"
 #include "os/proc/spare.h"
 
-// The fork and its guards take up to nine; the rest is left for threads that the JVM starts.
+// The fork and its guards take up to 13; the rest is left for threads that the JVM starts.
 #define SPARE_TASKS 24
 
 struct error *guards_check_fork(const struct vm *vm)
 {
-	if (vm->collector->is_torn)
-		return error_create(EXIT_NO_JVM, NULL, "%s keeps its heap in shared memory",
-				    vm->collector->name);
-	if (!vm->heap_forkable)
-		return error_create(EXIT_FAILED, NULL,
-				    "the heap is in shared memory or huge pages");
 	TRY(stub_check(vm));
 	uint64_t tasks;
 	if (!spare_tasks_of(vm->process, &tasks))

@@ -9,6 +9,7 @@
 #include "hold/fork/fuses.h"
 #include "hold/fork/gauge.h"
 #include "hold/fork/huge_pages.h"
+#include "hotspot/gc/backing.h"
 #include "os/memory/pagemap.h"
 #include "os/proc/kernel.h"
 
@@ -60,6 +61,11 @@ static struct error *measure(const struct vm *vm, struct sizes *ret)
 			       .committed = bytes_at(text, "VmData:"),
 			       .untouched_heap = sample_untouched_heap(vm) };
 	buffer_deinit(&status);
+	if (!vm->collector->shares_heap)
+		return error;
+	// Each of its views may come to count as resident.
+	ret->untouched_heap = subtract_or_zero(vm->heap.capacity, backing_size(vm->process));
+	ret->mapped = max_u64(ret->mapped, backing_mapped_size(vm->process)) + ret->untouched_heap;
 	return error;
 }
 
@@ -148,11 +154,12 @@ struct error *plan_draw_up(const struct vm *vm, const struct hold_needs *needs,
 		return error_create(EXIT_FAILED, NULL, "free memory cannot be measured");
 	if (!spare.cgroup_seen)
 		return error_create(EXIT_FAILED, NULL, "the JVM's memory limit cannot be seen");
-	TRY(check_commit_limit(sizes.committed + vm->heap.size + needs->own_memory));
+	TRY(check_commit_limit(sizes.committed + vm->heap.capacity + needs->own_memory));
 
 	// At worst the JVM writes to every page that it has, and fills its heap.
 	uint64_t copy = sizes.anonymous + sizes.page_tables + needs->own_memory + MARGIN;
 	uint64_t worst = copy + sizes.untouched_heap, seen = min_u64(spare.cgroup, spare.machine);
+	ret->leaves = spare.may_be_shared ? 0 : subtract_or_zero(spare.certain, worst);
 	ret->unfused_lease =
 		min_u64(subtract_or_zero(seen, worst) / GROWTH_RATE * MILLISECOND, LONGEST_LEASE);
 	if (!spare.may_be_shared && worst + AMPLE_MARGIN <= spare.certain)

@@ -16,6 +16,7 @@ struct fork_plan {
 	bool splits_huge_pages;
 	uint64_t fuse_size;	// 0 if none are to be armed
 	uint64_t unfused_lease; // its length
+	uint64_t leaves;	// of the spare memory, for certain and at worst
 };
 
 // It only reads. The error says why there can be no fork. A user who has named the method vouches

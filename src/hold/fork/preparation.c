@@ -9,8 +9,8 @@ static struct error *make_twin(struct hold *hold)
 {
 	struct forking *forking = hold->state;
 	struct halt *halt = &hold->halt;
-	return twin_make(halt->vm, hold->needs.trusts_filter, &halt->signals_before, halt->cancel,
-			 twin_map_lists, &forking->twin);
+	return twin_make(halt->vm, STUB_TO_TWIN, hold->needs.trusts_filter, &halt->signals_before,
+			 halt->cancel, twin_map_lists, &forking->twin);
 }
 
 static struct error *split_huge_pages(struct hold *hold)
@@ -57,6 +57,7 @@ struct error *preparation_guard(struct hold *hold)
 	// The plan again, since we may have waited for our turn or for a reader.
 	TRY(plan_draw_up(vm, &hold->needs, &keeper->plan));
 	hold->is_budgeted = keeper->plan.is_budgeted;
+	hold->is_costly |= hold->is_budgeted;
 	keeper->halt = &hold->halt;
 	gauge_open(vm->process, hold->needs.own_memory, &keeper->gauge);
 	gauge_read(&keeper->gauge);

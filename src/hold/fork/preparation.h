@@ -7,6 +7,10 @@
 
 // The state of a hold by the method fork.
 struct forking {
+	// For a method that builds on this one. The second is called in the pause. Both may be
+	// NULL.
+	struct error *(*before_holding)(struct hold *hold), *(*before_forking)(struct hold *hold);
+
 	struct stub stub;
 	struct fork fork, twin;
 	struct keeper keeper;

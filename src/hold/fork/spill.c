@@ -1,7 +1,6 @@
 #include "hold/fork/spill.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -75,10 +74,8 @@ static struct error *publish(struct batch *batch)
 	struct spill *spill = batch->spill;
 	if (!batch->size)
 		return NULL;
-	// Dirty pages would take the same memory again, and a full disk may show only now.
-	if (fdatasync(spill->file) != 0)
+	if (!spool_evict(spill->file))
 		return cannot_write(errno);
-	posix_fadvise(spill->file, 0, 0, POSIX_FADV_DONTNEED);
 	uint32_t slot = (uint32_t)(spill->size / batch->page_size);
 	spill->size += batch->size;
 	VECTOR_FOR_EACH (moved, &batch->ranges) {

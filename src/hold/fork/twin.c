@@ -22,8 +22,9 @@ static struct error *spawn(const struct vm *vm, struct tracee *vm_thread, const 
 	return fork_open(ret, stub);
 }
 
-struct error *twin_make(const struct vm *vm, bool trusts_filter, const sigset_t *signals_before,
-			const struct cancel *cancel, twin_function *detach, struct fork *ret)
+struct error *twin_make(const struct vm *vm, enum stub_use use, bool trusts_filter,
+			const sigset_t *signals_before, const struct cancel *cancel,
+			twin_function *detach, struct fork *ret)
 {
 	*ret = (struct fork){ 0 };
 	struct tracee vm_thread;
@@ -31,7 +32,7 @@ struct error *twin_make(const struct vm *vm, bool trusts_filter, const sigset_t 
 	struct error *error = tracee_hold(vm->process, vm->vm_thread, clock_now() + CALL_PATIENCE,
 					  cancel, &vm_thread);
 	if (!error)
-		error = stub_install(vm, STUB_TO_TWIN, trusts_filter, &stub);
+		error = stub_install(vm, use, trusts_filter, &stub);
 	if (!error)
 		error = spawn(vm, &vm_thread, &stub, cancel, ret);
 	uint64_t patience = ret->calls.patience;

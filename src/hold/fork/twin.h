@@ -12,7 +12,7 @@ typedef struct error *twin_function(struct fork *twin);
 // Takes the VM thread for a moment while the application runs, and calls `detach` before it lets
 // that go. Until then the twin's lists of calls are on that thread's stack. The caller has begun
 // tracing with `signals_before`. Call fork_close even after a failure.
-MUST_CHECK struct error *twin_make(const struct vm *vm, bool trusts_filter,
+MUST_CHECK struct error *twin_make(const struct vm *vm, enum stub_use use, bool trusts_filter,
 				   const sigset_t *signals_before, const struct cancel *cancel,
 				   twin_function *detach, struct fork *ret);
 

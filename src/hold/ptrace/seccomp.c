@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/capability.h>
+#include <linux/userfaultfd.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -139,12 +140,22 @@ static void rehearse_twin(void)
 	(void)!mmap(NULL, MIB, PROT_READ, FUSE_MAP_FLAGS | MAP_LOCKED, file, 0);
 }
 
+// We may lack the JVM's privilege for the first call, so only the second must succeed.
+static void rehearse_protection(void)
+{
+	syscall(SYS_userfaultfd, USERFAULT_FLAGS);
+	if (syscall(SYS_userfaultfd, USERFAULT_FLAGS | UFFD_USER_MODE_ONLY) < 0)
+		_exit(1);
+}
+
 static enum verdict rehearse(enum stub_use use)
 {
 	pid_t child = fork();
 	if (child == 0) {
 		prctl(PR_SET_DUMPABLE, 0);
-		if (use == STUB_TO_TWIN)
+		if (use == STUB_TO_PROTECT)
+			rehearse_protection();
+		if (use == STUB_TO_TWIN || use == STUB_TO_PROTECT)
 			rehearse_twin();
 		if (use == STUB_TO_ASK) {
 			sigaction(SIGQUIT, NULL, &(struct sigaction){ 0 });
@@ -184,6 +195,12 @@ struct error *seccomp_check_stub(const struct process *process, pid_t thread, en
 	if (verdict == UNKNOWN)
 		return error_create(EXIT_FAILED, NULL,
 				    "the JVM has a seccomp filter that we cannot read");
+	if (use == STUB_TO_PROTECT &&
+	    (likeness == UNRELATED ? evaluate_filters(thread, STUB_TO_TWIN)
+				   : rehearse(STUB_TO_TWIN)) == ALLOWED)
+		return error_create(EXIT_FAILED, NULL,
+				    "the JVM's seccomp filter forbids userfaultfd, which a short "
+				    "pause under ZGC needs");
 	return error_create(EXIT_FAILED, NULL, "the JVM's seccomp filter forbids %s",
 			    use == STUB_TO_ASK ? "asking it" : "a fork");
 }

@@ -8,6 +8,7 @@ struct spaces;
 
 struct collector {
 	const char *name;
+	bool shares_heap; // with a fork, since that is a file's memory
 	void (*read_spaces)(struct reader *reader, const struct heap *heap, struct spaces *to);
 
 	// The rest is for those that move objects while the application runs. Each may be NULL.
@@ -20,6 +21,7 @@ struct collector {
 	// Whether it has found objects dead, but not yet cleared the weak references to them.
 	bool (*is_clearing)(struct reader *reader);
 
-	// Whether one of its threads has half changed something. With this, a JVM cannot be forked.
+	// Whether one of its threads has half changed something. With this, all of them are
+	// stopped.
 	bool (*is_torn)(struct reader *reader, const struct heap *heap);
 };

@@ -14,7 +14,8 @@ enum {
 struct heap {
 	const struct collector *collector;
 	uint64_t start, size;
-	uint64_t capacity; // its size, but under ZGC, which spreads over far more addresses
+	uint64_t capacity;    // its size, but under ZGC, which spreads over far more addresses
+	uint64_t offset_bits; // under ZGC, those of an address that do not tell the view
 	unsigned alignment_shift;
 	unsigned reference_size; // 4 with compressed oops
 	uint64_t oop_base;

@@ -2,10 +2,26 @@
 
 #include "base/numbers.h"
 
+struct error *moves_copy_forwardings(struct moves *moves, const struct memory *memory,
+				     uint64_t size, const struct cancel *cancel)
+{
+	VECTOR_FOR_EACH (forwarding, &moves->forwardings) {
+		uint64_t needed = forwarding->entry_count * sizeof(*forwarding->copy);
+		if (needed > size || !(forwarding->copy = malloc(needed)))
+			break;
+		size -= needed;
+		TRY(memory_read(memory, forwarding->entries, forwarding->copy, needed));
+		TRY(cancel_poll(cancel));
+	}
+	return NULL;
+}
+
 void moves_deinit(struct moves *moves)
 {
 	for (enum generation generation = 0; generation < GENERATION_COUNT; generation++)
 		free(moves->by_granule[generation]);
+	VECTOR_FOR_EACH (forwarding, &moves->forwardings)
+		free(forwarding->copy);
 	VECTOR_FREE(&moves->forwardings);
 	*moves = (struct moves){ 0 };
 }

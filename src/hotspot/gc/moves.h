@@ -2,7 +2,9 @@
 // is next used. This is what it takes to find the object of one that is not mended yet.
 #pragma once
 
+#include "base/cancel.h"
 #include "base/range.h"
+#include "os/memory/memory.h"
 
 // Generational ZGC keeps the age of a reference in its low bits, as a colour. Only in stacks and in
 // code are references plain, and their colour is kept elsewhere.
@@ -18,6 +20,7 @@ enum generation {
 struct forwarding {
 	uint64_t page, entries, entry_count;
 	unsigned alignment_shift;
+	uint64_t *copy; // of its entries, or NULL
 };
 
 struct reader;
@@ -38,6 +41,10 @@ struct moves {
 	uint64_t watermark_field; // of a thread; 0 unless references have colours
 };
 
+// Lookups hit the tables at random, and would mostly miss a cache. So this copies as many of them
+// as fit into `size` bytes.
+MUST_CHECK struct error *moves_copy_forwardings(struct moves *moves, const struct memory *memory,
+						uint64_t size, const struct cancel *cancel);
 void moves_deinit(struct moves *moves);
 
 // The first run in `range` that resolving may read. If there is none, it is empty and at the end.

@@ -4,7 +4,6 @@
 #include "hotspot/gc/spaces.h"
 #include "hotspot/gc/zgc_references.h"
 
-#define GRANULE_SHIFT 21
 #define MAX_ENTRIES (64 * MIB) // of one page
 // It reserves 16 times the heap's size, and as much again on a machine with several nodes.
 #define MOST_SPREAD 32
@@ -73,7 +72,7 @@ static uint64_t find_forwardings(struct reader *reader, enum generation generati
 	uint64_t owner = read_static(reader, generation == YOUNG ? VM_Z_YOUNG : VM_Z_OLD);
 	reader_expect(reader,
 		      read_pointer(reader, owner + GENERATION_MAP_SIZE) ==
-			      read_part(reader, 0, OFFSET_LIMIT) >> GRANULE_SHIFT,
+			      read_part(reader, 0, OFFSET_LIMIT) >> Z_GRANULE_SHIFT,
 		      "generation");
 	return read_pointer(reader, owner + GENERATION_MAP);
 }
@@ -83,9 +82,9 @@ static void read_bounds(struct reader *reader, struct heap *to)
 	uint64_t limit = read_part(reader, 0, OFFSET_LIMIT),
 		 bits = read_part(reader, 0, OFFSET_BITS);
 	to->start = read_part(reader, 0, BASE);
+	to->offset_bits = bits;
 	to->capacity = read_pointer(reader, vm_value(reader, VM_MAX_HEAP));
-	to->size = min_u64(limit, align_up(min_u64(limit, to->capacity) * MOST_SPREAD,
-					   (uint64_t)1 << GRANULE_SHIFT));
+	to->size = min_u64(limit, align_up(min_u64(limit, to->capacity) * MOST_SPREAD, Z_GRANULE));
 	reader_expect(reader, limit - 1 <= bits && !(bits & (bits + 1)) && !(to->start & bits),
 		      "heap layout");
 	// So that a layout which we do not know is found before the JVM is touched.
@@ -97,12 +96,12 @@ static void read_bounds(struct reader *reader, struct heap *to)
 static void read_spaces(struct reader *reader, const struct heap *heap, struct spaces *to)
 {
 	uint64_t pages = read_part(reader, read_part(reader, 0, HEAP), PAGES), taken = 0;
-	for (uint64_t granule = 0; granule < heap->size >> GRANULE_SHIFT && !reader->error;
+	for (uint64_t granule = 0; granule < heap->size >> Z_GRANULE_SHIFT && !reader->error;
 	     granule++) {
 		uint64_t page = read_pointer(reader, pages + granule * WORD);
 		if (!page)
 			continue;
-		uint64_t start = granule << GRANULE_SHIFT, end = (granule + 1) << GRANULE_SHIFT;
+		uint64_t start = granule << Z_GRANULE_SHIFT, end = (granule + 1) << Z_GRANULE_SHIFT;
 		taken += end - start;
 		end = min_u64(end, read_part(reader, page, PAGE_TOP));
 		spaces_add(reader, (struct address_range){ heap->start + start, heap->start + end },
@@ -136,8 +135,8 @@ static void read_generation(struct reader *reader, enum generation generation, s
 	     granule++) {
 		uint64_t address = read_pointer(reader, map + granule * WORD);
 		if (address && address != last)
-			add_forwarding(reader, address, to->heap_start + (granule << GRANULE_SHIFT),
-				       to);
+			add_forwarding(reader, address,
+				       to->heap_start + (granule << Z_GRANULE_SHIFT), to);
 		if (address)
 			numbers[granule] = (uint32_t)to->forwardings.count;
 		last = address;
@@ -147,9 +146,9 @@ static void read_generation(struct reader *reader, enum generation generation, s
 static void read_moves(struct reader *reader, const struct heap *heap, struct moves *to)
 {
 	*to = (struct moves){ .heap_start = heap->start,
-			      .granule_count = heap->size >> GRANULE_SHIFT,
-			      .granule_shift = GRANULE_SHIFT,
-			      .offset_bits = read_part(reader, 0, OFFSET_BITS),
+			      .granule_count = heap->size >> Z_GRANULE_SHIFT,
+			      .granule_shift = Z_GRANULE_SHIFT,
+			      .offset_bits = heap->offset_bits,
 			      .stale_bits = read_part(reader, 0, STALE_BITS),
 			      .good_bits = { read_static(reader, VM_Z_YOUNG_GOOD_BITS),
 					     read_static(reader, VM_Z_OLD_GOOD_BITS) },
@@ -171,7 +170,7 @@ static bool is_clearing(struct reader *reader)
 static bool is_sliding(struct reader *reader, const struct heap *heap, enum generation generation)
 {
 	uint64_t map = find_forwardings(reader, generation);
-	for (uint64_t granule = 0; map && granule < heap->size >> GRANULE_SHIFT && !reader->error;
+	for (uint64_t granule = 0; map && granule < heap->size >> Z_GRANULE_SHIFT && !reader->error;
 	     granule++) {
 		uint64_t forwarding = read_pointer(reader, map + granule * WORD);
 		if (forwarding &&
@@ -190,6 +189,7 @@ static bool is_torn(struct reader *reader, const struct heap *heap)
 
 const struct collector Z_COLLECTOR = {
 	.name = "ZGC",
+	.shares_heap = true,
 	.read_spaces = read_spaces,
 	.find_obstacle = find_obstacle,
 	.read_bounds = read_bounds,

@@ -3,4 +3,7 @@
 
 #include "hotspot/gc/collector.h"
 
+#define Z_GRANULE_SHIFT 21
+#define Z_GRANULE ((uint64_t)1 << Z_GRANULE_SHIFT) // it maps and unmaps no less
+
 extern const struct collector Z_COLLECTOR;

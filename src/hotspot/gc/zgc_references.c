@@ -31,8 +31,10 @@ static uint64_t forward(struct reader *reader, enum generation generation, uint6
 	uint64_t place = scatter((uint32_t)index), last = forwarding->entry_count - 1;
 	for (uint64_t tried = 0; reader_expect(reader, tried <= last, "forwarding table");
 	     tried++) {
-		uint64_t entry =
-			read_pointer(reader, forwarding->entries + ((place + tried) & last) * WORD);
+		uint64_t at = (place + tried) & last,
+			 entry = forwarding->copy
+					 ? forwarding->copy[at]
+					 : read_pointer(reader, forwarding->entries + at * WORD);
 		if (!(entry & 1))
 			break;
 		if (entry >> (NEW_OFFSET_BITS + 1) == index)

@@ -9,6 +9,7 @@
 #include "os/proc/paths.h"
 
 #define COMPRESSED_HEAP_END (32 * GIB)
+#define Z_SPREAD 16 // ZGC reserves so many times its capacity
 #define LEAST_HEAP (2 * MIB)
 #define MOST_LEVELS_TO_HOME 5 // as from jre/lib/amd64/server/libjvm.so
 
@@ -142,6 +143,8 @@ void vm_guess(const struct vm *closed, const struct maps *maps, struct vm *ret)
 		if (mapping->shared && strstr(mapping->path, "java_heap"))
 			ret->collector = &Z_COLLECTOR;
 	ret->heap.collector = ret->collector;
+	if (ret->collector->shares_heap)
+		ret->heap.capacity /= Z_SPREAD;
 	// A flag that is present reads as off.
 	ret->entries.of[VM_USE_HUGE_PAGES].present =
 		!vm_may_have_option(process, "+UseTransparentHugePages");

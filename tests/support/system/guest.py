@@ -113,7 +113,7 @@ def run_on_arm(programs, directory, unpacked, signs_addresses, collectors, **set
         pytest.skip("needs the binary that `scripts/build-static aarch64` builds")
     exchange = _make_exchange(directory, programs, ARM_BINARY)
     shutil.copy(TESTS / "guest/arm", exchange / "scenarios")
-    for tool in "confine", "kill_at":
+    for tool in "confine", "jcmd", "kill_at":
         compile_c(f"{tool}.c", exchange / tool, "-static", compiler="aarch64-linux-gnu-gcc")
     (exchange / "settings").write_text("\n".join([
         *(f"{name}={value}" for name, value in settings.items()),

@@ -138,4 +138,5 @@ def _outcome(result):
         return "no dump"
     method = re.search(r"^  method +(\w+)", result.stderr, re.MULTILINE)[1]
     has_forked = FORKED in result.stderr
-    return f"whole, by {'fork and then ' if has_forked and method != 'fork' else ''}{method}"
+    has_failed = has_forked and method not in ("fork", "protect")
+    return f"whole, by {'a fork and then ' * has_failed}{method}"

@@ -1,0 +1,53 @@
+"""Whether ZGC's heap can be write-protected here, and what is left of that."""
+import ctypes
+import os
+import platform
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from support.system import procfs
+from support.waiting import wait_until
+
+USERFAULTFD = {"x86_64": 323, "aarch64": 282}[platform.machine()]
+
+
+def kernel_can_protect(release, machine):
+    oldest = {"x86_64": (6, 1), "aarch64": (6, 10)}[machine]
+    return tuple(map(int, re.findall(r"\d+", release)[:2])) >= oldest
+
+
+@cache
+def zgc_method():
+    """The one that a JVM of our own user gets."""
+    faults = ctypes.CDLL(None).syscall(USERFAULTFD, 0)
+    if faults < 0:
+        return "freeze"
+    os.close(faults)
+    return "protect" if kernel_can_protect(platform.release(), platform.machine()) else "freeze"
+
+
+def zgc_methods():
+    """Users who lack the rights for `protect` get `freeze`."""
+    return sorted({zgc_method(), "freeze"})
+
+
+needs_protection = pytest.mark.skipif(
+    zgc_method() != "protect", reason="needs Linux 6.1, and root or vm.unprivileged_userfaultfd")
+
+
+def is_protected(pid):
+    return bool(re.search(r"^VmFlags:.* uw ", Path(f"/proc/{pid}/smaps").read_text(), re.MULTILINE))
+
+
+def saver_of(heapdump):
+    [saver] = [child for child in procfs.children(heapdump.pid)
+               if procfs.status(child).get("Name") == "heapdump-saver"]
+    return saver
+
+
+def assert_released(jvm):
+    jvm.assert_unharmed()
+    wait_until(lambda: not is_protected(jvm.pid), "the heap is no longer protected", 10)
