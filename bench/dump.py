@@ -21,7 +21,7 @@ COLLECTORS = {"g1": "-XX:+UseG1GC", "parallel": "-XX:+UseParallelGC", "serial": 
               "shenandoah": "-XX:+UseShenandoahGC", "zgc": "-XX:+UseZGC"}
 LEVELS = {"z6": 6, "z1": 1, "z0": 0}
 CASES = [*LEVELS, "freeze", "stall", "workers", "jvm"]
-SPEEDUP_GOALS = {("shop", 6): 16, ("shop", 1): 6, ("shop", 0): 2.5, ("arrays", 6): 8,
+SPEEDUP_GOALS = {("shop", 6): 16, ("shop", 1): 6, ("shop", 0): 3.5, ("arrays", 6): 8,
                  ("list", 6): 6}
 HEADINGS = ["JVM", "heapdump", "against", "its figure", "ratio", "goal"]
 
@@ -38,6 +38,7 @@ class Results:
     ours: dict[str, list[Dump]] = field(default_factory=dict)  # by variant
     jcmd: dict[int, list[Dump]] = field(default_factory=dict)  # by level
     forks: dict[int, list[tuple[Dump, float]]] = field(default_factory=dict)  # by parked threads
+    serial_shares: list[float] = field(default_factory=list)
 
 
 def variants(cases: list[str]) -> Iterator[tuple[str, list[str], int | None]]:
@@ -55,6 +56,12 @@ def variants(cases: list[str]) -> Iterator[tuple[str, list[str], int | None]]:
             yield f"j{jobs}", ["-z", "6", "-j", jobs], None
 
 
+def serial_share(options: argparse.Namespace, jvm: Subject) -> float:
+    """In percent, and at most that: all the time for which one of two workers does not run."""
+    cost = harness.cost_of([options.heapdump, "-q", "-p", jvm.pid, "-j", "2", "-o", os.devnull])
+    return 100 * (2 * cost.seconds - cost.cpu_seconds) / cost.cpu_seconds
+
+
 def measure(options: argparse.Namespace, jvm: Subject, jdk: Path) -> Results:
     results = Results(subject.jdk_name(jdk), jvm.heap_mib, jvm.time_reading())
     for run in range(max(options.runs, options.peer_runs)):
@@ -66,6 +73,8 @@ def measure(options: argparse.Namespace, jvm: Subject, jdk: Path) -> Results:
                 theirs = results.jcmd.setdefault(level, [])
                 if len(theirs) == run:
                     theirs.append(jvm.dump_with_jcmd(level))
+    if "workers" in options.case:
+        results.serial_shares = [serial_share(options, jvm) for _ in range(options.runs)]
     if "stall" in options.case:
         # Last, since the threads stay.
         for threads in sorted({0, options.threads}):
@@ -166,6 +175,8 @@ def rows(cases: list[str], jvms: list[Results], shape: str) -> Iterator[Row]:
         for jvm in jvms:
             yield compared("`-z 6 -j 2`: wall time, s", jvm, [*map(wall, jvm.ours["j2"])], "`-j 1`",
                            [*map(wall, jvm.ours["j1"])], 1.8 if is_shop else None)
+            yield compared("… serial share of its CPU time, %", jvm, jvm.serial_shares, "the goal",
+                           [5], 1 if is_shop else None, at_most=True)
 
 
 def report(options: argparse.Namespace, shape: str, jvms: list[Results]) -> None:

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/cpu.h"
 #include "hprof/regroup.h"
 
 #define SAMPLED_BLOCKS 8 // one in so many
@@ -24,7 +23,7 @@ struct encoder {
 static size_t by_us(struct encoder *encoder, const struct plain *plain, uint8_t *to)
 {
 	if (!encoder->state)
-		encoder->state = strided_create(encoder->level && cpu_is_wide());
+		encoder->state = strided_create();
 	return strided_deflate(encoder->state, plain->bytes.bytes, 0, plain->bytes.size,
 			       &plain->runs, to);
 }
@@ -54,11 +53,8 @@ static size_t by_isal(struct encoder *encoder, const struct plain *plain, uint8_
 }
 
 static struct encoder encoders[] = {
-	{ "heapdump", by_us, 1 },
-	{ "heapdump, without AVX2", by_us, 0 },
-	{ "libdeflate, level 1", by_libdeflate, 1 },
-	{ "ISA-L, level 1", by_isal, 1 },
-	{ "ISA-L, level 2", by_isal, 2 },
+	{ "heapdump", by_us, 1 },	  { "libdeflate, level 1", by_libdeflate, 1 },
+	{ "ISA-L, level 1", by_isal, 1 }, { "ISA-L, level 2", by_isal, 2 },
 	{ "ISA-L, level 3", by_isal, 3 },
 };
 

@@ -105,6 +105,7 @@ def shop_command(jdk: Path, directory: Path, mib: int, flags: Iterable[str]) -> 
 class Cost:
     seconds: float
     peak_bytes: int
+    cpu_seconds: float
 
 
 def cost_of(command: Command) -> Cost:
@@ -120,7 +121,7 @@ def cost_of(command: Command) -> Cost:
         if status != 0:
             printed.seek(0)
             sys.exit(f"{command[0]} failed:\n{printed.read()}")
-    return Cost(seconds, usage.ru_maxrss * 1024)
+    return Cost(seconds, usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime)
 
 
 def cpu_count() -> int:

@@ -13,7 +13,7 @@ struct compressor *compressor_create(int level)
 {
 	// Records grouped by class compress so much better that a low level of ours already
 	// beats the JDK's level of the same number.
-	static const int levels[] = { 0, 1, 1, 1, 1, 1, 1, 3, 5, 7 };
+	static const int levels[] = { 0, 1, 1, 1, 1, 1, 1, 3, 6, 7 };
 	return (struct compressor *)libdeflate_alloc_compressor(levels[level]);
 }
 

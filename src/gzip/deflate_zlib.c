@@ -17,7 +17,7 @@ struct compressor *compressor_create(int level)
 {
 	// Records grouped by class compress so much better that a low level of ours already
 	// beats the JDK's level of the same number.
-	static const int levels[] = { 0, 1, 1, 1, 1, 2, 2, 4, 5, 7 };
+	static const int levels[] = { 0, 1, 1, 1, 1, 2, 2, 4, 6, 7 };
 	struct compressor *compressor = calloc(1, sizeof(*compressor));
 	if (compressor &&
 	    deflateInit2(&compressor->stream, levels[level], Z_DEFLATED, RAW_DEFLATE_WINDOW,

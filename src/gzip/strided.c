@@ -1,7 +1,7 @@
 #include "gzip/strided.h"
 
 #ifdef __SSE2__
-#include <immintrin.h>
+#include <emmintrin.h>
 #endif
 
 #include "base/cpu.h"
@@ -17,18 +17,14 @@
 #define LEAST_RUN_RECORDS 4
 #define LEAST_USUAL_RUN (4 * KIB)
 #define WORD_BITS 64
-#define LISTED_AT_ONCE 2048 // bytes
-#define EACH_BYTE 0x0101010101010101ULL
 #define STEP 16 // bytes that are compared at once
 
 struct strided {
-	bool is_wide;
 	const uint8_t *bytes;
 	struct bit_writer writer;
 	size_t block_start;
 	struct tokens tokens;
 	uint16_t places[1 << HASH_BITS]; // the low bits of the last place with that hash
-	uint64_t places_of_bits[256];	 // a byte for each bit that is set in the index
 	uint32_t items[LEAST_BLOCK_TOKENS + PIECE_SIZE + 2 * WORD_BITS];
 };
 
@@ -78,7 +74,7 @@ static size_t match_length(const uint8_t *at, size_t distance, size_t longest)
 	return length;
 }
 
-INLINED void search(struct strided *strided, size_t at, size_t end)
+static void search(struct strided *strided, size_t at, size_t end)
 {
 	const uint8_t *bytes = strided->bytes;
 	struct tokens *tokens = &strided->tokens;
@@ -118,23 +114,11 @@ INLINED void search(struct strided *strided, size_t at, size_t end)
 	tokens->count = (size_t)(to - tokens->items);
 }
 
-#ifdef __SSE2__
-WIDE_CODE static inline uint64_t equal_32(const uint8_t *at, size_t stride)
-{
-	return (uint32_t)_mm256_movemask_epi8(
-		_mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)at),
-				  _mm256_loadu_si256((const __m256i *)(at - stride))));
-}
-#endif
-
 // A bit for each of the next 64 bytes before `end` that equals the one `stride` before it.
-INLINED uint64_t equal_bits(const uint8_t *at, const uint8_t *end, size_t stride, bool is_wide)
+INLINED uint64_t equal_bits(const uint8_t *at, const uint8_t *end, size_t stride)
 {
 	uint64_t bits = 0;
-	(void)is_wide;
 #ifdef __SSE2__
-	if (is_wide && end - at >= WORD_BITS)
-		return equal_32(at, stride) | equal_32(at + 32, stride) << 32;
 	if (end - at >= WORD_BITS) {
 #pragma GCC unroll 4
 		for (int i = 0; i < WORD_BITS; i += 16) {
@@ -167,12 +151,12 @@ struct scan {
 
 // The places in the word at `at` where a token has just ended. A match is a run of three or more
 // equal bytes.
-INLINED uint64_t token_ends(struct scan *scan, size_t at, bool is_wide)
+INLINED uint64_t token_ends(struct scan *scan, size_t at)
 {
 	const uint8_t *end = scan->from + scan->size;
 	uint64_t equal = scan->equal;
 	scan->equal = at + WORD_BITS < scan->size
-			      ? equal_bits(scan->from + at + WORD_BITS, end, scan->stride, is_wide)
+			      ? equal_bits(scan->from + at + WORD_BITS, end, scan->stride)
 			      : 0;
 	// Every fourth word ends its last match, so that none gets too long.
 	bool cuts = at / WORD_BITS % 4 == 3;
@@ -188,68 +172,23 @@ INLINED uint64_t token_ends(struct scan *scan, size_t at, bool is_wide)
 	return at ? ends : ends & ~(uint64_t)1;
 }
 
-// Gives the end of the tokens.
-static uint32_t *list_tokens(struct scan *scan, uint32_t match, uint32_t *to)
+// Counts them by kind, and gives their end.
+static uint32_t *list_tokens(struct scan *scan, uint32_t match, uint32_t *to, uint32_t *counts)
 {
 	for (size_t at = 0, token_start = 0; at <= scan->size; at += WORD_BITS) {
-		for (uint64_t ends = token_ends(scan, at, false); ends; ends &= ends - 1) {
+		for (uint64_t ends = token_ends(scan, at); ends; ends &= ends - 1) {
 			size_t token_end = at + (size_t)__builtin_ctzll(ends);
 			uint32_t length = (uint32_t)(token_end - token_start),
 				 byte = scan->from[token_start];
 			// Without a branch, which could not be foreseen.
-			*to++ = byte ^
-				((byte ^ (match + length - MIN_MATCH)) & -(uint32_t)(length > 1));
+			*to = byte ^
+			      ((byte ^ (match + length - MIN_MATCH)) & -(uint32_t)(length > 1));
+			counts[token_kind(*to++)]++;
 			token_start = token_end;
 		}
 	}
 	return to;
 }
-
-#ifdef __SSE2__
-// The same, eight bytes at a time. It writes up to 8 tokens too many.
-WIDE_CODE static uint32_t *list_wide_tokens(const struct strided *strided, struct scan *scan,
-					    uint32_t match, uint32_t *to)
-{
-	const __m256i match_of_2 = _mm256_set1_epi32((int)(match + 1 - MIN_MATCH));
-	uint8_t places[1 + LISTED_AT_ONCE + 8] = { 0 }, bytes[LISTED_AT_ONCE + 8], tail[WORD_BITS];
-	for (size_t at = 0; at <= scan->size;) {
-		// For each token, the low bits of its end, and its last byte.
-		size_t count = 0;
-		for (size_t stop = min_u64(at + LISTED_AT_ONCE, scan->size + 1); at < stop;
-		     at += WORD_BITS) {
-			uint64_t ends = token_ends(scan, at, true), place = (uint8_t)at * EACH_BYTE;
-			const uint8_t *last = scan->from + at - 1;
-			if (scan->size - at < WORD_BITS)
-				last = memcpy(tail, last, scan->size - at + 1);
-#pragma GCC unroll 8
-			for (int i = 0; i < WORD_BITS; i += 8, ends >>= 8, place += 8 * EACH_BYTE) {
-				const uint64_t *chosen = &strided->places_of_bits[(uint8_t)ends];
-				_mm_storeu_si64(bytes + count,
-						_mm_shuffle_epi8(_mm_loadu_si64(last + i),
-								 _mm_loadu_si64(chosen)));
-				memcpy(places + 1 + count, &(uint64_t){ *chosen + place }, 8);
-				count += (size_t)__builtin_popcount((uint8_t)ends);
-			}
-		}
-		for (size_t i = 0; i < count; i += 8) {
-			// Each length less one, which fits a byte.
-			__m256i more = _mm256_cvtepu8_epi32(
-				_mm_add_epi8(_mm_sub_epi8(_mm_loadu_si64(places + i + 1),
-							  _mm_loadu_si64(places + i)),
-					     _mm_set1_epi8(-1)));
-			_mm256_storeu_si256(
-				(__m256i *)(to + i),
-				_mm256_blendv_epi8(
-					_mm256_add_epi32(more, match_of_2),
-					_mm256_cvtepu8_epi32(_mm_loadu_si64(bytes + i)),
-					_mm256_cmpeq_epi32(more, _mm256_setzero_si256())));
-		}
-		places[0] = places[count];
-		to += count;
-	}
-	return to;
-}
-#endif
 
 static uint32_t count_literals(const struct tokens *tokens)
 {
@@ -259,49 +198,23 @@ static uint32_t count_literals(const struct tokens *tokens)
 	return count;
 }
 
-INLINED void compare(struct strided *strided, size_t start, size_t end, uint32_t stride,
-		     bool is_wide)
+static void compare(struct strided *strided, size_t start, size_t end, uint32_t stride)
 {
 	const uint8_t *from = strided->bytes + start;
 	struct tokens *tokens = &strided->tokens;
-	uint32_t far = token_of_distance(stride), *first = tokens->items + tokens->count, *last;
+	uint32_t far = token_of_distance(stride), *first = tokens->items + tokens->count;
 	if (!tokens->usual_distance && end - start >= LEAST_USUAL_RUN)
 		tokens->usual_distance = far;
 	uint32_t match = far == tokens->usual_distance ? KIND_USUAL_MATCH : KIND_MATCH | far;
 	struct scan scan = { .from = from,
 			     .size = end - start,
 			     .stride = stride,
-			     .equal = equal_bits(from, strided->bytes + end, stride, is_wide) };
-#ifdef __SSE2__
-	if (is_wide)
-		last = list_wide_tokens(strided, &scan, match, first);
-	else
-#endif
-		last = list_tokens(&scan, match, first);
+			     .equal = equal_bits(from, strided->bytes + end, stride) };
 	uint32_t literals_before = count_literals(tokens);
-#pragma GCC unroll 4
-	for (const uint32_t *token = first; token < last; token++)
-		tokens->kind_counts[token_kind(*token)]++;
+	uint32_t *last = list_tokens(&scan, match, first, tokens->kind_counts);
 	tokens->count += (size_t)(last - first);
 	tokens->distance_counts[token_distance_kind(far)] +=
 		(uint32_t)(last - first) - (count_literals(tokens) - literals_before);
-}
-
-static void add_piece(struct strided *strided, size_t start, size_t end, uint32_t stride)
-{
-	if (stride)
-		compare(strided, start, end, stride, false);
-	else
-		search(strided, start, end);
-}
-
-WIDE_CODE static void add_wide_piece(struct strided *strided, size_t start, size_t end,
-				     uint32_t stride)
-{
-	if (stride)
-		compare(strided, start, end, stride, true);
-	else
-		search(strided, start, end);
 }
 
 static void end_block(struct strided *strided, size_t end, bool is_last)
@@ -318,7 +231,10 @@ static void add_region(struct strided *strided, size_t at, size_t end, uint32_t 
 		size_t piece_end = at + (end - at) / left;
 		if (strided->tokens.count >= LEAST_BLOCK_TOKENS)
 			end_block(strided, at, false);
-		(strided->is_wide ? add_wide_piece : add_piece)(strided, at, piece_end, stride);
+		if (stride)
+			compare(strided, at, piece_end, stride);
+		else
+			search(strided, at, piece_end);
 		at = piece_end;
 	}
 }
@@ -327,7 +243,7 @@ size_t strided_deflate(struct strided *strided, const uint8_t *bytes, size_t sta
 		       const stride_runs *runs, uint8_t *to)
 {
 	strided->bytes = bytes + start;
-	strided->writer = (struct bit_writer){ .to = to, .is_wide = strided->is_wide };
+	strided->writer = (struct bit_writer){ .to = to };
 	strided->block_start = 0;
 	strided->tokens = (struct tokens){ .items = strided->items };
 	memset(strided->places, 0, sizeof(strided->places));
@@ -348,17 +264,9 @@ size_t strided_deflate(struct strided *strided, const uint8_t *bytes, size_t sta
 	return (size_t)(strided->writer.to - to) + (strided->writer.count > 0);
 }
 
-struct strided *strided_create(bool is_wide)
+struct strided *strided_create(void)
 {
-	struct strided *strided = malloc(sizeof(*strided));
-	if (!strided)
-		return NULL;
-	strided->is_wide = is_wide;
-	strided->places_of_bits[0] = 0;
-	for (unsigned bits = 1; bits < 256; bits++)
-		strided->places_of_bits[bits] = strided->places_of_bits[bits & (bits - 1)] << 8 |
-						(unsigned)__builtin_ctz(bits);
-	return strided;
+	return malloc(sizeof(struct strided));
 }
 
 size_t strided_bound(size_t size)

@@ -14,9 +14,8 @@ struct stride_run {
 // Ordered and disjoint.
 typedef VECTOR(struct stride_run) stride_runs;
 
-// One thread uses one. NULL when memory is short; free it with free. `is_wide` needs
-// cpu_is_wide, and gives the same bytes sooner.
-struct strided *strided_create(bool is_wide);
+// One thread uses one. NULL when memory is short; free it with free.
+struct strided *strided_create(void);
 size_t strided_bound(size_t size);
 
 // Compresses the bytes from `start` to `end` by themselves, and gives the size.

@@ -219,8 +219,8 @@ INLINED bool put_four(struct bit_writer *writer, const struct tables *tables,
 	return true;
 }
 
-INLINED void write_tokens(const struct tokens *tokens, const struct tables *tables,
-			  struct bit_writer *writer)
+static void write_tokens(const struct tokens *tokens, const struct tables *tables,
+			 struct bit_writer *writer)
 {
 	struct bit_writer local = *writer; // which no store of bytes can be taken to change
 	const uint32_t *token = tokens->items, *end = token + tokens->count;
@@ -238,12 +238,6 @@ INLINED void write_tokens(const struct tokens *tokens, const struct tables *tabl
 		put_bits(&local, bits, count);
 	}
 	*writer = local;
-}
-
-WIDE_CODE static void write_wide_tokens(const struct tokens *tokens, const struct tables *tables,
-					struct bit_writer *writer)
-{
-	write_tokens(tokens, tables, writer);
 }
 
 void tokens_store(const uint8_t *bytes, size_t size, bool is_last, struct bit_writer *writer)
@@ -278,10 +272,7 @@ void tokens_write_block(struct tokens *tokens, const uint8_t *bytes, size_t size
 		tokens_store(bytes, size, is_last, writer);
 	} else {
 		write_header(&header, is_last, writer);
-		if (writer->is_wide)
-			write_wide_tokens(tokens, &tables, writer);
-		else
-			write_tokens(tokens, &tables, writer);
+		write_tokens(tokens, &tables, writer);
 		put_bits(writer, lengths.words[END_OF_BLOCK], lengths.lengths[END_OF_BLOCK]);
 	}
 	*tokens = (struct tokens){ .items = tokens->items };

@@ -47,7 +47,6 @@ struct bit_writer {
 	uint8_t *to; // up to 8 bytes beyond are written too
 	uint64_t bits;
 	unsigned count; // below 8 between calls
-	bool is_wide;	// as base/cpu.h has it
 };
 
 // Writes them as one block, or stores `bytes`, which they stand for, if that is about as short.

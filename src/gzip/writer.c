@@ -14,6 +14,7 @@ struct writer {
 	struct gzip_options options;
 	struct output *output;
 	struct gzip_progress *progress;
+	struct packed_sizes sizes;
 	pthread_mutex_t lock;
 	pthread_cond_t slot_freed;
 	struct slot *slots;
@@ -64,7 +65,7 @@ static struct error *complete_job(struct writer *writer, uint64_t job, const str
 	return NULL;
 }
 
-static struct error *do_jobs(struct writer *writer, unsigned worker, const struct packer *packer,
+static struct error *do_jobs(struct writer *writer, unsigned worker, struct packer *packer,
 			     struct plain *plain, const struct cancel *cancel)
 {
 	for (;;) {
@@ -94,8 +95,9 @@ static struct error *work(void *context, unsigned worker, const struct cancel *c
 	struct writer *writer = context;
 	struct packer packer = { 0 };
 	struct plain plain = { 0 };
-	struct error *error =
-		writer->options.level ? packer_init(&packer, writer->options.level) : NULL;
+	struct error *error = writer->options.level
+				      ? packer_init(&packer, writer->options.level, &writer->sizes)
+				      : NULL;
 	if (!error)
 		error = do_jobs(writer, worker, &packer, &plain, cancel);
 	plain_deinit(&plain);

@@ -40,12 +40,12 @@ def test_every_level_compresses_and_the_highest_most(sample):
         return len(inflater.unused_data)
 
     plain = len(compressed(sample, "-z", 0)) - MIB
-    fast, usual, best = map(size_after_first_member, (1, 6, 9))
-    assert plain > fast > best and plain > usual > best
+    fast, quick, usual, best = map(size_after_first_member, (1, 5, 6, 9))
+    assert plain > fast > best and plain > quick >= usual > best
     if b"(zlib)" in run("-V").stdout:
-        assert fast > usual
+        assert fast > quick
     else:
-        assert fast == usual
+        assert fast == quick
 
 
 @pytest.mark.parametrize("level", [1, 2, 3, 6])
@@ -53,6 +53,14 @@ def test_the_file_is_no_larger_than_the_jdks(start_jvm, tmp_path, level):
     jvm = start_jvm("Sample")
     jvm.jcmd("GC.heap_dump", f"-gz={level}", tmp_path / "own.hprof.gz")
     assert len(compressed(jvm, "-z", level)) <= (tmp_path / "own.hprof.gz").stat().st_size
+
+
+@pytest.mark.parametrize("size", [20_000, 3 * MIB])
+def test_nor_is_that_of_a_heap_of_texts(start_jvm, tmp_path, size):
+    jvm = start_jvm("Pages", size)
+    jvm.jcmd("GC.heap_dump", "-gz=6", tmp_path / "own.hprof.gz")
+    theirs = (tmp_path / "own.hprof.gz").stat().st_size
+    assert len(compressed(jvm, "-z", 6)) <= theirs < len(compressed(jvm, "-z", 5))
 
 
 @pytest.mark.parametrize("jobs", [2, 7, 256])

@@ -100,7 +100,8 @@ TEST(a_reader_that_inflates_ahead_can_go_back_and_stop_anywhere)
 	struct packer packer;
 	struct plain member = { 0 };
 	struct buffer whole = { 0 }, packed = { 0 };
-	assert_succeeds(packer_init(&packer, 6));
+	struct packed_sizes sizes = { 0 };
+	assert_succeeds(packer_init(&packer, 6, &sizes));
 	for (int i = 0; i < 400; i++) {
 		plain_clear(&member);
 		// Some have what looks like the start of another.

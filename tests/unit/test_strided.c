@@ -3,7 +3,6 @@
 
 #include <zlib.h>
 
-#include "base/cpu.h"
 #include "gzip/huffman.h"
 #include "gzip/member.h"
 
@@ -55,10 +54,10 @@ static void assert_inflates_to(const uint8_t *packed, size_t packed_size, const 
 	free(back);
 }
 
-TEST(any_bytes_with_any_hints_come_back_and_both_copies_agree)
+TEST(any_bytes_with_any_hints_come_back)
 {
 	const char *asked = getenv("ROUNDS");
-	struct strided *narrow = strided_create(false), *wide = strided_create(cpu_is_wide());
+	struct strided *strided = strided_create();
 	for (uint64_t round = 0; round < (asked ? strtoull(asked, NULL, 10) : 1500); round++) {
 		uint64_t seed = round;
 		struct plain plain = { 0 };
@@ -71,20 +70,14 @@ TEST(any_bytes_with_any_hints_come_back_and_both_copies_agree)
 		uint8_t *bytes = malloc(max_u64(end, 1)),
 			*packed = malloc(strided_bound(end - start));
 		memcpy(bytes, plain.bytes.bytes, end);
-		size_t size = strided_deflate(narrow, bytes, start, end, &plain.runs, packed);
+		size_t size = strided_deflate(strided, bytes, start, end, &plain.runs, packed);
 		assert_true(size <= strided_bound(end - start));
 		assert_inflates_to(packed, size, bytes + start, end - start);
-		uint8_t *again = malloc(strided_bound(end - start));
-		assert_int_equal(strided_deflate(wide, bytes, start, end, &plain.runs, again),
-				 size);
-		assert_true(memcmp(again, packed, size) == 0);
-		free(again);
 		free(packed);
 		free(bytes);
 		plain_deinit(&plain);
 	}
-	free(narrow);
-	free(wide);
+	free(strided);
 }
 
 TEST(codes_are_complete_and_short_enough)
@@ -116,7 +109,8 @@ static size_t packed_size_with_period(size_t period)
 	uint8_t *bytes = buffer_extend(&plain.bytes, GZIP_BLOCK_SIZE);
 	for (size_t i = 0; i < GZIP_BLOCK_SIZE; i++)
 		bytes[i] = i < period ? (uint8_t)next_random(&seed) : bytes[i - period];
-	assert_succeeds(packer_init(&packer, 6));
+	struct packed_sizes sizes = { 0 };
+	assert_succeeds(packer_init(&packer, 6, &sizes));
 	assert_succeeds(gzip_append_members(&packer, &plain, false, &packed));
 	size_t size = packed.size;
 	assert_inflates_to(packed.bytes + 10, size - 18, bytes, GZIP_BLOCK_SIZE);
@@ -136,7 +130,7 @@ TEST(random_bytes_are_stored_unless_they_repeat)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(any_bytes_with_any_hints_come_back_and_both_copies_agree),
+		cmocka_unit_test(any_bytes_with_any_hints_come_back),
 		cmocka_unit_test(codes_are_complete_and_short_enough),
 		cmocka_unit_test(random_bytes_are_stored_unless_they_repeat),
 	};

@@ -62,6 +62,7 @@ static struct error *produce(void *context, unsigned worker, uint64_t number, st
 			    : gather(records, worker, number, gathered));
 	switch (job->kind) {
 	case JOB_PRELUDE:
+		to->is_prelude = true;
 		buffer_append(&to->bytes, records->prelude.bytes.bytes + job->start,
 			      job->end - job->start);
 		return NULL;
