@@ -1,5 +1,5 @@
 project('heapdump', 'c',
-        version: '0.2.0',
+        version: '0.3.0',
         meson_version: '>= 0.61',
         default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2'])
 

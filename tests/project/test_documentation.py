@@ -12,8 +12,8 @@ PLUGIN_PAGE = PROJECT / "man/kubectl-heapdump.1"
 PLUGIN = PROJECT / "plugin"
 BASH, ZSH, FISH = (PROJECT / "completions" / name
                    for name in ("heapdump.bash", "_heapdump", "heapdump.fish"))
-METHOD_NAMES = {"auto", "fork", "freeze", "jvm"}
-COMMANDS = {"run", "watch", "check", "report", "diff", "inspect", "query", "mcp", "leaks"}
+METHOD_NAMES = {"auto", "fork", "protect", "freeze", "jvm"}
+COMMANDS = {"run", "watch", "check", "report", "diff", "inspect", "query", "mcp", "index", "leaks"}
 
 
 def options_in(text):
