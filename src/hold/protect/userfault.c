@@ -90,7 +90,8 @@ struct error *userfault_check(const struct process *jvm)
 {
 	// It came with 5.19, but could let a write through after the kernel had moved a page.
 	if (!kernel_is_at_least(6, 1))
-		return error_create(EXIT_FAILED, NULL, "a short pause under ZGC needs Linux 6.1");
+		return error_create(EXIT_FAILED, NULL,
+				    "a short pause under ZGC needs Linux 6.1, or 6.10 on aarch64");
 	if (!is_open_to_all() && !is_privileged(jvm))
 		return error_create(
 			EXIT_FAILED, NULL,
