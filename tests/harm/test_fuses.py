@@ -108,13 +108,14 @@ def test_a_read_that_outlasts_a_fuse_costs_heapdump_its_life(start_jvm, tmp_path
                     "-p", jvm.pid, "-o", os.devnull, "--redact", env=without_leak_check(),
                     launcher=[*shared.sidecar.container, "env", f"LD_PRELOAD={stuck_read}"]
                     ) as running:
-                wait_until(lambda: len(procfs.threads(running.pid)) > 1, "it reads the fork")
+                # The JVM may be at its limit before the first read, which is then one of freeze.
+                reads_fork = int(running.await_line(r"stuck in /proc/(\d+)/")[1]) != jvm.pid
                 await_death_of_fork(jvm)
-                if has_met_limit():
+                if reads_fork and has_met_limit():
                     assert running.finish().status == -signal.SIGKILL
                     return
             jvm.assert_unharmed()
-        pytest.fail("the JVM never reached its limit")
+        pytest.fail("the JVM never reached its limit during a read")
 
 
 def test_a_fork_does_not_outlive_a_fuse(start_jvm):
