@@ -17,7 +17,7 @@ FLAGS = ("-Xms160m", "-Xmx160m", "-Xmn96m", "-XX:+AlwaysPreTouch", "-XX:+StartAt
          "-XX:TieredStopAtLevel=1")
 
 
-def suffer(adjustment, rounds, collector, seed):
+def suffer(adjustment, rounds, collector, garbage, seed):
     programs = Programs(Jdk(Path((EXCHANGE / "java").read_text()).parents[1]), EXCHANGE / "classes")
     dumps, results, outcomes = Path("/disk/dumps"), EXCHANGE / "unfinished", []
     dumps.mkdir()
@@ -25,8 +25,13 @@ def suffer(adjustment, rounds, collector, seed):
     (MOUNT / "cgroup.subtree_control").write_text("+memory +cpu")
     for setting in "enabled", "shmem_enabled":  # the second for ZGC
         Path("/sys/kernel/mm/transparent_hugepage", setting).write_text("always")
+    # So that its code is not charged to the pod. The JVM would wait for the host to read that
+    # again, and never get to its limit within the lease.
+    for path in [programs.jdk.home / "lib/modules", *programs.jdk.home.glob("lib/**/*.so"),
+                 *programs.jdk.home.glob("lib/server/classes.jsa")]:
+        path.read_bytes()
     with shared_pod() as pod, Jvm(
-            programs, Path("/var/tmp"), "Rewriting", 16, 0, "garbage",
+            programs, Path("/var/tmp"), "Rewriting", 16, 0, garbage,
             flags=[*FLAGS, f"-XX:+Use{collector}GC"],
             launcher=[*pod.application.container, "choom", "-n", str(adjustment), "--"]) as jvm:
         mishaps = Mishaps(jvm, pod, dumps, random.Random(seed), spares_mib=(64, 112),

@@ -32,15 +32,16 @@ def test_mishaps_at_the_limit(programs, start_jvm, tmp_path, collector, chance, 
 
 @pytest.mark.soak(share=0.2)
 @pytest.mark.soak_only
-@pytest.mark.parametrize("cpus, adjustment, collector",
-                         [(2, -997, "G1"), (16, 970, "G1"), (2, 970, "Z")])
+@pytest.mark.parametrize("cpus, adjustment, collector, garbage", [
+    (2, -997, "G1", "noise"), (16, 970, "G1", "noise"), (2, 970, "G1", "zeros"),
+    (2, 970, "Z", "zeros")])
 @pytest.mark.parametrize("release", ["bullseye", "bookworm", "trixie", "unstable"])
 def test_the_same_where_the_kernel_kills_the_whole_group(programs, tmp_path, release, cpus,
-                                                         adjustment, collector, chance, rounds,
-                                                         tally):
+                                                         adjustment, collector, garbage, chance,
+                                                         rounds, tally):
     """Kubernetes gives those adjustments to Guaranteed and to small Burstable pods."""
     results = run_pod(programs, tmp_path, release, cpus, adjustment=adjustment, rounds=rounds,
-                      collector=collector, seed=chance.random())
+                      collector=collector, garbage=garbage, seed=chance.random())
     outcomes = json.loads((results / "outcomes").read_text())
     assert len(outcomes) == rounds
     for number, outcome in enumerate(outcomes):

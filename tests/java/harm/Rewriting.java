@@ -1,4 +1,6 @@
 import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 
@@ -6,7 +8,8 @@ import java.util.concurrent.locks.LockSupport;
  * Stamps every page of args[0] MiB of blocks in order, round after round, at args[1] MiB a second
  * or with 0 flat out. A page starts with its round and its number; all else is the same noise in
  * every block. While it lingers, it moves the blocks too, and collects after each round. With
- * a third argument, another thread makes garbage flat out.
+ * a third argument, another thread makes garbage flat out. If that is "noise", the garbage is no
+ * zeros, and the whole heap has been filled with it once.
  */
 public final class Rewriting {
     static final int WORDS = 8192;
@@ -60,8 +63,23 @@ public final class Rewriting {
             }));
     }
 
+    static void fillHeapOnce(long[] noise) {
+        List<long[]> filling = new ArrayList<>();
+        try {
+            while (true) {
+                filling.add(noise.clone());
+            }
+        } catch (OutOfMemoryError full) {
+            filling.clear();
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         long[] noise = new Random(1).longs(WORDS).toArray();
+        boolean isNoisy = args.length > 2 && args[2].equals("noise");
+        if (isNoisy) {
+            fillHeapOnce(noise);
+        }
         blocks = new long[BLOCKS_PER_MIB * Integer.parseInt(args[0])][];
         for (int i = 0, page = 0; i < blocks.length; i++) {
             blocks[i] = noise.clone();
@@ -75,7 +93,7 @@ public final class Rewriting {
         }
         Fixture.repeat("rewriting", () -> stampAll(Long.parseLong(args[1])));
         if (args.length > 2) {
-            Fixture.repeat("garbage", () -> garbage = new long[WORDS]);
+            Fixture.repeat("garbage", () -> garbage = isNoisy ? noise.clone() : new long[WORDS]);
         }
         Fixture.atFinish(Rewriting::verify);
         Fixture.serve();

@@ -29,6 +29,14 @@ class Mishaps:
         self.jvm, self.pod, self.chance = jvm, pod, chance
         self.path, self.spares_mib, self.owns_disk = directory / "out", spares_mib, owns_disk
         self.seconds = None
+        self.full_size = self._anonymous_size()
+
+    def _anonymous_size(self):
+        return int(procfs.status(self.jvm.pid)["RssAnon"].split()[0]) * 1024
+
+    def _freed_size(self):
+        """A split of huge pages may free those of zeros. The JVM will need them again."""
+        return max(0, self.full_size - self._anonymous_size())
 
     def _ask(self, request):
         self.jvm.send(request)
@@ -58,13 +66,13 @@ class Mishaps:
         if procfs.has_live_fork(self.jvm.pid):
             with limited.watching_for_oom() as has_met_limit:
                 with suppress(OSError):  # version 1 refuses a limit that is passed already
-                    limited.leave_spare(4 * MIB)
+                    limited.leave_spare(self._freed_size() + 4 * MIB)
                 wait_until(lambda: (is_killed and has_met_limit())
                            or not procfs.has_live_fork(self.jvm.pid), "the fork is at its end")
         if is_killed:
             running.kill()
         self.jvm.assert_running()
-        limited.leave_spare(self.spares_mib[1] * MIB)
+        limited.leave_spare(self._freed_size() + self.spares_mib[1] * MIB)
         running.send_signal(signal.SIGCONT)
 
     def _inflict(self, mishap, running, cpu, limited):
@@ -94,7 +102,7 @@ class Mishaps:
         chance = self.chance
         mishap = chance.choices([*MISHAPS], WEIGHTS)[0] if self.seconds else "none"
         pod, is_hidden = self.pod, chance.choice([False, True])
-        pod.leave_spare(chance.randrange(*self.spares_mib) * MIB, is_hidden)
+        pod.leave_spare(self._freed_size() + chance.randrange(*self.spares_mib) * MIB, is_hidden)
         places = {"host": [], "inside": pod.application.container, "sidecar": pod.sidecar.container}
         # Version 2 has one cgroup for both.
         place = "host" if mishap == "CPU quota" and pod.whole.unified else chance.choice([*places])
