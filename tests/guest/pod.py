@@ -1,5 +1,6 @@
 """Runs in the guest, as root, and leaves dumps in /exchange/results for test_soak_budget.py."""
 import json
+import platform
 import random
 import shutil
 import time
@@ -11,6 +12,7 @@ from support.java.programs import Programs
 from support.system.cgroup import MOUNT
 from support.system.mishaps import Mishaps
 from support.system.pod import shared_pod
+from support.system.protection import SHARED_HUGE_PAGES, kernel_can_protect
 
 EXCHANGE = Path("/exchange")
 FLAGS = ("-Xms160m", "-Xmx160m", "-Xmn96m", "-XX:+AlwaysPreTouch", "-XX:+StartAttachListener",
@@ -23,8 +25,9 @@ def suffer(adjustment, rounds, collector, garbage, seed):
     dumps.mkdir()
     results.mkdir()
     (MOUNT / "cgroup.subtree_control").write_text("+memory +cpu")
-    for setting in "enabled", "shmem_enabled":  # the second for ZGC
-        Path("/sys/kernel/mm/transparent_hugepage", setting).write_text("always")
+    Path("/sys/kernel/mm/transparent_hugepage/enabled").write_text("always")
+    if kernel_can_protect(platform.release(), platform.machine(), has_huge_pages=True):
+        SHARED_HUGE_PAGES.write_text("always")
     # So that its code is not charged to the pod. The JVM would wait for the host to read that
     # again, and never get to its limit within the lease.
     for path in [programs.jdk.home / "lib/modules", *programs.jdk.home.glob("lib/**/*.so"),

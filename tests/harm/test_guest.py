@@ -11,6 +11,7 @@ from support.dumps.instant import assert_blocks_are_whole
 from support.listing import listed
 from support.supervised import only_failure
 from support.system.guest import assert_answered, recorded, run_scenarios
+from support.system.protection import kernel_can_protect
 
 pytestmark = pytest.mark.guest
 
@@ -132,6 +133,20 @@ def test_a_limit_outside_our_cgroup_namespace_is_not_taken_for_none(results):
 def test_the_stub_is_written_where_only_a_tracer_may_write_code(results):
     assert "Input/output error" in recorded(results, "forced-write").stderr
     assert any(recorded(results, "code-end").stdout)
+
+
+def test_no_protection_where_the_kernel_would_skip_a_huge_page(programs, results):
+    release = (results / "kernel").read_text()
+    if programs.jdk.version < 17 or not kernel_can_protect(release, "x86_64"):
+        pytest.skip("needs JDK 17, and Linux 6.1 in the guest")
+    method = "protect" if kernel_can_protect(release, "x86_64", has_huge_pages=True) else "freeze"
+    for name, wanted in [("small-pages", "protect"), ("huge-pages-to-come", method),
+                         ("huge-pages-left", method)]:
+        [entry] = listed(recorded(results, name)).values()
+        assert entry["method"] == wanted, entry
+        assert wanted == "protect" or "huge pages in shared memory" in entry["why"]
+    assert recorded(results, "huge-pages").summary()["method"].split()[0] == method
+    assert_answered(results, "huge-pages")
 
 
 @pytest.mark.soak

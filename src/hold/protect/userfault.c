@@ -92,6 +92,12 @@ struct error *userfault_check(const struct process *jvm)
 	if (!kernel_is_at_least(6, 1))
 		return error_create(EXIT_FAILED, NULL,
 				    "a short pause under ZGC needs Linux 6.1, or 6.10 on aarch64");
+	// An older kernel may silently skip a huge page that a thread touches during the call.
+	if (!kernel_is_at_least(6, 12) && kernel_may_share_huge_pages())
+		return error_create(
+			EXIT_FAILED, NULL,
+			"a short pause under ZGC needs Linux 6.12, or a machine without "
+			"transparent huge pages in shared memory");
 	if (!is_open_to_all() && !is_privileged(jvm))
 		return error_create(
 			EXIT_FAILED, NULL,

@@ -115,7 +115,7 @@ static bool mode_gives(const char *path, bool asks)
 	int errnum = text_read_file(AT_FDCWD, path, &text);
 	const char *mode = errnum ? "" : buffer_text(&text);
 	bool gives = !strstr(mode, "[never]") && !strstr(mode, "[inherit]") &&
-		     (asks || !strstr(mode, "[madvise]"));
+		     !strstr(mode, "[deny]") && (asks || !strstr(mode, "[madvise]"));
 	buffer_deinit(&text);
 	return gives;
 }
@@ -130,6 +130,13 @@ bool kernel_gives_huge_pages(bool asks)
 			gives |= mode_gives(sizes.gl_pathv[i], asks);
 	globfree(&sizes);
 	return gives;
+}
+
+bool kernel_may_share_huge_pages(void)
+{
+	// Those from before a change of the setting stay.
+	return mode_gives(HUGE_PAGES "shmem_enabled", true) ||
+	       kernel_memory_figure("ShmemHugePages:", 1);
 }
 
 void kernel_ask_short_turns(pid_t thread)

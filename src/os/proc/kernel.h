@@ -26,6 +26,9 @@ uint64_t kernel_cpus_of(pid_t thread);
 // Whether a process may get transparent huge pages; `asks` is whether it asks for them.
 bool kernel_gives_huge_pages(bool asks);
 
+// Whether any shared memory has some, or may get some. True if that cannot be read.
+bool kernel_may_share_huge_pages(void);
+
 // Asks that this thread, or with 0 our own, be run soon after it wakes, in short turns. It gets no
 // more time in all. Kernels before 6.12 ignore that.
 void kernel_ask_short_turns(pid_t thread);

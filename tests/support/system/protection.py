@@ -12,10 +12,11 @@ from support.system import procfs
 from support.waiting import wait_until
 
 USERFAULTFD = {"x86_64": 323, "aarch64": 282}[platform.machine()]
+SHARED_HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage/shmem_enabled")
 
 
-def kernel_can_protect(release, machine):
-    oldest = {"x86_64": (6, 1), "aarch64": (6, 10)}[machine]
+def kernel_can_protect(release, machine, has_huge_pages=False):
+    oldest = (6, 12) if has_huge_pages else {"x86_64": (6, 1), "aarch64": (6, 10)}[machine]
     return tuple(map(int, re.findall(r"\d+", release)[:2])) >= oldest
 
 
@@ -26,7 +27,9 @@ def zgc_method():
     if faults < 0:
         return "freeze"
     os.close(faults)
-    return "protect" if kernel_can_protect(platform.release(), platform.machine()) else "freeze"
+    has_huge_pages = not re.search(r"\[(never|deny)]", SHARED_HUGE_PAGES.read_text())
+    can_protect = kernel_can_protect(platform.release(), platform.machine(), has_huge_pages)
+    return "protect" if can_protect else "freeze"
 
 
 def zgc_methods():
