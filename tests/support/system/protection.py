@@ -27,7 +27,8 @@ def zgc_method():
     if faults < 0:
         return "freeze"
     os.close(faults)
-    has_huge_pages = not re.search(r"\[(never|deny)]", SHARED_HUGE_PAGES.read_text())
+    setting = SHARED_HUGE_PAGES.read_text() if SHARED_HUGE_PAGES.exists() else ""
+    has_huge_pages = not re.search(r"\[(never|deny)]", setting)
     can_protect = kernel_can_protect(platform.release(), platform.machine(), has_huge_pages)
     return "protect" if can_protect else "freeze"
 
