@@ -16,7 +16,6 @@
 #define EAGER_LOOKS 400
 #define SLOW_INTERVAL (2 * SECOND)
 #define SPLIT_INTERVAL (100 * MILLISECOND)
-#define PACE_SPAN (200 * MILLISECOND)
 #define ALERT_SECONDS 5.0      // before the limit
 #define LEAD_SECONDS 0.5       // from a look until the JVM is held
 #define DUMP_PACE (50.0 * MIB) // in a second; a slow one
@@ -56,10 +55,13 @@ static uint64_t bar_of(struct threshold threshold, uint64_t limit)
 		     : threshold.size;
 }
 
+// A JVM that is dying loses its memory, but the lines on its end must say what it had.
 static void read_resident(struct probe *probe)
 {
 	uint64_t resident = process_resident_size(&probe->process);
-	probe->resident = resident && resident != UNKNOWN_SIZE ? resident : probe->resident;
+	if (resident && resident != UNKNOWN_SIZE &&
+	    (resident >= probe->resident || !process_is_dying(&probe->process)))
+		probe->resident = resident;
 }
 
 // Without a limit, the JVM's resident size stands in.
@@ -74,14 +76,7 @@ static void read_memory(struct probe *probe, struct threshold threshold, uint64_
 		read_resident(probe);
 		*level = (struct level){ .used = probe->resident };
 	}
-	if (now - probe->growth.time < PACE_SPAN)
-		return;
-	probe->growth.pace = probe->growth.time
-				     ? (double)subtract_or_zero(level->used, probe->growth.used) *
-					       SECOND / (double)(now - probe->growth.time)
-				     : 0;
-	probe->growth.time = now;
-	probe->growth.used = level->used;
+	memory_growth_follow(&probe->growth, now, level->used);
 }
 
 // Whether what a dump needs would be gone in so many seconds.
@@ -101,7 +96,8 @@ static struct crossing judge(struct probe *probe, enum metric kind, struct thres
 		.level = probe->levels[kind],
 		.bar = bar_of(threshold, probe->levels[kind].limit),
 		.is_rushing = runs_out_within(probe, ALERT_SECONDS),
-		.is_imminent = kind == METRIC_MEMORY && runs_out_within(probe, LEAD_SECONDS),
+		.is_imminent = kind == METRIC_MEMORY && runs_out_within(probe, LEAD_SECONDS) &&
+			       memory_growth_goes_on(&probe->growth, probe->levels[kind].used),
 	};
 	struct crossing crossing = alarm_judge(&probe->alarms[kind], sight);
 	uint64_t heap = probe->heap.used ? probe->heap.used : probe->resident;
@@ -134,7 +130,7 @@ static void read_split(struct probe *probe, uint64_t now)
 	struct account account;
 	probe->next_split = now + SPLIT_INTERVAL;
 	totals_read(&probe->process, &account);
-	if (!account.source)
+	if (!account.source || process_is_dying(&probe->process))
 		return;
 	probe->split.own = account_resident(&account) - account.resident[MEMORY_FILES];
 	memcpy(probe->split.charges, account.charges, sizeof(account.charges));
@@ -159,7 +155,7 @@ static void read_levels(struct probe *probe, const struct thresholds *thresholds
 	read_resident(probe);
 	read_split(probe, now);
 	if (kills != probe->oom_kills && probe->earlier_kills == kills &&
-	    !process_has_exited(&probe->process))
+	    !process_is_dying(&probe->process))
 		probe->oom_kills = kills;
 	probe->earlier_kills = kills;
 }

@@ -6,6 +6,7 @@
 #include "watch/alarm.h"
 #include "watch/counters.h"
 #include "watch/live_size.h"
+#include "watch/memory_growth.h"
 
 // A share of the limit or a size. Both are 0 where it is off.
 struct threshold {
@@ -15,11 +16,6 @@ struct threshold {
 
 struct thresholds {
 	struct threshold at[METRIC_COUNT];
-};
-
-struct memory_growth {
-	uint64_t time, used; // of the last measurement
-	double pace;	     // in bytes a second
 };
 
 struct probe {

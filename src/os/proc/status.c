@@ -1,6 +1,7 @@
 #include "os/proc/status.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -101,11 +102,21 @@ bool process_has_exited(const struct process *process)
 	return flags & TASK_IS_EXITING || errnum == ENOENT || errnum == ESRCH;
 }
 
-bool process_catches_signal(const struct process *process, int signal)
+static bool mask_has_signal(const struct process *process, const char *key, int signal)
 {
 	struct buffer status = { 0 };
-	const char *value = status_value(process, "SigCgt:", &status);
-	bool caught = value && strtoull(value, NULL, 16) >> (signal - 1) & 1;
+	const char *value = status_value(process, key, &status);
+	bool has = value && strtoull(value, NULL, 16) >> (signal - 1) & 1;
 	buffer_deinit(&status);
-	return caught;
+	return has;
+}
+
+bool process_is_dying(const struct process *process)
+{
+	return mask_has_signal(process, "ShdPnd:", SIGKILL) || process_has_exited(process);
+}
+
+bool process_catches_signal(const struct process *process, int signal)
+{
+	return mask_has_signal(process, "SigCgt:", signal);
 }

@@ -43,4 +43,6 @@ MUST_CHECK bool process_resident_sizes(const struct process *process, struct res
 // The letter that ps shows; 'X' when the process is gone.
 char process_state(const struct process *process);
 bool process_has_exited(const struct process *process);
+// Also true from a SIGKILL on. The kernel may take back its memory before it gets to exit.
+bool process_is_dying(const struct process *process);
 bool process_catches_signal(const struct process *process, int signal);
