@@ -192,6 +192,7 @@ static struct error *begin_account(struct reading *reading, const struct cancel 
 		(struct native_request){ .vm = hold->halt.vm,
 					 .image = &hold->memory,
 					 .process = hold->process,
+					 .private_size = hold->private_size,
 					 .pagemap = &hold->pagemap,
 					 .cancel = cancel,
 					 .account = &task->account,

@@ -32,6 +32,7 @@ static struct error *capture(struct hold *hold)
 		.since = now, .cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID), .last_poll = now
 	};
 	hold->process = hold->halt.vm->process;
+	hold->private_size = process_private_size(hold->process);
 	hold->pagemap = pagemap_open(hold->process);
 	return memory_open(hold->process, &hold->memory);
 }

@@ -17,6 +17,7 @@ struct hold {
 	struct memory memory;	       // the image, once it is captured
 	const struct process *process; // whose memory that is; NULL for a core
 	struct memory pagemap;	       // of that process; its `read` may be NULL
+	uint64_t private_size;	       // of that process, before any page left it; or 0
 	bool is_budgeted; // known once it is prepared: memory is too short for a whole copy
 	bool is_costly; // the same: the JVM pays while the image lives, and the dump may start over
 	uint64_t poll_interval; // these two once it is captured, as in struct cancel

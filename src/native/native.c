@@ -66,7 +66,7 @@ static struct error *find_residence(struct native *native)
 	if (vm->core)
 		return residence_of_core(vm->core, heap, residence);
 	TRY(maps_read(request->process, &native->maps));
-	return residence_of_process(request->process, &native->maps, heap, residence);
+	return residence_of_process(request->private_size, &native->maps, heap, residence);
 }
 
 struct error *native_begin(struct native_request request, struct native *ret)
@@ -134,8 +134,10 @@ static void split(struct native *native)
 	split_by_kind(survey, first_stack(&native->maps));
 	if (note_failure(native) && !account->gap && survey->blocks.is_dropped)
 		account->gap = survey->blocks.limit < MAX_MALLOC_BLOCKS ? GAP_MEMORY : GAP_BLOCKS;
+	uint64_t most_in_use =
+		account->resident[MEMORY_MALLOC_USED] + account->resident[MEMORY_MALLOC_UNREAD];
 	if (!account->gap && request->must_hurry && !request->needs_owners &&
-	    account->resident[MEMORY_MALLOC_USED] < account_resident(account) / SMALL_SHARE)
+	    most_in_use < account_resident(account) / SMALL_SHARE)
 		account->gap = GAP_SMALL;
 	if (account->gap)
 		return;

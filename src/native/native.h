@@ -8,6 +8,7 @@ struct native_request {
 	const struct vm *vm;
 	const struct memory *image, *pagemap;
 	const struct process *process; // whose memory that is; NULL for a core
+	uint64_t private_size;	       // of that process, as the kernel counts it; or 0
 	const struct cancel *cancel;
 	struct account *account; // with what /proc has told
 	uint64_t heap_used;

@@ -316,7 +316,7 @@ static struct error *reconcile(struct residence *residence, uint64_t expected)
 		       : NULL;
 }
 
-struct error *residence_of_process(const struct process *process, const struct maps *maps,
+struct error *residence_of_process(uint64_t private_size, const struct maps *maps,
 				   struct address_range heap, struct residence *ret)
 {
 	begin(ret, (uint64_t)getpagesize());
@@ -330,11 +330,10 @@ struct error *residence_of_process(const struct process *process, const struct m
 			ret->areas.items[i].is_of_code = mapping->executable;
 	}
 	TRY(make_bitmaps(ret));
-	struct resident_sizes sizes;
-	if (!process_resident_sizes(process, &sizes))
+	if (!private_size)
 		return error_create(EXIT_FAILED, NULL, "the kernel does not tell what is resident");
 	TRY(look_up_all(ret, maps, heap));
-	return reconcile(ret, sizes.anonymous + sizes.swapped + sizes.hugetlb);
+	return reconcile(ret, private_size);
 }
 
 // The files' mappings that the core leaves out are areas too, so that they can be read.

@@ -32,9 +32,8 @@ struct residence {
 
 // `ret` has its image, its pagemap and its cancel, and must stay where it is. Call residence_deinit
 // in any case.
-MUST_CHECK struct error *residence_of_process(const struct process *process,
-					      const struct maps *maps, struct address_range heap,
-					      struct residence *ret);
+MUST_CHECK struct error *residence_of_process(uint64_t private_size, const struct maps *maps,
+					      struct address_range heap, struct residence *ret);
 MUST_CHECK struct error *residence_of_core(const struct core *core, struct address_range heap,
 					   struct residence *ret);
 void residence_deinit(struct residence *residence);

@@ -8,7 +8,7 @@ from tempfile import NamedTemporaryFile
 
 import pytest
 
-from support.command import run
+from support.command import run, without_leak_check
 from support.dumps import cores
 from support.dumps.corruption import DAMAGES, Image, Patch, assert_dumps_or_refuses
 from support.java.jdk import CACHE, MOVING_COLLECTORS, READABLE_COLLECTORS
@@ -17,6 +17,7 @@ from support.matrix import on_every_jdk, on_every_jdk_under, on_jdks
 from support.natives import account, mallinfo, pages_of, resident_by_kind, take
 from support.reports import MIB, only, report
 from support.system.cgroup import child_cgroup
+from support.system.pod import has_spilled
 
 scratch = cores.scratch
 QUIET = ["-Xint", "-Xms128m"]
@@ -188,6 +189,35 @@ def test_threads_that_are_inside_malloc_cost_no_dump_and_invent_no_memory(start_
         assert found["resident"] == pytest.approx(status_of(jvm, "VmRSS"), rel=0.15)
         assert found["kinds"]["rest"] < 3 * MIB
         assert only(found["groups"], field="Natives$Page.address")["count"] == 1000
+
+
+def test_pages_that_a_fork_has_moved_to_disk_still_count(start_jvm, tmp_path):
+    """A worker first opens the fork's maps. While that takes long, the blocks' headers move."""
+    path = tmp_path / "out"
+    strace = ["strace", "-qqf", "--seccomp-bpf", "-o", os.devnull, "--trace=openat",
+              "--inject=openat:delay_enter=500ms:when=1"]
+    with child_cgroup("memory") as cgroup, start_jvm(
+            "Natives", flags=QUIET, launcher=cgroup.launcher) as jvm:
+        take(jvm, "pages 1500", "mapped 100")
+        jvm.is_idle = False
+        take(jvm, "scribblers 1")
+        expected = account(jvm)["kinds"]
+        cgroup.leave_spare(80 * MIB)
+        result = run("-v", "-p", jvm.pid, "-o", path, "-z", 1, "--method", "fork", launcher=strace,
+                     env=without_leak_check())
+    assert result.status == 0 and has_spilled(result), result.stderr
+    found = report(path)["memory"]
+    for kind, size in expected.items():
+        assert found["kinds"][kind] == pytest.approx(size, abs=MIB), (found, expected)
+    assert only(found["groups"], field="Natives$Page.address")["count"] == 1500
+
+
+def test_a_part_of_malloc_that_cannot_be_read_is_not_called_small(start_jvm):
+    jvm = start_jvm("Natives", flags=QUIET)
+    take(jvm, "damage 1", "pages 2000", "boxes 3")
+    found = account(jvm, "--method", "freeze")
+    assert found["kinds"]["malloc_used"] < found["resident"] / 10 and found["faults"] == 1
+    assert only(found["groups"], field="java.lang.Long.value")["count"] == 3
 
 
 def test_damaged_malloc_costs_no_dump(programs, scratch, chance, rounds):

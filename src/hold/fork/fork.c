@@ -156,6 +156,7 @@ static struct error *capture(struct hold *hold)
 		error = blame_kill(hold, fork_settle(&forking->fork, &hold->memory));
 	TRY(hold_fail_alone(hold, error));
 	hold->process = &forking->fork.process;
+	hold->private_size = process_private_size(hold->process);
 	hold->pagemap = pagemap_open(hold->process);
 	if (hold->pagemap.read)
 		lease_guard_reads(&forking->keeper.lease, &hold->pagemap);

@@ -64,6 +64,19 @@ static ssize_t read_through(const struct memory *memory, uint64_t address, void 
 	return count;
 }
 
+// In the same order. A page that was moved was the child's own, and now is as good as swapped.
+static ssize_t read_pagemap_through(const struct memory *pagemap, uint64_t offset, void *to,
+				    size_t size)
+{
+	const struct spill *spill = pagemap->source;
+	ssize_t count = spill->child_pages.read(&spill->child_pages, offset, to, size);
+	uint64_t *entries = to, first = offset / sizeof(*entries), page = (uint64_t)getpagesize();
+	for (size_t i = 0; count > 0 && spill->size && i < (size_t)count / sizeof(*entries); i++)
+		if (!(entries[i] & PAGE_PRESENT) && find_slot(spill, (first + i) * page))
+			entries[i] = PAGE_SWAPPED | PAGE_EXCLUSIVE;
+	return count;
+}
+
 static struct error *cannot_write(int errnum)
 {
 	return error_from_errno(EXIT_OUTPUT, errnum, "no more pages can be moved to disk");
@@ -122,7 +135,7 @@ static struct error *search_part(struct batch *batch, const struct address_range
 	struct spill *spill = batch->spill;
 	uint64_t page = batch->page_size, any = 0, child[PAGES_PER_LOOK], jvm[PAGES_PER_LOOK];
 	size_t count = min_u64(PAGES_PER_LOOK, (range->end - start) / page), run = 0;
-	pagemap_read(spill->child_pages, start, child, count);
+	pagemap_read(&spill->child_pages, start, child, count);
 	for (size_t i = 0; i < count; i++)
 		any |= child[i];
 	if (!(any & PAGE_PRESENT))
@@ -189,13 +202,13 @@ static struct error *make_slots(struct spill *spill)
 }
 
 struct error *spill_start(struct spill *spill, struct fork *fork, const struct process *jvm,
-			  int file, uint64_t disk_reserve, const struct memory *pagemap,
+			  int file, uint64_t disk_reserve, struct memory *pagemap,
 			  struct memory *image)
 {
 	*spill = (struct spill){ .fork = fork,
 				 .child = *image,
 				 .file = file,
-				 .child_pages = pagemap,
+				 .child_pages = *pagemap,
 				 .jvm_pages = pagemap_open(jvm),
 				 .disk_reserve = disk_reserve };
 	if (!pagemap->read)
@@ -205,7 +218,8 @@ struct error *spill_start(struct spill *spill, struct fork *fork, const struct p
 	if (!spill->runs)
 		return error_create(EXIT_FAILED, NULL, "no thread can be started to move pages");
 	image->read = read_through;
-	image->source = spill;
+	pagemap->read = read_pagemap_through;
+	image->source = pagemap->source = spill;
 	return NULL;
 }
 

@@ -15,8 +15,7 @@ enum urgency {
 struct spill {
 	struct fork *fork;
 	struct memory child; // where the pages that were moved read as zeros
-	const struct memory *child_pages;
-	struct memory jvm_pages;
+	struct memory child_pages, jvm_pages;
 	int file;
 	uint64_t disk_reserve;
 	// For each page of the fork's copied ranges, its number in the file from 1, or 0.
@@ -31,9 +30,9 @@ struct spill {
 	_Atomic uint64_t size;
 };
 
-// Takes `file`, of whose disk `disk_reserve` bytes are left alone. On success `*image` reads
-// through the spill. Call spill_close in any case, after the last read.
+// Takes `file`, of whose disk `disk_reserve` bytes are left alone. On success `*image` and
+// `*pagemap` read through the spill. Call spill_close in any case, after the last read.
 MUST_CHECK struct error *spill_start(struct spill *spill, struct fork *fork,
 				     const struct process *jvm, int file, uint64_t disk_reserve,
-				     const struct memory *pagemap, struct memory *image);
+				     struct memory *pagemap, struct memory *image);
 void spill_close(struct spill *spill);

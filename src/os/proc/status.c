@@ -76,6 +76,14 @@ bool process_resident_sizes(const struct process *process, struct resident_sizes
 	return ret->anonymous != 0;
 }
 
+uint64_t process_private_size(const struct process *process)
+{
+	struct resident_sizes sizes;
+	return process_resident_sizes(process, &sizes)
+		       ? sizes.anonymous + sizes.swapped + sizes.hugetlb
+		       : 0;
+}
+
 // The value of `key` in the process's status, or NULL. It points into `status`.
 static const char *status_value(const struct process *process, const char *key,
 				struct buffer *status)

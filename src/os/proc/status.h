@@ -40,6 +40,9 @@ struct resident_sizes {
 // False if it is gone, or before Linux 4.5.
 MUST_CHECK bool process_resident_sizes(const struct process *process, struct resident_sizes *ret);
 
+// Its anonymous memory, with what is swapped or in hugetlb pages; 0 where the above is false.
+uint64_t process_private_size(const struct process *process);
+
 // The letter that ps shows; 'X' when the process is gone.
 char process_state(const struct process *process);
 bool process_has_exited(const struct process *process);

@@ -116,6 +116,14 @@ public final class Natives {
                 Fixture.repeat("churner", () ->
                     release(takeAndRelease(50, 16 << random.nextInt(13), false)));
                 break;
+            case "scribblers":
+                Fixture.repeat("scribbler", () -> {
+                    for (int i = 0; i < 5 * pages.size(); i++) {
+                        poke(((Page) pages.get(i / 5)).address + i % 5 * 4096, 0);
+                    }
+                    Thread.sleep(10);
+                });
+                break;
             case "stale": plantInJvm(list); break;
             case "trim": trim(); break;
             case "damage": poke(take(1000, 0) - 8, Long.MAX_VALUE); break;
