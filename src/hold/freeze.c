@@ -10,12 +10,20 @@
 #define MOST_LOST SECOND
 #define LEAST_CPU_SHARE 4 // one part in so many
 
+struct clocks {
+	uint64_t time, cpu_time;
+};
+
 // How we have fared since a moment.
 struct pace {
-	uint64_t since, cpu_time; // ours, at that moment
-	uint64_t last_poll;
-	uint64_t lost; // by which polls came late
+	struct clocks since, last_poll;
+	uint64_t lost; // in waiting for a CPU
 };
+
+static struct clocks read_clocks(void)
+{
+	return (struct clocks){ clock_now(), clock_read(CLOCK_PROCESS_CPUTIME_ID) };
+}
 
 static struct error *prepare(struct hold *hold)
 {
@@ -27,29 +35,40 @@ static struct error *capture(struct hold *hold)
 {
 	TRY(halt_application(&hold->halt));
 	TRY(halt_all_threads(&hold->halt));
-	uint64_t now = clock_now();
-	*(struct pace *)hold->state = (struct pace){
-		.since = now, .cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID), .last_poll = now
-	};
+	struct clocks now = read_clocks();
+	*(struct pace *)hold->state = (struct pace){ .since = now, .last_poll = now };
 	hold->process = hold->halt.vm->process;
 	hold->private_size = process_private_size(hold->process);
 	hold->pagemap = pagemap_open(hold->process);
 	return memory_open(hold->process, &hold->memory);
 }
 
+static bool got_little_cpu(struct clocks from, struct clocks to)
+{
+	return LEAST_CPU_SHARE * (to.cpu_time - from.cpu_time) < to.time - from.time;
+}
+
+// A quota is handed to each CPU in slices, so polls may be on time while the workers are held back.
+static uint64_t time_lost(struct clocks from, struct clocks to)
+{
+	uint64_t gap = to.time - from.time;
+	return got_little_cpu(from, to) && process_self_has_runnable_thread()
+		       ? gap
+		       : subtract_or_zero(gap, USUAL_GAP);
+}
+
 // Under a small quota of CPU time, we would keep the JVM frozen many times longer than the work
-// takes. Waiting for a slow output also leaves the CPU idle, but makes no poll late.
+// takes. Waiting for a slow output also leaves the CPU idle, but no thread waits for one.
 static struct error *check_pace(struct pace *pace)
 {
-	uint64_t now = clock_now();
-	pace->lost += subtract_or_zero(now - pace->last_poll, USUAL_GAP);
+	struct clocks now = read_clocks();
+	pace->lost += time_lost(pace->last_poll, now);
 	pace->last_poll = now;
 	if (pace->lost < MOST_LOST)
 		return NULL;
-	uint64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID), span = now - pace->since;
 	bool is_starved =
-		2 * pace->lost > span && LEAST_CPU_SHARE * (cpu_time - pace->cpu_time) < span;
-	*pace = (struct pace){ .since = now, .cpu_time = cpu_time, .last_poll = now };
+		2 * pace->lost > now.time - pace->since.time && got_little_cpu(pace->since, now);
+	*pace = (struct pace){ .since = now, .last_poll = now };
 	if (!is_starved)
 		return NULL;
 	return error_create(

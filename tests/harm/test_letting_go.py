@@ -2,11 +2,13 @@
 import os
 import re
 import signal
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from support.command import NO_JVM, TIMED_OUT, run, stream, whole_dump
+from support.command import NO_JVM, TIMED_OUT, Running, run, stream, whole_dump, without_leak_check
 from support.dumps import hprof
 from support.java.embedding import embedded
 from support.soak import BUSY, BUSY_FLAGS
@@ -100,11 +102,49 @@ def test_the_kernel_frees_a_jvm_that_we_hold_while_we_are_stopped(start_jvm, tmp
     jvm.assert_finishes()
 
 
-def test_a_starved_freeze_is_given_up(start_jvm, tmp_path):
-    with child_cgroup("cpu") as cpu, child_cgroup("memory") as memory, start_jvm(
+@pytest.fixture
+def unforkable(start_jvm):
+    """A JVM that gets `freeze` without being asked for it."""
+    with child_cgroup("memory") as memory, start_jvm(
             "Specks", 128, flags=["-XX:+StartAttachListener"], launcher=memory.launcher) as jvm:
         memory.leave_spare(32 << 20)
-        cpu.limit_cpus(0.05)
-        result = run("-p", jvm.pid, "-o", tmp_path / "out", launcher=cpu.launcher)
-        result.assert_error(TIMED_OUT, "quarter of a CPU")
+        yield jvm
         jvm.assert_unharmed()
+
+
+def test_a_starved_freeze_is_given_up(unforkable, tmp_path):
+    with child_cgroup("cpu") as cpu:
+        cpu.limit_cpus(0.05)
+        result = run("-p", unforkable.pid, "-o", tmp_path / "out", launcher=cpu.launcher)
+    result.assert_error(TIMED_OUT, "quarter of a CPU")
+
+
+def test_a_freeze_whose_workers_alone_are_starved_is_given_up(unforkable, tmp_path):
+    """As under a quota of which the main thread's CPU has a slice left."""
+    cpu = {min(os.sched_getaffinity(0))}
+
+    def starve_workers_until(is_frozen):
+        for thread in set(map(int, os.listdir(f"/proc/{running.pid}/task"))) - {running.pid}:
+            with suppress(ProcessLookupError):
+                os.setpriority(os.PRIO_PROCESS, thread, 19)
+                os.sched_setaffinity(thread, cpu)
+        return bool(procfs.traced_threads(unforkable.pid)) == is_frozen
+
+    # The loop is in our session, since some kernels share CPUs among sessions first.
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as rival, Running(
+            "-p", unforkable.pid, "-o", tmp_path / "out") as running:
+        try:
+            os.sched_setaffinity(rival.pid, cpu)
+            wait_until(lambda: starve_workers_until(True), "the JVM is frozen")
+            wait_until(lambda: starve_workers_until(False), "the JVM runs again")
+        finally:
+            rival.kill()
+        running.finish().assert_error(TIMED_OUT, "quarter of a CPU")
+
+
+def test_a_freeze_that_waits_for_a_disk_is_not_starved(unforkable, tmp_path):
+    slow_disk = ["strace", "-fqq", "--seccomp-bpf", "-o", os.devnull, "--trace=write",
+                 "--inject=write:delay_exit=12ms"]
+    summary = run("-p", unforkable.pid, "-o", tmp_path / "out", "-z", 1, launcher=slow_disk,
+                  env=without_leak_check()).summary()
+    assert summary["method"].startswith("freeze")

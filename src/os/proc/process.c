@@ -249,6 +249,26 @@ void process_act_as(struct identity identity)
 		(void)!(seteuid(0) || setegid(identity.gid));
 }
 
+// The caller is one of them. Its id cannot tell which, where /proc is of another pid namespace.
+bool process_self_has_runnable_thread(void)
+{
+	struct process self = process_self();
+	pid_vector threads = { 0 };
+	struct buffer stat = { 0 };
+	unsigned runnable = 0;
+	error_discard(process_threads(&self, &threads));
+	for (size_t i = 0; i < threads.count && runnable < 2; i++) {
+		struct error *error = process_read_thread(&self, threads.items[i], "stat", &stat);
+		const char *name_end = error ? NULL : strrchr(buffer_text(&stat), ')');
+		runnable += name_end && text_starts_with(name_end, ") R");
+		error_free(error);
+	}
+	buffer_deinit(&stat);
+	VECTOR_FREE(&threads);
+	process_close(&self);
+	return runnable != 1;
+}
+
 pid_t process_find_thread(const struct process *process, const char *name)
 {
 	pid_vector threads = { 0 };

@@ -59,6 +59,9 @@ MUST_CHECK struct error *process_signal(const struct process *process, pid_t thr
 MUST_CHECK struct error *process_threads(const struct process *process, pid_vector *ret);
 MUST_CHECK struct error *process_descriptors(const struct process *process, number_vector *ret);
 
+// Whether another of our own threads runs or waits for a CPU. True also if they cannot be listed.
+bool process_self_has_runnable_thread(void);
+
 // The first thread with this name, or 0.
 pid_t process_find_thread(const struct process *process, const char *name);
 
