@@ -4,6 +4,7 @@
 #include "hold/ptrace/watchdog.h"
 #include "os/memory/pagemap.h"
 #include "os/proc/access.h"
+#include "os/proc/cgroup.h"
 
 #define STALL_LIMIT (10 * SECOND)
 #define USUAL_GAP (30 * MILLISECOND) // between two polls
@@ -18,6 +19,7 @@ struct clocks {
 struct pace {
 	struct clocks since, last_poll;
 	uint64_t lost; // in waiting for a CPU
+	bool has_quota;
 };
 
 static struct clocks read_clocks(void)
@@ -27,6 +29,8 @@ static struct clocks read_clocks(void)
 
 static struct error *prepare(struct hold *hold)
 {
+	struct pace *pace = hold->state;
+	pace->has_quota = cgroup_may_have_own_quota();
 	TRY(halt_begin(&hold->halt));
 	return halt_seize(&hold->halt);
 }
@@ -35,8 +39,8 @@ static struct error *capture(struct hold *hold)
 {
 	TRY(halt_application(&hold->halt));
 	TRY(halt_all_threads(&hold->halt));
-	struct clocks now = read_clocks();
-	*(struct pace *)hold->state = (struct pace){ .since = now, .last_poll = now };
+	struct pace *pace = hold->state;
+	pace->since = pace->last_poll = read_clocks();
 	hold->process = hold->halt.vm->process;
 	hold->private_size = process_private_size(hold->process);
 	hold->pagemap = pagemap_open(hold->process);
@@ -49,12 +53,12 @@ static bool got_little_cpu(struct clocks from, struct clocks to)
 }
 
 // A quota is handed to each CPU in slices, so polls may be on time while the workers are held back.
-static uint64_t time_lost(struct clocks from, struct clocks to)
+static uint64_t time_lost(const struct pace *pace, struct clocks now)
 {
-	uint64_t gap = to.time - from.time;
-	return got_little_cpu(from, to) && process_self_has_runnable_thread()
-		       ? gap
-		       : subtract_or_zero(gap, USUAL_GAP);
+	uint64_t gap = now.time - pace->last_poll.time;
+	bool is_held_back = pace->has_quota && got_little_cpu(pace->last_poll, now) &&
+			    process_self_has_runnable_thread();
+	return is_held_back ? gap : subtract_or_zero(gap, USUAL_GAP);
 }
 
 // Under a small quota of CPU time, we would keep the JVM frozen many times longer than the work
@@ -62,13 +66,14 @@ static uint64_t time_lost(struct clocks from, struct clocks to)
 static struct error *check_pace(struct pace *pace)
 {
 	struct clocks now = read_clocks();
-	pace->lost += time_lost(pace->last_poll, now);
+	pace->lost += time_lost(pace, now);
 	pace->last_poll = now;
 	if (pace->lost < MOST_LOST)
 		return NULL;
 	bool is_starved =
 		2 * pace->lost > now.time - pace->since.time && got_little_cpu(pace->since, now);
-	*pace = (struct pace){ .since = now, .last_poll = now };
+	pace->since = now;
+	pace->lost = 0;
 	if (!is_starved)
 		return NULL;
 	return error_create(

@@ -112,14 +112,20 @@ def unforkable(start_jvm):
         jvm.assert_unharmed()
 
 
-def test_a_starved_freeze_is_given_up(unforkable, tmp_path):
-    with child_cgroup("cpu") as cpu:
-        cpu.limit_cpus(0.05)
-        result = run("-p", unforkable.pid, "-o", tmp_path / "out", launcher=cpu.launcher)
+@pytest.fixture
+def quota():
+    with child_cgroup("cpu") as cgroup:
+        cgroup.limit_cpus(2)
+        yield cgroup
+
+
+def test_a_starved_freeze_is_given_up(unforkable, quota, tmp_path):
+    quota.limit_cpus(0.05)
+    result = run("-p", unforkable.pid, "-o", tmp_path / "out", launcher=quota.launcher)
     result.assert_error(TIMED_OUT, "quarter of a CPU")
 
 
-def test_a_freeze_whose_workers_alone_are_starved_is_given_up(unforkable, tmp_path):
+def test_a_freeze_whose_workers_alone_are_starved_is_given_up(unforkable, quota, tmp_path):
     """As under a quota of which the main thread's CPU has a slice left."""
     cpu = {min(os.sched_getaffinity(0))}
 
@@ -130,9 +136,9 @@ def test_a_freeze_whose_workers_alone_are_starved_is_given_up(unforkable, tmp_pa
                 os.sched_setaffinity(thread, cpu)
         return bool(procfs.traced_threads(unforkable.pid)) == is_frozen
 
-    # The loop is in our session, since some kernels share CPUs among sessions first.
-    with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as rival, Running(
-            "-p", unforkable.pid, "-o", tmp_path / "out") as running:
+    # The rival is in the same cgroup, since CPUs are shared among cgroups first.
+    with subprocess.Popen([*quota.launcher, "sh", "-c", "while :; do :; done"]) as rival, Running(
+            "-p", unforkable.pid, "-o", tmp_path / "out", launcher=quota.launcher) as running:
         try:
             os.sched_setaffinity(rival.pid, cpu)
             wait_until(lambda: starve_workers_until(True), "the JVM is frozen")
@@ -142,9 +148,9 @@ def test_a_freeze_whose_workers_alone_are_starved_is_given_up(unforkable, tmp_pa
         running.finish().assert_error(TIMED_OUT, "quarter of a CPU")
 
 
-def test_a_freeze_that_waits_for_a_disk_is_not_starved(unforkable, tmp_path):
+def test_a_freeze_that_waits_for_a_disk_is_not_starved(unforkable, quota, tmp_path):
     slow_disk = ["strace", "-fqq", "--seccomp-bpf", "-o", os.devnull, "--trace=write",
                  "--inject=write:delay_exit=12ms"]
-    summary = run("-p", unforkable.pid, "-o", tmp_path / "out", "-z", 1, launcher=slow_disk,
-                  env=without_leak_check()).summary()
+    summary = run("-p", unforkable.pid, "-o", tmp_path / "out", "-z", 1,
+                  launcher=[*quota.launcher, *slow_disk], env=without_leak_check()).summary()
     assert summary["method"].startswith("freeze")

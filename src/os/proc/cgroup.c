@@ -287,11 +287,23 @@ uint64_t cgroup_memory_limit(const struct process *process)
 	return limit;
 }
 
-unsigned cgroup_own_cpus(void)
+static bool read_own_quota(uint64_t *ret)
 {
 	struct process self = process_self();
-	uint64_t quota;
-	least_of(&self, "cpu", quota_in_cpus, &quota);
+	bool seen = least_of(&self, "cpu", quota_in_cpus, ret);
 	process_close(&self);
+	return seen;
+}
+
+unsigned cgroup_own_cpus(void)
+{
+	uint64_t quota;
+	read_own_quota(&quota);
 	return (unsigned)max_u64(1, min_u64(kernel_cpus_of(0), quota));
+}
+
+bool cgroup_may_have_own_quota(void)
+{
+	uint64_t quota;
+	return !read_own_quota(&quota) || quota != CGROUP_UNLIMITED;
 }

@@ -52,3 +52,6 @@ uint64_t cgroup_memory_limit(const struct process *process);
 
 // The CPUs that we may use ourselves: the affinity mask, capped by the quota.
 unsigned cgroup_own_cpus(void);
+
+// Whether we are under a quota of CPU time. True also if that cannot be read.
+bool cgroup_may_have_own_quota(void);
