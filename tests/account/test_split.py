@@ -18,6 +18,7 @@ from support.natives import account, mallinfo, pages_of, resident_by_kind, take
 from support.reports import MIB, only, report
 from support.system.cgroup import child_cgroup
 from support.system.pod import has_spilled
+from support.system.steps import delaying
 
 scratch = cores.scratch
 QUIET = ["-Xint", "-Xms128m"]
@@ -194,8 +195,7 @@ def test_threads_that_are_inside_malloc_cost_no_dump_and_invent_no_memory(start_
 def test_pages_that_a_fork_has_moved_to_disk_still_count(start_jvm, tmp_path):
     """A worker first opens the fork's maps. While that takes long, the blocks' headers move."""
     path = tmp_path / "out"
-    strace = ["strace", "-qqf", "--seccomp-bpf", "-o", os.devnull, "--trace=openat",
-              "--inject=openat:delay_enter=500ms:when=1"]
+    strace = delaying("openat", "delay_enter=500ms:when=1")
     with child_cgroup("memory") as cgroup, start_jvm(
             "Natives", flags=QUIET, launcher=cgroup.launcher) as jvm:
         take(jvm, "pages 1500", "mapped 100")

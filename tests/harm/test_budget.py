@@ -20,6 +20,7 @@ from support.soak import checked
 from support.system import procfs
 from support.system.cgroup import child_cgroup
 from support.system.pod import FULL_SIZE, MIB, has_spilled, pod
+from support.system.steps import delaying
 
 STARTED_AGAIN = r"freeze \(.*fork.*\)"
 
@@ -59,8 +60,7 @@ def test_the_jvm_is_held_while_the_disk_lags_behind_its_collections(start_jvm, t
     with pod(start_jvm, "Rewriting", 192, 0, spare_mib=200) as (jvm, _):
         jvm.send("linger")
         jvm.expect("ok")
-        slow_disk = ["strace", "-fqq", "--seccomp-bpf", "-o", os.devnull, "--trace=fdatasync",
-                     "--inject=fdatasync:delay_exit=15ms"]
+        slow_disk = delaying("fdatasync", "delay_exit=15ms")
         # A JVM that gets little CPU time may not outrun even this disk.
         for _ in range(10):
             summary = run("-p", jvm.pid, "-fo", path, "-z", 0, launcher=slow_disk,
@@ -142,8 +142,7 @@ def test_a_disk_that_takes_no_more_pages_means_freeze(start_jvm, tmp_path):
 
     path = tmp_path / "out"
     with pod(start_jvm, "Churning", 192, spare_mib=128) as (jvm, _):
-        slow_marking = ["strace", "-fqq", "--seccomp-bpf", "-o", os.devnull, "--trace=clone3",
-                        "--inject=clone3:delay_enter=2s:when=1"]
+        slow_marking = delaying("clone3", "delay_enter=2s:when=1")
         method = run("-p", jvm.pid, "-o", path, launcher=slow_marking, preexec_fn=limit_files,
                      env=without_leak_check()).summary()["method"]
         assert re.fullmatch(STARTED_AGAIN, method)

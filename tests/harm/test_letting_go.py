@@ -14,7 +14,7 @@ from support.java.embedding import embedded
 from support.soak import BUSY, BUSY_FLAGS
 from support.system import procfs
 from support.system.cgroup import child_cgroup
-from support.system.steps import BEFORE_MARKING, Traced
+from support.system.steps import BEFORE_MARKING, Traced, delaying
 from support.waiting import PATIENCE_SECONDS, wait_until
 
 
@@ -149,8 +149,7 @@ def test_a_freeze_whose_workers_alone_are_starved_is_given_up(unforkable, quota,
 
 
 def test_a_freeze_that_waits_for_a_disk_is_not_starved(unforkable, quota, tmp_path):
-    slow_disk = ["strace", "-fqq", "--seccomp-bpf", "-o", os.devnull, "--trace=write",
-                 "--inject=write:delay_exit=12ms"]
+    slow_disk = delaying("write", "delay_exit=12ms")
     summary = run("-p", unforkable.pid, "-o", tmp_path / "out", "-z", 1,
                   launcher=[*quota.launcher, *slow_disk], env=without_leak_check()).summary()
     assert summary["method"].startswith("freeze")

@@ -1,5 +1,4 @@
 """Under freeze, a dump is written after the JVM has been let go, if there is room for that."""
-import os
 import re
 import resource
 import tempfile
@@ -13,7 +12,7 @@ from support.dumps import compare, hprof, secrets
 from support.dumps.members import assert_chunked
 from support.paths import BINARY
 from support.soak import take_file
-from support.system.steps import AMID_WRITING, WRITES, Traced
+from support.system.steps import AMID_WRITING, WRITES, Traced, delaying
 
 MIB = 1 << 20
 GZIP_MAGIC = r'"\37\213'  # as strace prints it
@@ -147,8 +146,7 @@ def test_a_disk_that_the_spool_fills_still_gets_the_dump(small_ballast, path, co
 
 def test_a_slow_disk_gets_the_compressed_dump_at_once(start_jvm, tmp_path):
     jvm, path = start_jvm("Ballast", 48), tmp_path / "out"
-    slow_disk = ["strace", "-fqq", "--seccomp-bpf", "-o", os.devnull, "--trace=write",
-                 "--inject=write:delay_exit=100ms:when=1+"]
+    slow_disk = delaying("write", "delay_exit=100ms:when=1+")
     result = run("-v", "-p", jvm.pid, "-o", path, "-z", 1, "-j", 2, "--method", "freeze",
                  launcher=slow_disk, env=without_leak_check())
     assert result.status == 0, result.stderr

@@ -1,4 +1,4 @@
-"""Signals heapdump at a chosen system call, or fails that call, with strace."""
+"""Signals heapdump at a chosen system call, or fails or delays that call, with strace."""
 import os
 import re
 import signal
@@ -18,6 +18,12 @@ BEFORE_MARKING = "clone3", 1
 WRITES = "write,writev,pwrite64,pwritev"
 # For `workers`. The main thread makes fewer writes than this before the dump's.
 AMID_WRITING = "write", 8
+
+
+def delaying(call, delay):
+    """A launcher that slows this call in every thread, and no other. Use `without_leak_check`."""
+    return ["strace", "-fqq", "--seccomp-bpf", "-o", os.devnull, f"--trace={call}",
+            f"--inject={call}:{delay}"]
 
 
 class Traced(Running):
